@@ -1,0 +1,15 @@
+package domain
+
+// Toolchain is the part of the operator's machine that a local sandbox sees,
+// read-only and at its original paths.
+type Toolchain struct {
+	Path   []string          `json:"path"`             // the sandbox's PATH, in the operator's order
+	Mounts []string          `json:"mounts,omitempty"` // program folders outside /usr
+	Hidden []string          `json:"hidden,omitempty"` // files and folders under Mounts or /usr that are covered
+	Env    map[string]string `json:"env,omitempty"`    // what those programs need to start; never a credential
+	// Mirrors are the package mirrors that Env points to, as host or host:port.
+	Mirrors  []string `json:"mirrors,omitempty"`
+	CABundle string   `json:"caBundle,omitempty"` // the operator's trusted certificates, as a file
+	// Digest changes when a toolchain is added, moved or upgraded.
+	Digest string `json:"digest"`
+}
