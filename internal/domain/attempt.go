@@ -1,0 +1,113 @@
+package domain
+
+import "time"
+
+// AttemptKind says who or what performs an attempt. All kinds share one life
+// cycle: queued, leased, ended, and recovered after a crash.
+type AttemptKind string
+
+// The kinds of attempt.
+const (
+	KindAgent    AttemptKind = "agent"    // a harness works on the task
+	KindBaseline AttemptKind = "baseline" // the checks run on the base
+	KindCheck    AttemptKind = "check"    // the checks run on an agent's result
+	KindDelivery AttemptKind = "delivery" // the result goes to its branch
+)
+
+// AttemptStatus is an attempt's place in its life cycle.
+type AttemptStatus string
+
+// The statuses of an attempt.
+const (
+	Queued  AttemptStatus = "queued"
+	Running AttemptStatus = "running"
+	Ended   AttemptStatus = "ended"
+)
+
+// EndReason says why an attempt ended. Each has its own remedy in package decide.
+type EndReason string
+
+// The reasons.
+const (
+	EndFinished    EndReason = "finished"    // it ran to its end; that proves nothing yet
+	EndFailed      EndReason = "failed"      // the harness reported or exited with a failure
+	EndIdle        EndReason = "idle"        // no sign of life within the idle limit
+	EndLimit       EndReason = "limit"       // memory, processes, disk or output
+	EndLost        EndReason = "lost"        // the link to the sandbox broke
+	EndSpend       EndReason = "spend"       // a model call did not fit the budget
+	EndHalted      EndReason = "halted"      // the run is ending
+	EndInterrupted EndReason = "interrupted" // the server stopped or lost its lease
+	EndError       EndReason = "error"       // another try would fare no better
+)
+
+// Failure reports whether the reason counts against the agent's allowance of attempts.
+func (r EndReason) Failure() bool {
+	return r == EndFailed || r == EndIdle || r == EndLimit || r == EndLost
+}
+
+// End is how an attempt ended.
+type End struct {
+	Reason EndReason `json:"reason"`
+	Cause  string    `json:"cause,omitempty"`
+	Output string    `json:"output,omitempty"`
+	Remedy string    `json:"remedy,omitempty"`
+}
+
+// Dispatch asks for an attempt.
+type Dispatch struct {
+	Kind   AttemptKind `json:"kind"`
+	TaskID string      `json:"taskId"`
+	// From is the commit that it works on, checks or delivers.
+	From string `json:"from"`
+	// Subject is the agent attempt whose result a check judges.
+	Subject string `json:"subject,omitempty"`
+	// Feedback tells an agent what went wrong before. It is what a retry changes.
+	Feedback string `json:"feedback,omitempty"`
+	// Resume is the checkpoint whose conversation an agent continues.
+	Resume string `json:"resume,omitempty"`
+}
+
+// Attempt is one bounded execution of a task.
+type Attempt struct {
+	ID    string `json:"id"`
+	RunID string `json:"runId"`
+	Dispatch
+	Number    int           `json:"number,omitempty"` // among the run's agent attempts, from 1
+	Agent     string        `json:"agent,omitempty"`
+	ProfileID string        `json:"profileId,omitempty"`
+	Route     Route         `json:"route,omitzero"`
+	Status    AttemptStatus `json:"status"`
+
+	// Node holds the lease. Fence grows each time the lease changes hands, and a
+	// write that carries an older one is refused.
+	Node  string `json:"node,omitempty"`
+	Fence int64  `json:"fence,omitempty"`
+	// Halted revokes the attempt's authority and tells its node to end it.
+	Halted bool `json:"halted,omitempty"`
+
+	// End is recorded as soon as it is known, so that a crash while the work is
+	// being saved does not run a finished agent again.
+	End        *End   `json:"end,omitempty"`
+	Summary    string `json:"summary,omitempty"` // the agent's last words; never evidence
+	Commit     string `json:"commit,omitempty"`
+	Checkpoint string `json:"checkpoint,omitempty"` // an artifact id
+
+	CreatedAt time.Time `json:"createdAt"`
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	EndedAt   time.Time `json:"endedAt,omitzero"`
+}
+
+// Live reports whether the attempt is queued or running.
+func (a *Attempt) Live() bool { return a.Status != Ended }
+
+// Outcome is what an attempt hands back. It is stored in one transaction.
+type Outcome struct {
+	End        End
+	Summary    string
+	Commit     string // an agent's work, already in the mirror; empty if it changed nothing
+	Checkpoint string
+	Branch     string // where a delivery put the commit
+	Artifacts  []Artifact
+	Evidence   []Evidence
+	Evaluation *Evaluation
+}

@@ -1,0 +1,126 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// Status is where a goal, and its run, stands.
+type Status string
+
+// The statuses of a goal and of a run. A run leaves Active only once no sandbox
+// of it is alive and its work is on its branch.
+const (
+	Draft            Status = "draft"
+	AwaitingApproval Status = "awaiting-approval"
+	Active           Status = "active"
+	Blocked          Status = "blocked" // waiting for an answer in the inbox
+	Paused           Status = "paused"
+	Stopped          Status = "stopped"
+	Completed        Status = "completed"
+	Cancelled        Status = "cancelled"
+)
+
+// Statuses lists every Status.
+var Statuses = []Status{Draft, AwaitingApproval, Active, Blocked, Paused, Stopped, Completed, Cancelled}
+
+// Final reports whether nothing can follow s.
+func (s Status) Final() bool { return s == Completed || s == Cancelled }
+
+// StopReason is the rail that stopped a run.
+type StopReason string
+
+// The rails.
+const (
+	StopSpend  StopReason = "spend" // the cap on cost or on tokens
+	StopTime   StopReason = "time"
+	StopStuck  StopReason = "stuck" // out of attempts, or the same failure again and again
+	StopPolicy StopReason = "policy"
+	StopError  StopReason = "error" // something that only the operator can mend
+)
+
+// Goal is the operator's durable statement of an outcome. Its Mandate, Status and
+// Assessment follow its current run.
+type Goal struct {
+	ID      string `json:"id"`
+	Project string `json:"project"`
+	Mandate
+	Assessment
+	Status     Status     `json:"status"`
+	StopReason StopReason `json:"stopReason"`
+	PlanID     string     `json:"planId"`
+	RunID      string     `json:"runId"`
+	CreatedBy  string     `json:"createdBy"`
+	CreatedAt  time.Time  `json:"createdAt"`
+	UpdatedAt  time.Time  `json:"updatedAt"`
+}
+
+// Mandate is what the operator approves: the outcome, its proof and its bounds.
+type Mandate struct {
+	Title       string     `json:"title"`
+	Objective   string     `json:"objective"`
+	Context     string     `json:"context,omitempty"`
+	Constraints []string   `json:"constraints,omitempty"`
+	NonGoals    []string   `json:"nonGoals,omitempty"`
+	Priority    int        `json:"priority"` // higher leaves the queue first
+	Deadline    *time.Time `json:"deadline,omitempty"`
+	// Criteria are the definition of done.
+	Criteria  []Criterion `json:"criteria"`
+	Risk      Risk        `json:"risk"`
+	Budget    Budget      `json:"budget"`
+	Route     Route       `json:"route"`
+	Authority Authority   `json:"authority"`
+	Workspace Workspace   `json:"workspace"`
+}
+
+// Budget holds a run's hard limits.
+type Budget struct {
+	Cost   Money `json:"costUsd"`
+	Tokens int64 `json:"tokens,omitempty"` // zero: no cap
+	// Time counts only while an attempt runs, not in a queue or waiting for the operator.
+	Time     Duration `json:"time"`
+	Attempts int      `json:"attempts"`
+}
+
+// With returns b with every limit that other sets.
+func (b Budget) With(other Budget) Budget {
+	return Budget{
+		Cost: cmp.Or(other.Cost, b.Cost), Tokens: cmp.Or(other.Tokens, b.Tokens),
+		Time: cmp.Or(other.Time, b.Time), Attempts: cmp.Or(other.Attempts, b.Attempts),
+	}
+}
+
+func (b Budget) String() string {
+	text := fmt.Sprintf("%s, %s, %s", b.Cost, b.Time, Count(b.Attempts, "attempt"))
+	if b.Tokens > 0 {
+		text += fmt.Sprintf(", %d tokens", b.Tokens)
+	}
+	return text
+}
+
+// Risk is the class that decides how much process a goal gets, and why.
+type Risk struct {
+	Class   Level    `json:"class"`
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+// Route says which harness runs which model, and where.
+type Route struct {
+	Policy  string `json:"policy"` // how the rest was chosen
+	Backend string `json:"backend"`
+	Model   string `json:"model,omitempty"`
+	Target  string `json:"target"`
+	Command string `json:"command,omitempty"` // the command backend's shell line
+	// Provider is the base URL of the model API. A key is only ever sent to the URL that it came with.
+	Provider string `json:"provider,omitempty"`
+}
+
+// Authority is what the agents of a run may reach and change.
+type Authority struct {
+	Hosts []string `json:"hosts,omitempty"`
+	// Protected adds globs to the paths that are protected by default.
+	Protected []string `json:"protected,omitempty"`
+	// AllowedTestChanges are protected paths whose change is approved in advance.
+	AllowedTestChanges []string `json:"allowedTestChanges,omitempty"`
+}
