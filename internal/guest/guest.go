@@ -1,0 +1,77 @@
+//go:build linux
+
+// Package guest is the first process of every sandbox. It serves the link on its
+// stdio, runs as the same user as the payload, and must hold out against it.
+package guest
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"agentos/internal/link"
+)
+
+// Main serves the link until the host goes away. Its caller must then exit,
+// which as pid 1 ends every process in the sandbox.
+func Main(args []string) error {
+	flags := flag.NewFlagSet("agentos-guest", flag.ContinueOnError)
+	root := flags.String("root", "", "the `folder` that commands run in by default")
+	home := flags.String("home", "", "a `folder` to make if it is missing")
+	processes := flags.Uint64("processes", 0, "the most processes and threads that the user may have; 0 keeps the present limit")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if _, err := unix.IoctlGetTermios(0, unix.TCGETS); err == nil {
+		return errors.New("this program runs inside sandboxes, where agentos starts it; run agentos instead")
+	}
+
+	if err := harden(*processes); err != nil {
+		return err
+	}
+	if err := enter(*root, *home); err != nil {
+		return err
+	}
+	stdio, err := openStdio()
+	if err != nil {
+		return err
+	}
+	return link.Serve(stdio, link.Machine{Run: newReaper().run, WriteFile: writeFile, OpenFile: openFile})
+}
+
+// enter repairs what an earlier payload may have done to the two folders, so that
+// a volume can always be opened again. The host cannot do this safely.
+func enter(root, home string) error {
+	if root != "" {
+		if info, err := os.Stat(root); err == nil && info.Mode()&0o700 != 0o700 {
+			_ = os.Chmod(root, info.Mode()|0o700) // Chdir reports it if it matters
+		}
+		if err := os.Chdir(root); err != nil {
+			return err
+		}
+	}
+	if home == "" {
+		return nil
+	}
+	if info, err := os.Lstat(home); err == nil && !info.IsDir() {
+		_ = os.Remove(home) // MkdirAll reports it
+	}
+	return os.MkdirAll(home, 0o700)
+}
+
+type stdio struct {
+	io.ReadCloser
+	io.Writer
+}
+
+// openStdio goes through the runtime's poller, so that Close interrupts a read.
+func openStdio() (io.ReadWriteCloser, error) {
+	if err := errors.Join(unix.SetNonblock(0, true), unix.SetNonblock(1, true)); err != nil {
+		return nil, fmt.Errorf("set up stdio: %w", err)
+	}
+	return stdio{os.NewFile(0, "stdin"), os.NewFile(1, "stdout")}, nil
+}
