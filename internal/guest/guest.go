@@ -68,10 +68,24 @@ type stdio struct {
 	io.Writer
 }
 
-// openStdio goes through the runtime's poller, so that Close interrupts a read.
 func openStdio() (io.ReadWriteCloser, error) {
-	if err := errors.Join(unix.SetNonblock(0, true), unix.SetNonblock(1, true)); err != nil {
+	in, inErr := pollable(0)
+	out, outErr := pollable(1)
+	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, fmt.Errorf("set up stdio: %w", err)
 	}
-	return stdio{os.NewFile(0, "stdin"), os.NewFile(1, "stdout")}, nil
+	return stdio{in, out}, nil
+}
+
+// pollable puts a descriptor under the runtime's poller, so that Close interrupts a
+// read. It takes a copy, since package os may have registered the original.
+func pollable(fd uintptr) (*os.File, error) {
+	duplicate, err := unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 3)
+	if err == nil {
+		err = unix.SetNonblock(duplicate, true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(duplicate), "stdio"), nil
 }

@@ -1,0 +1,132 @@
+//go:build linux
+
+package bubblewrap
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"agentos/internal/domain"
+	"agentos/internal/target"
+)
+
+// watchInterval is how often a sandbox is measured against its limits.
+const watchInterval = 200 * time.Millisecond
+
+// sandbox implements target.Sandbox. One that is found past a limit is killed.
+type sandbox struct {
+	process *process
+	volume  *volume
+	limits  target.Limits
+	group   *cgroup // nil if the kernel does not hold the memory limit
+
+	stopWatching context.CancelFunc
+	watchers     sync.WaitGroup
+	closing      sync.Once
+
+	mu       sync.Mutex // guards the fields below
+	census   *census    // nil once closed, or if there is nothing to count
+	exceeded string
+}
+
+func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*sandbox, error) {
+	disk, err := newDiskMeter(ctx, v, limits.DiskBytes)
+	if err != nil {
+		return nil, err
+	}
+	s := &sandbox{volume: v, limits: limits}
+	if limits.MemoryBytes > 0 {
+		s.group = memoryCgroups(l.installed).create(limits.MemoryBytes)
+	}
+	if s.process, err = startProcess(ctx, l, v.record, s.group); err != nil {
+		s.group.remove()
+		return nil, err
+	}
+	if limits.MemoryBytes > 0 || limits.Processes > 0 {
+		if s.census, err = newCensus(s.process.guest.Pid); err != nil {
+			s.process.kill()
+			s.group.remove()
+			return nil, domain.Problemf(domain.CodeNoIsolation, "cannot watch a sandbox's limits: %v", err).
+				Then("Run AgentOS as an ordinary user, or as root with CAP_SYS_PTRACE.")
+		}
+	}
+
+	watching, stop := context.WithCancel(context.Background())
+	s.stopWatching = stop
+	if s.census != nil {
+		s.watch(watching, func() { s.Exceeded() })
+	}
+	// Measuring a large volume is slow, and must not hold up the other limits.
+	if disk != nil {
+		s.watch(watching, func() {
+			if disk.exceeded(watching) {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				s.stopLocked(target.LimitDisk)
+			}
+		})
+	}
+	return s, nil
+}
+
+func (s *sandbox) watch(ctx context.Context, check func()) {
+	s.watchers.Go(func() {
+		for {
+			select {
+			case <-time.After(watchInterval):
+				check()
+			case <-s.process.exited:
+				return
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+}
+
+func (s *sandbox) Read(p []byte) (int, error)  { return s.process.stdio.Read(p) }
+func (s *sandbox) Write(p []byte) (int, error) { return s.process.stdio.Write(p) }
+
+// Exceeded measures memory and processes afresh, so that it explains a command that has just died.
+func (s *sandbox) Exceeded() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.exceeded != "" || s.census == nil {
+		return s.exceeded
+	}
+	pids := s.census.pids()
+	switch {
+	case s.group.ranOut():
+		s.stopLocked(target.LimitMemory)
+	case s.limits.Processes > 0 && s.census.tasks(pids) > s.limits.Processes:
+		s.stopLocked(target.LimitProcesses)
+	case s.limits.MemoryBytes > 0 && s.group == nil && s.census.usesMoreThan(pids, s.limits.MemoryBytes):
+		s.stopLocked(target.LimitMemory)
+	}
+	return s.exceeded
+}
+
+func (s *sandbox) stopLocked(limit string) {
+	if s.exceeded == "" {
+		s.exceeded = limit
+		_ = s.process.guest.Kill() // it may have died already
+	}
+}
+
+func (s *sandbox) Close() error {
+	s.closing.Do(func() {
+		s.stopWatching()
+		s.watchers.Wait()
+		s.Exceeded()
+		s.mu.Lock()
+		s.census.close()
+		s.census = nil
+		s.mu.Unlock()
+
+		s.process.kill()
+		s.group.remove()
+		s.volume.release()
+	})
+	return nil
+}
