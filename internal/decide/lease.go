@@ -33,29 +33,29 @@ func (t *Turn) Reclaim(a *domain.Attempt, node string, lastSeen time.Time) {
 	t.note(domain.EventPhase, a.ID, nil, "recovering %s", describe(a))
 }
 
-// Ending records how an attempt ended, before its work is saved. It revokes the attempt's authority.
-func (t *Turn) Ending(attemptID string, fence int64, end domain.End, summary string) error {
-	a, err := t.leased(attemptID, fence)
-	if err == nil {
-		a.End, a.Summary, a.Halted = &end, summary, true
+// Keep stores what is known of an attempt's outcome so far, and revokes its
+// authority. After a crash, recovery goes on from here.
+func (t *Turn) Keep(attemptID string, fence int64, outcome domain.Outcome) error {
+	a := t.State.Attempt(attemptID)
+	if a == nil || a.Status != domain.Running || a.Fence != fence {
+		return ErrFenced
 	}
-	return err
+	a.Halted, a.End, a.Result = true, &outcome.End, outcome.Result
+	t.Artifacts = append(t.Artifacts, outcome.Artifacts...)
+	t.Evidence = append(t.Evidence, outcome.Evidence...)
+	return nil
 }
 
 // End stores an attempt's outcome and releases its lease.
 func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error {
-	a, err := t.leased(attemptID, fence)
-	if err != nil {
+	if err := t.Keep(attemptID, fence, outcome); err != nil {
 		return err
 	}
-	a.Status, a.End, a.Halted = domain.Ended, &outcome.End, false
-	a.Summary, a.Commit, a.Checkpoint = outcome.Summary, outcome.Commit, outcome.Checkpoint
+	a := t.State.Attempt(attemptID)
+	a.Status, a.Halted = domain.Ended, false
 	if a.EndedAt.IsZero() {
 		a.EndedAt = t.Now
 	}
-	t.Artifacts = append(t.Artifacts, outcome.Artifacts...)
-	t.Evidence = append(t.Evidence, outcome.Evidence...)
-
 	run := &t.State.Run
 	if outcome.Commit != "" && outcome.Commit != run.Commit {
 		run.Commit = outcome.Commit
@@ -98,14 +98,6 @@ func (t *Turn) grade(results []domain.CriterionResult) {
 			}
 		}
 	}
-}
-
-func (t *Turn) leased(attemptID string, fence int64) (*domain.Attempt, error) {
-	a := t.State.Attempt(attemptID)
-	if a == nil || a.Status != domain.Running || a.Fence != fence {
-		return nil, ErrFenced
-	}
-	return a, nil
 }
 
 func describe(a *domain.Attempt) string {

@@ -87,10 +87,8 @@ type Attempt struct {
 
 	// End is recorded as soon as it is known, so that a crash while the work is
 	// being saved does not run a finished agent again.
-	End        *End   `json:"end,omitempty"`
-	Summary    string `json:"summary,omitempty"` // the agent's last words; never evidence
-	Commit     string `json:"commit,omitempty"`
-	Checkpoint string `json:"checkpoint,omitempty"` // an artifact id
+	End *End `json:"end,omitempty"`
+	Result
 
 	CreatedAt time.Time `json:"createdAt"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
@@ -100,12 +98,19 @@ type Attempt struct {
 // Live reports whether the attempt is queued or running.
 func (a *Attempt) Live() bool { return a.Status != Ended }
 
+// Result is what an agent leaves behind.
+type Result struct {
+	Summary string `json:"summary,omitempty"` // the agent's last words; never evidence
+	// Saved says that the fields below are final, and the sandbox's volume may go.
+	Saved      bool   `json:"saved,omitempty"`
+	Commit     string `json:"commit,omitempty"`     // in the mirror; empty if nothing changed
+	Checkpoint string `json:"checkpoint,omitempty"` // an artifact id
+}
+
 // Outcome is what an attempt hands back. It is stored in one transaction.
 type Outcome struct {
-	End        End
-	Summary    string
-	Commit     string // an agent's work, already in the mirror; empty if it changed nothing
-	Checkpoint string
+	End End
+	Result
 	Branch     string // where a delivery put the commit
 	Artifacts  []Artifact
 	Evidence   []Evidence

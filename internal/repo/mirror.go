@@ -1,0 +1,128 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"agentos/internal/blob"
+)
+
+// Mirror is one bare repository.
+type Mirror struct {
+	all *Mirrors
+	id  string
+}
+
+func (r Mirror) dir() string { return filepath.Join(r.all.dir, r.id+".git") }
+
+func (r Mirror) git(args ...string) call {
+	return call{dir: r.dir(), args: args, env: []string{"GIT_DIR=" + r.dir()}}
+}
+
+// keptRef holds a base or an agent's work in the mirror. Such refs are never packed or moved.
+func keptRef(commit string) string { return "refs/kept/" + commit }
+
+func (r Mirror) kept(commit string) bool {
+	_, err := os.Stat(filepath.Join(r.dir(), keptRef(commit)))
+	return err == nil
+}
+
+// Pack writes the objects that commit needs and that have, if not empty, lacks.
+// Nothing outside the commit's own history is in it.
+func (r Mirror) Pack(ctx context.Context, commit, have string, to io.Writer) error {
+	pack := r.git("pack-objects", "--revs", "--stdout", "--quiet", "--include-tag", "--delta-base-offset")
+	revisions := commit + "\n"
+	if have != "" {
+		revisions += "^" + have + "\n"
+	}
+	pack.stdin, pack.stdout = strings.NewReader(revisions), to
+	_, err := pack.run(ctx)
+	return err
+}
+
+// Tags returns the tags in a commit's history, in the form of a packed-refs file.
+func (r Mirror) Tags(ctx context.Context, commit string) (string, error) {
+	return r.git("for-each-ref", "--merged", commit, "--format=%(objectname) %(refname)", "refs/tags").run(ctx)
+}
+
+// Shallow returns the commits at which the mirror's history is cut off, one to a line.
+func (r Mirror) Shallow() (string, error) {
+	content, err := os.ReadFile(filepath.Join(r.dir(), "shallow"))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return string(content), err
+}
+
+// Absorb takes an agent's work from a pack. Both come from a sandbox, so the
+// objects must be sound and complete, and commit must descend from start.
+func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit, start string) error {
+	if !commitID.MatchString(commit) {
+		return errors.New("the sandbox named no commit")
+	}
+	index := r.git("index-pack", "--stdin", "--strict", fmt.Sprintf("--max-input-size=%d", blob.MaxSize))
+	index.stdin = pack
+	if _, err := index.run(ctx); err != nil {
+		return err
+	}
+	if kind, err := r.git("cat-file", "-t", commit).line(ctx); err != nil || kind != "commit" || !r.Descends(ctx, commit, start) {
+		return errors.Join(errors.New("the work is not a commit that follows from where it started"), err)
+	}
+	unlock, err := r.all.fetching.Lock(ctx, r.id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := r.create(ctx, commit); err != nil {
+		return err
+	}
+	_, err = r.git("update-ref", keptRef(commit), commit).run(ctx)
+	return err
+}
+
+// Descends reports whether ancestor is commit or in its history.
+func (r Mirror) Descends(ctx context.Context, commit, ancestor string) bool {
+	_, err := r.git("merge-base", "--is-ancestor", ancestor, commit).run(ctx)
+	return err == nil
+}
+
+// Changed lists the paths that differ between two commits. A rename counts as both.
+func (r Mirror) Changed(ctx context.Context, from, to string) ([]string, error) {
+	out, err := r.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to).run(ctx)
+	return splitNUL(out), err
+}
+
+// Diff writes the patch between two commits.
+func (r Mirror) Diff(ctx context.Context, from, to string, w io.Writer) error {
+	diff := r.git("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", "--binary", "--find-renames", from, to)
+	diff.stdout = w
+	_, err := diff.run(ctx)
+	return err
+}
+
+// Bundle writes a git bundle that leads from base to a kept commit.
+func (r Mirror) Bundle(ctx context.Context, base, commit string, w io.Writer) error {
+	bundle := r.git("bundle", "create", "--quiet", "-", keptRef(commit), "^"+base)
+	bundle.stdout = w
+	_, err := bundle.run(ctx)
+	return err
+}
+
+// receivePack keeps the checkout's own settings from turning a push into more than one new ref.
+const receivePack = "git -c receive.denyCurrentBranch=refuse -c receive.autogc=false -c core.hooksPath=/dev/null receive-pack"
+
+// Push moves a branch of the operator's repository forward to commit, or makes
+// it. It refuses a branch that is checked out or has commits of its own.
+func (r Mirror) Push(ctx context.Context, checkout, commit, branch string) error {
+	push := r.git("-c", "push.followTags=false", "push", "--quiet", "--no-verify", "--no-signed", "--recurse-submodules=no",
+		"--receive-pack="+receivePack, "--", checkout, commit+":refs/heads/"+branch)
+	push.operator = true
+	_, err := push.run(ctx)
+	return err
+}

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"agentos/internal/domain"
+	"agentos/internal/store/sqlgen"
+)
+
+// Append adds notes to the end of a run's log.
+func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) error {
+	if len(notes) == 0 {
+		return nil
+	}
+	head, err := tx.q.LockRun(ctx, runID)
+	if err != nil {
+		return err
+	}
+	seq, hash := head.EventSeq, head.EventHash
+	for _, note := range notes {
+		payload, err := tx.payload(ctx, runID, note)
+		if err != nil {
+			return err
+		}
+		seq++
+		event := domain.Event{Seq: seq, Type: note.Type, AttemptID: note.AttemptID, At: note.At, PayloadHash: domain.Hash(payload)}
+		hash = event.Chain(hash)
+		err = tx.q.AddEvent(ctx, sqlgen.AddEventParams{
+			RunID: runID, Seq: seq, Type: string(note.Type), AttemptID: note.AttemptID, At: note.At.UnixMicro(),
+			Payload: payload, PayloadHash: event.PayloadHash, Hash: hash,
+		})
+		if err != nil {
+			return err
+		}
+	}
+	tx.topics = append(tx.topics, runID)
+	return tx.q.SetEventHead(ctx, sqlgen.SetEventHeadParams{ID: runID, EventSeq: seq, EventHash: hash})
+}
+
+// payload encodes a note. One that is too long becomes an artifact.
+func (tx *Tx) payload(ctx context.Context, runID string, note domain.Note) (string, error) {
+	payload := domain.Payload{Text: note.Text}
+	if note.Data != nil {
+		var err error
+		if payload.Data, err = json.Marshal(note.Data); err != nil {
+			return "", err
+		}
+	}
+	whole, err := tx.store.encode(payload)
+	if err != nil || len(whole) <= domain.MaxEventPayload {
+		return whole, err
+	}
+	ref, err := tx.store.blobs.Put([]byte(whole))
+	if err != nil {
+		return "", err
+	}
+	artifact := BlobArtifact(ref, domain.Artifact{
+		RunID: runID, AttemptID: note.AttemptID, Kind: domain.ArtifactLog, Name: string(note.Type) + ".json", MimeType: "application/json",
+		Provenance: domain.Provenance{Method: "the whole of a long event", StartedAt: note.At, EndedAt: note.At},
+	})
+	if err := Add(ctx, tx, artifact); err != nil {
+		return "", err
+	}
+	// Redact before cutting, which could split a secret. JSON may take six bytes for one.
+	return tx.store.encode(domain.Payload{Text: domain.Clip(tx.store.redactor.String(note.Text), domain.MaxEventPayload/8), Overflow: artifact.ID})
+}
+
+// Events returns up to limit events of a run that follow the one numbered after.
+func (s *Store) Events(ctx context.Context, runID string, after int64, limit int) ([]domain.Event, error) {
+	rows, err := s.reads.ListEvents(ctx, sqlgen.ListEventsParams{RunID: runID, After: after, Most: int32(limit)})
+	events := make([]domain.Event, len(rows))
+	for i := 0; err == nil && i < len(rows); i++ {
+		row := rows[i]
+		events[i] = domain.Event{
+			Seq: row.Seq, Type: domain.EventType(row.Type), AttemptID: row.AttemptID, At: time.UnixMicro(row.At).UTC(),
+			PayloadHash: row.PayloadHash, Hash: row.Hash,
+		}
+		err = json.Unmarshal([]byte(row.Payload), &events[i].Payload)
+	}
+	return events, err
+}
+
+// Head returns the number of a run's last event, and the run's status as of that event.
+func (s *Store) Head(ctx context.Context, runID string) (int64, domain.Status, error) {
+	head, err := s.reads.GetEventHead(ctx, runID)
+	return head.EventSeq, domain.Status(head.Status), missing(err, "run", runID, "goal list")
+}

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"agentos/internal/domain"
+)
+
+// Journal appends the notes of running attempts. Whatever has gathered while one
+// commit was under way shares the next, so a busy server pays for few commits.
+type Journal struct {
+	store   *Store
+	entries chan entry
+	closing chan struct{}
+	writing sync.WaitGroup
+}
+
+// entry is a note, or a request to be told when all before it is stored.
+type entry struct {
+	runID   string
+	note    domain.Note
+	flushed chan struct{}
+}
+
+// NewJournal starts a journal. Close it before the store.
+func (s *Store) NewJournal() *Journal {
+	j := &Journal{store: s, entries: make(chan entry, 512), closing: make(chan struct{})}
+	j.writing.Go(j.write)
+	return j
+}
+
+// Add queues a note. It blocks while the queue is full, which slows a flood at its source.
+func (j *Journal) Add(runID string, note domain.Note) { j.entries <- entry{runID: runID, note: note} }
+
+// Flush returns once every note added before it is stored.
+func (j *Journal) Flush() {
+	flushed := make(chan struct{})
+	j.entries <- entry{flushed: flushed}
+	<-flushed
+}
+
+// GiveUp stops the journal from waiting for a database that does not answer.
+func (j *Journal) GiveUp() { close(j.closing) }
+
+// Close stores what is queued. Nothing may be added afterwards.
+func (j *Journal) Close() {
+	close(j.entries)
+	j.writing.Wait()
+}
+
+func (j *Journal) write() {
+	for first := range j.entries {
+		batch := []entry{first}
+		for range len(j.entries) {
+			batch = append(batch, <-j.entries)
+		}
+		notes := map[string][]domain.Note{}
+		for _, e := range batch {
+			if e.flushed == nil {
+				notes[e.runID] = append(notes[e.runID], e.note)
+			}
+		}
+		if len(notes) > 0 {
+			Persist(j.closing, "store events", func() error { return j.commit(notes) })
+		}
+		for _, e := range batch {
+			if e.flushed != nil {
+				close(e.flushed)
+			}
+		}
+	}
+}
+
+func (j *Journal) commit(notes map[string][]domain.Note) error {
+	return j.store.Write(context.Background(), func(ctx context.Context, tx *Tx) error {
+		// One order of locks for all nodes, so that none deadlock.
+		for _, runID := range slices.Sorted(maps.Keys(notes)) {
+			if err := tx.Append(ctx, runID, notes[runID]...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Persist repeats a write that must not be lost to a full disk or a dropped
+// connection, until it succeeds or giveUp is closed.
+func Persist(giveUp <-chan struct{}, what string, write func() error) {
+	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
+		err := write()
+		if err == nil {
+			return
+		}
+		slog.Error("cannot "+what, "error", err)
+		select {
+		case <-giveUp:
+			return
+		case <-time.After(pause):
+		}
+	}
+}

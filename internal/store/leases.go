@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"agentos/internal/domain"
+	"agentos/internal/store/sqlgen"
+)
+
+// Lease is what a scheduler needs to know of a live attempt.
+type Lease struct {
+	AttemptID, RunID string
+	Queued           bool
+	Node             string
+	Fence            int64
+	Halted           bool
+	SeenAt           time.Time
+}
+
+// Leases returns all live attempts, in the order that queued ones should start.
+func (s *Store) Leases(ctx context.Context) ([]Lease, error) {
+	rows, err := s.reads.LiveAttempts(ctx)
+	leases := make([]Lease, len(rows))
+	for i, row := range rows {
+		leases[i] = Lease{row.ID, row.RunID, row.Status == string(domain.Queued), row.Node, row.Fence, row.Halted, time.UnixMicro(row.SeenAt).UTC()}
+	}
+	return leases, err
+}
+
+// Renew extends leases, given as fences by attempt, and returns the attempts whose lease has passed on.
+func (s *Store) Renew(ctx context.Context, fences map[string]int64, now time.Time) (lost []string, err error) {
+	// One transaction each: holding several attempts' rows could deadlock with a turn.
+	for id, fence := range fences {
+		renewed, err := s.writes.RenewLease(ctx, sqlgen.RenewLeaseParams{ID: id, Fence: fence, SeenAt: micros(now)})
+		if err != nil {
+			return lost, err
+		}
+		if renewed == 0 {
+			lost = append(lost, id)
+		}
+	}
+	return lost, nil
+}
+
+// Timer is a run that wants a turn at a time.
+type Timer struct {
+	RunID string
+	At    time.Time
+}
+
+// Timers returns the few that are due first, in order.
+func (s *Store) Timers(ctx context.Context) ([]Timer, error) {
+	rows, err := s.reads.NextWakes(ctx)
+	timers := make([]Timer, len(rows))
+	for i, row := range rows {
+		timers[i] = Timer{row.ID, time.UnixMicro(row.WakeAt)}
+	}
+	return timers, err
+}

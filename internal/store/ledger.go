@@ -1,0 +1,213 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"agentos/internal/budget"
+	"agentos/internal/domain"
+	"agentos/internal/store/sqlgen"
+)
+
+// Entry is one model call in the ledger. Until it is settled, its Charge is the
+// most that the call could cost.
+type Entry struct {
+	ID        string `json:"id"`
+	RunID     string `json:"runId"`
+	AttemptID string `json:"attemptId"`
+	domain.Charge
+	HeldCost   domain.Money `json:"heldUsd"`
+	HeldTokens int64        `json:"heldTokens"`
+	Scopes     []string     `json:"scopes"` // the budgets that enclose it, innermost first
+	Settled    bool         `json:"settled"`
+	CreatedAt  time.Time    `json:"createdAt"`
+}
+
+// Balance is the running total of one budget.
+type Balance struct {
+	Spent, Held budget.Amount
+}
+
+// RunScope names a run's budget.
+func RunScope(runID string) string { return "run:" + runID }
+
+// DayScope names the budget of the UTC day that holds t.
+func DayScope(t time.Time) string { return "day:" + t.UTC().Format(time.DateOnly) }
+
+// Account lets one attempt spend within every budget that encloses it. It is the model door's ledger.
+type Account struct {
+	Store   *Store
+	Project string
+	Attempt domain.Attempt
+	Slice   domain.Money        // the task's cap; zero if it has none
+	Daily   func() domain.Money // the day's cap
+	Now     func() time.Time
+}
+
+var errNoRoom = errors.New("the reservation does not fit")
+
+// Reserve holds worst in all enclosing budgets at once. If it does not fit, the
+// id is empty and nothing is held. An attempt that was halted, has ended or has
+// lost its lease gets budget.ErrRevoked.
+func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount) (id string, room budget.Room, err error) {
+	now := a.Now()
+	e := Entry{
+		ID: NewID("l"), RunID: a.Attempt.RunID, AttemptID: a.Attempt.ID, CreatedAt: now, HeldCost: worst.Cost, HeldTokens: worst.Tokens,
+		Charge: domain.Charge{Model: model, Cost: worst.Cost, Usage: domain.Usage{InputTokens: worst.Tokens}, Estimated: true},
+		Scopes: []string{"task:" + a.Attempt.TaskID, RunScope(a.Attempt.RunID), "project:" + a.Project, DayScope(now)},
+	}
+	err = a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		run, err := tx.q.LockRun(ctx, e.RunID)
+		if err != nil {
+			return err
+		}
+		lease, err := tx.q.GetLease(ctx, e.AttemptID)
+		if err != nil {
+			return err
+		}
+		if lease.Status != string(domain.Running) || lease.Halted || lease.Fence != a.Attempt.Fence {
+			return budget.ErrRevoked
+		}
+		balances, err := tx.book(ctx, e.Scopes, Balance{Held: worst})
+		if err != nil {
+			return err
+		}
+		if room = a.room(run, balances); !(budget.Amount{}).Within(room.Free) {
+			room.Free = room.Free.Add(worst)
+			return errNoRoom
+		}
+		doc, err := a.Store.encode(e)
+		if err != nil {
+			return err
+		}
+		return tx.q.AddEntry(ctx, sqlgen.AddEntryParams{ID: e.ID, RunID: e.RunID, AttemptID: e.AttemptID, CreatedAt: micros(now), Doc: doc})
+	})
+	switch {
+	case errors.Is(err, errNoRoom):
+		return "", room, nil
+	case err != nil:
+		return "", room, err
+	}
+	return e.ID, room, nil
+}
+
+// Settle books what a call cost and frees its hold. Only the first settlement of an id counts.
+func (a Account) Settle(ctx context.Context, id string, charge domain.Charge) (room budget.Room, err error) {
+	err = a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		run, err := tx.q.LockRun(ctx, a.Attempt.RunID)
+		if err != nil {
+			return err
+		}
+		e, err := decode[Entry](tx.q.GetEntry(ctx, id))
+		if err != nil {
+			return err
+		}
+		var balances []Balance
+		if e.Settled {
+			balances, err = tx.book(ctx, e.Scopes, Balance{})
+		} else {
+			balances, err = tx.settle(ctx, e, charge, a.Now())
+		}
+		room = a.room(run, balances)
+		return err
+	})
+	return room, err
+}
+
+// Settled returns a channel that is closed at the next settlement in any budget.
+func (a Account) Settled() <-chan struct{} { return a.Store.Next(TopicLedger) }
+
+// room takes the balances in the order of Entry.Scopes.
+func (a Account) room(run sqlgen.LockRunRow, balances []Balance) budget.Room {
+	capOf := func(cost domain.Money, tokens int64) budget.Amount {
+		return budget.Amount{Cost: cmp.Or(cost, budget.Unlimited), Tokens: cmp.Or(tokens, budget.Unlimited)}
+	}
+	none, runCap := capOf(0, 0), capOf(domain.Money(run.CapCost), run.CapTokens)
+	caps := []budget.Amount{capOf(a.Slice, 0), runCap, none, capOf(a.Daily(), 0)}
+	room := budget.Room{Free: none, Left: none, Cap: runCap}
+	for i, balance := range balances {
+		left := caps[i].Sub(balance.Spent)
+		room.Left, room.Free = room.Left.Min(left), room.Free.Min(left.Sub(balance.Held))
+	}
+	return room
+}
+
+// settle needs the entry's run to be locked.
+func (tx *Tx) settle(ctx context.Context, e Entry, charge domain.Charge, now time.Time) ([]Balance, error) {
+	e.Charge, e.Settled = charge, true
+	doc, err := tx.store.encode(e)
+	if err != nil {
+		return nil, err
+	}
+	if err := tx.q.SettleEntry(ctx, e.ID, doc); err != nil {
+		return nil, err
+	}
+	balances, err := tx.book(ctx, e.Scopes, Balance{
+		Spent: budget.Amount{Cost: charge.Cost, Tokens: charge.Usage.Tokens()},
+		Held:  budget.Amount{Cost: -e.HeldCost, Tokens: -e.HeldTokens},
+	})
+	if err != nil {
+		return nil, err
+	}
+	text := fmt.Sprintf("%s: %s for %d tokens", charge.Model, charge.Cost, charge.Usage.Tokens())
+	if charge.Estimated {
+		text += " (an estimate: the call's outcome is unknown)"
+	}
+	tx.topics = append(tx.topics, TopicLedger)
+	return balances, tx.Append(ctx, e.RunID, domain.Note{
+		Type: domain.EventCharge, AttemptID: e.AttemptID, At: now, Text: text,
+		Data: domain.Charged{Charge: charge, RunSpend: balances[1].Spent.Cost},
+	})
+}
+
+// settleAbandoned charges an ended attempt's open calls what they could have cost.
+func (tx *Tx) settleAbandoned(ctx context.Context, attemptID string, now time.Time) error {
+	open, err := decodeAll[Entry](tx.q.OpenEntries(ctx, attemptID))
+	for i := 0; err == nil && i < len(open); i++ {
+		_, err = tx.settle(ctx, open[i], open[i].Charge, now)
+	}
+	return err
+}
+
+// book adds to balances, and so locks them, always innermost first.
+func (tx *Tx) book(ctx context.Context, scopes []string, change Balance) ([]Balance, error) {
+	balances := make([]Balance, len(scopes))
+	for i, scope := range scopes {
+		row, err := tx.q.AddToBalance(ctx, sqlgen.AddToBalanceParams{
+			Scope: scope, SpentCost: int64(change.Spent.Cost), SpentTokens: change.Spent.Tokens,
+			HeldCost: int64(change.Held.Cost), HeldTokens: change.Held.Tokens,
+		})
+		if err != nil {
+			return nil, err
+		}
+		balances[i] = balanceOf(row)
+	}
+	return balances, nil
+}
+
+// Balance returns a budget's totals.
+func (s *Store) Balance(ctx context.Context, scope string) (Balance, error) {
+	row, err := s.reads.GetBalance(ctx, scope)
+	if errors.Is(err, sql.ErrNoRows) {
+		return Balance{}, nil
+	}
+	return balanceOf(row), err
+}
+
+// Ledger lists a run's model calls.
+func (s *Store) Ledger(ctx context.Context, runID string, f Filter) (Page[Entry], error) {
+	return page[Entry](f, func(at int64, id string, most int32) ([]sqlgen.ListEntriesRow, error) {
+		return s.reads.ListEntries(ctx, sqlgen.ListEntriesParams{RunID: runID, BeforeAt: at, BeforeID: id, Most: most})
+	})
+}
+
+func balanceOf(row sqlgen.Balance) Balance {
+	return Balance{
+		Spent: budget.Amount{Cost: domain.Money(row.SpentCost), Tokens: row.SpentTokens},
+		Held:  budget.Amount{Cost: domain.Money(row.HeldCost), Tokens: row.HeldTokens},
+	}
+}

@@ -1,0 +1,87 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"agentos/internal/domain"
+	"agentos/internal/store/sqlgen"
+)
+
+// Filter selects one page of a list, newest first. Empty fields select all.
+type Filter struct {
+	Project string
+	Status  string
+	Query   string // a part of the title or objective, in any case
+	Cursor  string // the Next of the page before
+	Limit   int
+}
+
+// Page is part of a list. Next is empty on the last page.
+type Page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next"`
+}
+
+// Goals lists goals.
+func (s *Store) Goals(ctx context.Context, f Filter) (Page[domain.Goal], error) {
+	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(f.Query)) + "%"
+	return page[domain.Goal](f, func(at int64, id string, most int32) ([]sqlgen.ListGoalsRow, error) {
+		return s.reads.ListGoals(ctx, sqlgen.ListGoalsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Pattern: pattern, Most: most})
+	})
+}
+
+// Runs lists runs.
+func (s *Store) Runs(ctx context.Context, f Filter) (Page[domain.Run], error) {
+	return page[domain.Run](f, func(at int64, id string, most int32) ([]sqlgen.ListRunsRow, error) {
+		return s.reads.ListRuns(ctx, sqlgen.ListRunsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Most: most})
+	})
+}
+
+// Inbox lists inbox items: the open ones, unless f names another status.
+func (s *Store) Inbox(ctx context.Context, f Filter) (Page[domain.InboxItem], error) {
+	status := cmp.Or(f.Status, string(domain.ItemOpen))
+	return page[domain.InboxItem](f, func(at int64, id string, most int32) ([]sqlgen.ListInboxRow, error) {
+		return s.reads.ListInbox(ctx, sqlgen.ListInboxParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: status, Most: most})
+	})
+}
+
+// InboxItem returns one item.
+func (s *Store) InboxItem(ctx context.Context, id string) (domain.InboxItem, error) {
+	item, err := decode[domain.InboxItem](s.reads.GetInboxItem(ctx, id))
+	return item, missing(err, "question", id, "inbox")
+}
+
+// listed is the shape of a row of every list query.
+type listed = struct {
+	ID        string
+	CreatedAt int64
+	Doc       string
+}
+
+func page[T any, Row ~listed](f Filter, query func(beforeAt int64, beforeID string, most int32) ([]Row, error)) (Page[T], error) {
+	beforeAt, beforeID := int64(math.MaxInt64), ""
+	if f.Cursor != "" {
+		at, id, _ := strings.Cut(f.Cursor, ".")
+		parsed, err := strconv.ParseInt(at, 10, 64)
+		if err != nil {
+			return Page[T]{}, domain.Problemf(domain.CodeInvalid, "%q is not a cursor", f.Cursor).Then(`Pass the "next" of the page before, or none.`)
+		}
+		beforeAt, beforeID = parsed, id
+	}
+	rows, err := query(beforeAt, beforeID, int32(f.Limit)+1)
+	result := Page[T]{Items: make([]T, min(len(rows), f.Limit))}
+	for i := 0; err == nil && i < len(result.Items); i++ {
+		err = json.Unmarshal([]byte(listed(rows[i]).Doc), &result.Items[i])
+	}
+	if len(rows) > f.Limit {
+		last := listed(rows[f.Limit-1])
+		result.Next = fmt.Sprintf("%d.%s", last.CreatedAt, last.ID)
+	}
+	return result, err
+}

@@ -1,0 +1,148 @@
+-- One schema for SQLite and PostgreSQL. An entity is a JSON document in "doc";
+-- the other columns are what queries filter, sort or lock on. Times are
+-- microseconds since 1970 and money is micro-dollars.
+
+-- +goose Up
+CREATE TABLE projects (
+  slug text NOT NULL PRIMARY KEY,
+  doc text NOT NULL
+);
+
+CREATE TABLE profiles (
+  id text NOT NULL PRIMARY KEY,
+  project text NOT NULL REFERENCES projects,
+  doc text NOT NULL
+);
+
+CREATE TABLE runs (
+  id text NOT NULL PRIMARY KEY,
+  project text NOT NULL REFERENCES projects,
+  status text NOT NULL,
+  created_at bigint NOT NULL,
+  wake_at bigint NOT NULL, -- 0: no timer
+  cap_cost bigint NOT NULL,
+  cap_tokens bigint NOT NULL,
+  event_seq bigint NOT NULL,
+  event_hash text NOT NULL,
+  doc text NOT NULL
+);
+CREATE INDEX runs_by_age ON runs (created_at, id);
+CREATE INDEX runs_by_wake ON runs (wake_at) WHERE wake_at > 0;
+
+CREATE TABLE goals (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  project text NOT NULL REFERENCES projects,
+  status text NOT NULL,
+  created_at bigint NOT NULL,
+  search text NOT NULL, -- lower case
+  doc text NOT NULL
+);
+CREATE INDEX goals_by_age ON goals (created_at, id);
+CREATE INDEX goals_by_run ON goals (run_id);
+
+CREATE TABLE plans (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  version bigint NOT NULL,
+  doc text NOT NULL,
+  UNIQUE (run_id, version)
+);
+
+CREATE TABLE tasks (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  ordinal bigint NOT NULL,
+  doc text NOT NULL,
+  UNIQUE (run_id, ordinal)
+);
+
+CREATE TABLE attempts (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  ordinal bigint NOT NULL,
+  status text NOT NULL,
+  priority bigint NOT NULL,
+  created_at bigint NOT NULL,
+  node text NOT NULL,
+  fence bigint NOT NULL,
+  halted boolean NOT NULL,
+  seen_at bigint NOT NULL, -- the lease's last renewal
+  doc text NOT NULL,
+  UNIQUE (run_id, ordinal)
+);
+CREATE INDEX attempts_live ON attempts (priority DESC, created_at) WHERE status <> 'ended';
+
+CREATE TABLE evaluations (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  ordinal bigint NOT NULL,
+  doc text NOT NULL,
+  UNIQUE (run_id, ordinal)
+);
+
+CREATE TABLE inbox (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  ordinal bigint NOT NULL,
+  status text NOT NULL,
+  created_at bigint NOT NULL,
+  doc text NOT NULL,
+  UNIQUE (run_id, ordinal)
+);
+CREATE INDEX inbox_by_status ON inbox (status, created_at, id);
+
+-- Decisions, artifacts and evidence: written once, never changed.
+CREATE TABLE records (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  kind text NOT NULL,
+  ordinal bigint NOT NULL,
+  doc text NOT NULL,
+  UNIQUE (run_id, kind, ordinal)
+);
+
+CREATE TABLE events (
+  run_id text NOT NULL REFERENCES runs,
+  seq bigint NOT NULL,
+  type text NOT NULL,
+  attempt_id text NOT NULL,
+  at bigint NOT NULL,
+  payload text NOT NULL,
+  payload_hash text NOT NULL,
+  hash text NOT NULL,
+  PRIMARY KEY (run_id, seq)
+);
+
+-- Running totals of the ledger, one row for each task, run, project and day.
+CREATE TABLE balances (
+  scope text NOT NULL PRIMARY KEY,
+  spent_cost bigint NOT NULL,
+  spent_tokens bigint NOT NULL,
+  held_cost bigint NOT NULL,
+  held_tokens bigint NOT NULL
+);
+
+CREATE TABLE ledger (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  attempt_id text NOT NULL,
+  created_at bigint NOT NULL,
+  settled boolean NOT NULL,
+  doc text NOT NULL
+);
+CREATE INDEX ledger_by_run ON ledger (run_id, created_at, id);
+CREATE INDEX ledger_open ON ledger (attempt_id) WHERE NOT settled;
+
+CREATE TABLE tokens (
+  id text NOT NULL PRIMARY KEY,
+  hash text NOT NULL UNIQUE,
+  doc text NOT NULL
+);
+
+CREATE TABLE requests (
+  key text NOT NULL PRIMARY KEY,
+  fingerprint text NOT NULL,
+  subject text NOT NULL,
+  created_at bigint NOT NULL
+);

@@ -1,0 +1,119 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"agentos/internal/blob"
+	"agentos/internal/domain"
+	"agentos/internal/redact"
+	"agentos/internal/store/sqlgen"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// Config says where the data lives.
+type Config struct {
+	URL      string // PostgreSQL's; if empty, SQLite is used
+	Path     string // SQLite's file
+	Blobs    *blob.Store
+	Redactor *redact.Redactor
+}
+
+// Open connects to the database and brings its schema up to date.
+func Open(ctx context.Context, config Config) (*Store, error) {
+	s := &Store{blobs: config.Blobs, redactor: config.Redactor}
+	var err error
+	if config.URL == "" {
+		err = s.openSQLite(ctx, config.Path)
+	} else {
+		err = s.openPostgres(ctx, config.URL)
+	}
+	if err == nil {
+		s.writes, err = sqlgen.Prepare(ctx, s.writer)
+	}
+	if err == nil {
+		s.reads, err = sqlgen.Prepare(ctx, s.reader)
+	}
+	if err != nil {
+		if s.peers != nil {
+			s.peers.close()
+		}
+		if s.writer != nil {
+			err = errors.Join(err, s.reader.Close(), s.writer.Close())
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) openSQLite(ctx context.Context, path string) error {
+	// synchronous=FULL: a reservation that was granted survives a power cut too.
+	file := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)"}
+	writer, err := sql.Open("sqlite", file.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate")
+	if err != nil {
+		return err
+	}
+	reader, err := sql.Open("sqlite", file.String()+"&_pragma=query_only(1)")
+	if err != nil {
+		return errors.Join(err, writer.Close())
+	}
+	s.writer, s.reader = limit(writer, 1), limit(reader, 4)
+	return migrate(ctx, goose.DialectSQLite3, s.writer)
+}
+
+func (s *Store) openPostgres(ctx context.Context, address string) error {
+	const next = "Check AGENTOS_DATABASE_URL, such as postgres://user:password@host/database, or unset it to use SQLite."
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return domain.Problemf(domain.CodeInvalid, "the database's address is not valid: %v", err).Then(next)
+	}
+	s.writer, s.reader = limit(stdlib.OpenDB(*config), 8), limit(stdlib.OpenDB(*config), 8)
+	if s.peers, err = listen(ctx, config, &s.signals); err != nil {
+		return domain.Problemf(domain.CodeInvalid, "cannot reach PostgreSQL: %v", err).Then(next)
+	}
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err != nil {
+		return err
+	}
+	return migrate(ctx, goose.DialectPostgres, s.writer, goose.WithSessionLocker(locker))
+}
+
+// limit keeps a pool's connections open, and with them their prepared statements.
+func limit(db *sql.DB, connections int) *sql.DB {
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return db
+}
+
+func migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB, options ...goose.ProviderOption) error {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, db, files, options...)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored > known {
+		return domain.Problemf(domain.CodeConflict, "the database has format %d, and this agentos knows only up to %d", stored, known).
+			Then("Upgrade agentos. Nothing was changed.")
+	}
+	return err
+}

@@ -1,0 +1,134 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"hash/crc32"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Topics besides a run's id, which is signalled when the run gains events.
+const (
+	TopicWork   = "work"   // an attempt or a timer changed
+	TopicLedger = "ledger" // a reservation was settled
+)
+
+// Next returns a channel that is closed at the next commit on the topic, by any
+// node, and now and then without cause. Take it before reading the state.
+func (s *Store) Next(topic string) <-chan struct{} { return s.signals.next(topic) }
+
+// signals hashes topics into a fixed table, so that nobody has to unsubscribe.
+type signals struct {
+	mu      sync.Mutex
+	waiting [1024]chan struct{}
+}
+
+func (s *signals) slot(topic string) *chan struct{} {
+	return &s.waiting[crc32.ChecksumIEEE([]byte(topic))%uint32(len(s.waiting))]
+}
+
+func (s *signals) next(topic string) <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	slot := s.slot(topic)
+	if *slot == nil {
+		*slot = make(chan struct{})
+	}
+	return *slot
+}
+
+func (s *signals) fire(topics ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, topic := range topics {
+		release(s.slot(topic))
+	}
+}
+
+func (s *signals) fireAll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range s.waiting {
+		release(&s.waiting[i])
+	}
+}
+
+func release(slot *chan struct{}) {
+	if *slot != nil {
+		close(*slot)
+		*slot = nil
+	}
+}
+
+// peers carries signals between the nodes that share a PostgreSQL database.
+type peers struct {
+	self  string
+	close func()
+}
+
+func listen(ctx context.Context, config *pgx.ConnConfig, to *signals) (*peers, error) {
+	conn, err := subscribe(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var relaying sync.WaitGroup
+	p := &peers{self: NewID("n"), close: func() { cancel(); relaying.Wait() }}
+	relaying.Go(func() {
+		for {
+			if err == nil {
+				to.fireAll() // signals may have been missed while there was no connection
+				err = p.relay(ctx, conn, to)
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(time.Second):
+				slog.Warn("reconnecting to PostgreSQL", "error", err)
+				conn, err = subscribe(ctx, config)
+			}
+		}
+	})
+	return p, nil
+}
+
+func subscribe(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.Exec(ctx, "LISTEN agentos"); err != nil {
+		_ = conn.Close(ctx)
+		return nil, err
+	}
+	return conn, nil
+}
+
+func (p *peers) relay(ctx context.Context, conn *pgx.Conn, to *signals) error {
+	defer conn.Close(ctx)
+	for {
+		notice, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		if sender, topics, _ := strings.Cut(notice.Payload, " "); sender != p.self {
+			to.fire(strings.Fields(topics)...)
+		}
+	}
+}
+
+func (p *peers) tell(ctx context.Context, tx *sql.Tx, topics []string) error {
+	// A notification holds 8,000 bytes.
+	for some := range slices.Chunk(topics, 200) {
+		if _, err := tx.ExecContext(ctx, "SELECT pg_notify('agentos', $1)", p.self+" "+strings.Join(some, " ")); err != nil {
+			return err
+		}
+	}
+	return nil
+}

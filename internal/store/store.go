@@ -1,0 +1,104 @@
+// Package store keeps the state, the ledger and the event log, on SQLite or on
+// PostgreSQL. Each query is written once, in queries/, and runs on both. All that
+// is written passes through the redactor.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"agentos/internal/blob"
+	"agentos/internal/domain"
+	"agentos/internal/redact"
+	"agentos/internal/store/sqlgen"
+)
+
+// Store is an open database.
+type Store struct {
+	// On SQLite writer has one connection, so never start a transaction inside another.
+	writer, reader *sql.DB
+	writes, reads  *sqlgen.Queries
+	blobs          *blob.Store
+	redactor       *redact.Redactor
+	signals        signals
+	peers          *peers // nil on SQLite
+}
+
+// Tx is a write transaction.
+type Tx struct {
+	store  *Store
+	q      *sqlgen.Queries
+	topics []string // signalled after the commit
+}
+
+// Write runs change in a transaction, and commits unless it fails. The end of ctx
+// does not interrupt it: a commit's outcome is always known to the caller.
+func (s *Store) Write(ctx context.Context, change func(context.Context, *Tx) error) error {
+	ctx = context.WithoutCancel(ctx)
+	raw, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("begin: %w", err)
+	}
+	defer raw.Rollback() //nolint:errcheck // after a commit there is nothing to roll back
+	tx := &Tx{store: s, q: s.writes.WithTx(raw)}
+	if err := change(ctx, tx); err != nil {
+		return err
+	}
+	if s.peers != nil {
+		if err := s.peers.tell(ctx, raw, tx.topics); err != nil {
+			return err
+		}
+	}
+	if err := raw.Commit(); err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	s.signals.fire(tx.topics...)
+	return nil
+}
+
+// Close releases the database.
+func (s *Store) Close() error {
+	if s.peers != nil {
+		s.peers.close()
+	}
+	return errors.Join(s.writes.Close(), s.reads.Close(), s.reader.Close(), s.writer.Close())
+}
+
+// NewID returns a new id of 60 random bits, such as "g-k3m7x2qab4zt".
+func NewID(prefix string) string {
+	return prefix + "-" + strings.ToLower(rand.Text()[:12])
+}
+
+func (s *Store) encode(value any) (string, error) {
+	data, err := json.Marshal(value)
+	return string(s.redactor.Bytes(data)), err
+}
+
+// decode turns the result of a one-row query into the entity that it holds.
+func decode[T any](doc string, err error) (value T, _ error) {
+	if err != nil {
+		return value, err
+	}
+	return value, json.Unmarshal([]byte(doc), &value)
+}
+
+func decodeAll[T any](docs []string, err error) ([]T, error) {
+	values := make([]T, len(docs))
+	for i := 0; err == nil && i < len(docs); i++ {
+		err = json.Unmarshal([]byte(docs[i]), &values[i])
+	}
+	return values, err
+}
+
+// missing makes the absence of a row public.
+func missing(err error, what, id, list string) error {
+	if !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	return domain.Problemf(domain.CodeNotFound, "there is no %s %q", what, id).Then("See what there is with: agentos %s", list)
+}
