@@ -1,0 +1,38 @@
+package ecosystem
+
+func planGo(repo *repository) Plan {
+	modules := limited(repo.folders(named("go.mod")))
+	if len(modules) == 0 {
+		return Plan{}
+	}
+	plan := Plan{
+		Names: []string{"go"},
+		// The module proxy redirects to storage.googleapis.com for large modules and toolchains.
+		Hosts: []string{"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
+		Path:  []string{home + "/go/bin"},
+		// -count=1 keeps verdicts out of the build cache; -modcacherw lets the layer be deleted.
+		Env:      map[string]string{"GOFLAGS": "-count=1 -modcacherw"},
+		Programs: []string{"go"},
+		// The build cache is keyed by content.
+		SourceSafe:     true,
+		SafeExtensions: []string{".go"},
+	}
+	for _, module := range modules {
+		var commands []string
+		if !isVendored(repo, module) {
+			commands = append(commands, "go mod download")
+		}
+		commands = append(commands, "go test -exec=true ./... >/dev/null 2>&1 || true # compiles the tests, runs none")
+		plan.Setup += script(module, commands...)
+	}
+	return plan
+}
+
+func isVendored(repo *repository, module string) bool {
+	for _, workspace := range repo.folders(named("go.work")) {
+		if below(workspace, module) && repo.has(workspace, "vendor/modules.txt") {
+			return true
+		}
+	}
+	return repo.has(module, "vendor/modules.txt")
+}

@@ -1,0 +1,119 @@
+// Package testreport reads what test runners print: which tests ran and how they
+// ended, which part of a log matters, and whether two failures are the same.
+package testreport
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"agentos/internal/domain"
+)
+
+// reader recognises one runner. It sees every line, including those of other programs.
+type reader interface {
+	read(line string)
+	result() *tally
+}
+
+func (t *tally) result() *tally { return t }
+
+type runner struct {
+	name     string
+	language string // ties a JUnit file to the runner that wrote it
+	reader
+}
+
+// Parser gathers the test results of one check. It is not safe for concurrent use.
+type Parser struct {
+	partial []byte // the line being received
+	runners []runner
+	junit   []junitFile
+}
+
+// NewParser returns a parser for a check that runs with the variables of Env.
+func NewParser() *Parser {
+	return &Parser{runners: []runner{
+		{"go test", "go", &goReader{}},
+	}}
+}
+
+// Write takes the check's combined output in pieces of any size. It never fails.
+func (p *Parser) Write(output []byte) (int, error) {
+	for piece := range bytes.Lines(output) {
+		p.partial = append(p.partial, piece[:min(len(piece), maxLine-len(p.partial))]...)
+		if piece[len(piece)-1] == '\n' {
+			p.endLine()
+		}
+	}
+	return len(output), nil
+}
+
+func (p *Parser) endLine() {
+	line := cleanLine(p.partial)
+	p.partial = p.partial[:0]
+	for _, r := range p.runners {
+		r.read(line)
+	}
+}
+
+// Report returns the results. Call it after the last Write.
+//
+// A runner's tests are named only when it names those that pass, so that a repaired test
+// never looks like one that vanished. A build that broke counts as one failure without a name.
+func (p *Parser) Report() domain.TestReport {
+	if len(p.partial) > 0 {
+		p.endLine()
+	}
+	var report domain.TestReport
+	files := p.junit
+	for _, r := range p.runners {
+		printed := r.result()
+		total, names := printed.totals(), printed.names
+		if !printed.seen {
+			if printed.broken {
+				report.Failed++
+			}
+			continue
+		}
+		if total.passed > 0 && !slices.Contains(slices.Collect(maps.Values(names)), passed) {
+			names = nil
+		}
+		var own, others []junitFile
+		for _, file := range files {
+			if file.isFrom(r) {
+				own = append(own, file)
+			} else {
+				others = append(others, file)
+			}
+		}
+		if files = others; len(own) > 0 {
+			written := mergeFiles(own)
+			saved := written.totals()
+			names = written.names
+			total = counts{max(total.passed, saved.passed), max(total.failed, saved.failed), max(total.skipped, saved.skipped)}
+		}
+		include(&report, r.name, total, names)
+	}
+	if len(files) > 0 {
+		written := mergeFiles(files)
+		include(&report, "junit", written.totals(), written.names)
+	}
+	return report
+}
+
+func include(report *domain.TestReport, runner string, total counts, names map[string]domain.TestStatus) {
+	report.Runners = append(report.Runners, runner)
+	report.Passed += total.passed
+	report.Failed += total.failed
+	report.Skipped += total.skipped
+	for name, status := range names {
+		if report.Tests == nil {
+			report.Tests = map[string]domain.TestStatus{}
+		}
+		if _, taken := report.Tests[name]; taken {
+			name += " (" + runner + ")"
+		}
+		report.Tests[name] = status
+	}
+}
