@@ -18,7 +18,11 @@ func DefaultPrices() Prices {
 		"claude-fable-5-2":  {Input: 8000 * mill, Output: 40_000 * mill, CacheWrite: 10_000 * mill, CacheWriteHour: 16_000 * mill, CacheRead: 200 * mill},
 		"claude-opus-5-6":   {Input: 4000 * mill, Output: 20_000 * mill, CacheWrite: 5000 * mill, CacheWriteHour: 8000 * mill, CacheRead: 200 * mill},
 		"claude-sonnet-5-6": {Input: 2000 * mill, Output: 10_000 * mill, CacheWrite: 2500 * mill, CacheWriteHour: 4000 * mill, CacheRead: 100 * mill},
-		"claude-haiku-5-5":  {Input: 100 * mill, Output: 500 * mill, CacheWrite: 125 * mill, CacheWriteHour: 200 * mill, CacheRead: 10 * mill},
+		"claude-haiku-5-5": {
+			Input: 100 * mill, Output: 500 * mill, CacheWrite: 125 * mill, CacheWriteHour: 200 * mill, CacheRead: 10 * mill,
+			LongContextAbove: 100_000,
+			LongContext:      &Price{Input: 500 * mill, Output: 2500 * mill, CacheWrite: 625 * mill, CacheWriteHour: 1000 * mill, CacheRead: 50 * mill},
+		},
 	}
 }
 
