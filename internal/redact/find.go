@@ -23,29 +23,35 @@ type span struct{ start, end int }
 // index finds forms by their first two bytes, so that most positions of a text
 // cost one table look-up however many secrets there are.
 type index struct {
-	starts  [1 << 16]bool // pairs of bytes that can begin a secret
-	byFirst [1 << 8][]form
-	known   map[form]bool
+	firsts [1 << 8]bool       // bytes that can begin a secret
+	pairs  [1 << 16 / 8]uint8 // a bit for each pair of bytes that can
+	byPair map[uint16][]form
 }
 
 func pair(first, second byte) uint16 { return uint16(first) | uint16(second)<<8 }
 
 func (x *index) init() {
-	x.known = map[form]bool{}
-	x.starts[pair(tokenPrefix[0], tokenPrefix[1])] = true
+	x.byPair = map[uint16][]form{}
+	x.mark(tokenPrefix[0], tokenPrefix[1])
+}
+
+func (x *index) mark(first, second byte) uint16 {
+	p := pair(first, second)
+	x.firsts[first] = true
+	x.pairs[p/8] |= 1 << (p % 8)
+	return p
 }
 
 func (x *index) add(f form) {
-	if x.known[f] {
-		return
-	}
-	x.known[f] = true
-	first := f.text[0]
-	x.byFirst[first] = append(x.byFirst[first], f)
-	x.starts[pair(first, f.text[1])] = true
+	seconds := []byte{f.text[1]}
 	if f.wraps {
 		for _, lineBreak := range lineBreaks {
-			x.starts[pair(first, lineBreak[0])] = true
+			seconds = append(seconds, lineBreak[0])
+		}
+	}
+	for _, second := range seconds {
+		if p := x.mark(f.text[0], second); !slices.Contains(x.byPair[p], f) {
+			x.byPair[p] = append(x.byPair[p], f)
 		}
 	}
 }
@@ -71,8 +77,10 @@ func (x *index) find(data []byte, from int, final bool) (spans []span, undecided
 
 // skip returns the next position at which a secret could start.
 func (x *index) skip(data []byte, at int) int {
-	for at+1 < len(data) && !x.starts[pair(data[at], data[at+1])] {
-		at++
+	for ; at+1 < len(data); at++ {
+		if p := pair(data[at], data[at+1]); x.pairs[p/8]&(1<<(p%8)) != 0 {
+			break
+		}
 	}
 	return at
 }
@@ -80,13 +88,11 @@ func (x *index) skip(data []byte, at int) int {
 // longestAt returns the end of the longest secret that starts at data[at], or 0.
 // It reports open when data ends inside what could be one.
 func (x *index) longestAt(data []byte, at int) (end int, open bool) {
+	if at+1 == len(data) {
+		return 0, x.firsts[data[at]]
+	}
 	end, open = matchToken(data, at)
-	// Most forms share only their first byte with the text.
-	plain := at+1 < len(data) && isEncoded(data[at+1])
-	for _, f := range x.byFirst[data[at]] {
-		if plain && f.text[1] != data[at+1] {
-			continue
-		}
+	for _, f := range x.byPair[pair(data[at], data[at+1])] {
 		formEnd, formOpen := f.match(data, at)
 		end, open = max(end, formEnd), open || formOpen
 	}
