@@ -18,7 +18,7 @@ type Request struct {
 }
 
 // Prompt returns the text of the latest user message that is more than a tool
-// result. Claude Code's own <system-reminder> blocks are left out.
+// result. What Claude Code adds, such as <system-reminder> blocks, is left out.
 func (r Request) Prompt() string {
 	prompt, _ := r.turn()
 	return prompt
@@ -61,7 +61,7 @@ func (r Request) turn() (prompt string, results []string) {
 		for _, result := range content.Get(`#(type=="tool_result")#`).Array() {
 			results = append(results, strings.Join(texts(result.Get("content")), "\n"))
 		}
-		said := slices.DeleteFunc(texts(content), isReminder)
+		said := slices.DeleteFunc(texts(content), isFromHarness)
 		if len(said) > 0 {
 			prompt, results = strings.Join(said, "\n"), nil
 		}
@@ -69,9 +69,9 @@ func (r Request) turn() (prompt string, results []string) {
 	return prompt, results
 }
 
-func isReminder(text string) bool {
+func isFromHarness(text string) bool {
 	text = strings.TrimSpace(text)
-	return strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(text, "</system-reminder>")
+	return text == "Tool loaded." || strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(text, "</system-reminder>")
 }
 
 // texts returns the text blocks of content, which is a string or a list of blocks.

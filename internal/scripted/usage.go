@@ -118,6 +118,8 @@ func (u usage) cost(model string) domain.Money {
 		input, cacheRead = 8000, 200
 	case strings.Contains(model, "sonnet"):
 		input, cacheRead = 2000, 100
+	case strings.Contains(model, "haiku") && u.Input+u.CacheWrite+u.CacheRead > 100_000:
+		input, cacheRead = 500, 50
 	case strings.Contains(model, "haiku"):
 		input, cacheRead = 100, 10
 	}
