@@ -50,6 +50,7 @@ type Door struct {
 	config      Config
 	never       []endpoint
 	neverErr    error
+	protected   lookups
 	ownAddrs    func() []netip.Addr
 	transport   *http.Transport
 	connections *semaphore.Weighted

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 )
 
 // refusal is the reason why a destination is out of bounds.
@@ -92,11 +94,35 @@ func (d *Door) isAlias(ctx context.Context, to endpoint, addr netip.Addr, never 
 	if classify(addr) == public && !own && !isLiteral(to.host) && !isLiteral(never.host) {
 		return false
 	}
-	neverAddrs, _ := d.resolve(ctx, never.host) // what has no address has no alias
-	return slices.ContainsFunc(neverAddrs, func(other netip.Addr) bool {
+	return slices.ContainsFunc(d.protectedAddrs(ctx, never.host), func(other netip.Addr) bool {
 		// A server on this machine may listen on all of its addresses.
 		return underlying(other) == underlying(addr) || (own && (other.IsUnspecified() || d.isOwn(other)))
 	})
+}
+
+// lookups remembers the addresses of protected hosts, which every download from a
+// private mirror would otherwise look up again.
+type lookups struct {
+	mu      sync.Mutex // guards the fields below, and is held during a look-up
+	addrs   map[string][]netip.Addr
+	expires time.Time
+}
+
+// protectedAddrs returns the addresses of a protected host. One that has none has no alias.
+func (d *Door) protectedAddrs(ctx context.Context, host string) []netip.Addr {
+	l := &d.protected
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now := time.Now(); now.After(l.expires) {
+		l.addrs, l.expires = map[string][]netip.Addr{}, now.Add(30*time.Second)
+	}
+	if _, known := l.addrs[host]; !known {
+		// A client that hangs up must not leave an empty answer for the next.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+		defer cancel()
+		l.addrs[host], _ = d.resolve(ctx, host)
+	}
+	return l.addrs[host]
 }
 
 // isOwn reports whether addr leads to this machine.
