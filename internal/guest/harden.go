@@ -66,9 +66,8 @@ type sigaction struct {
 }
 
 const (
-	sigIgnore   = 1 // the handler SIG_IGN
-	sigRealtime = 32
-	sigLast     = 64
+	sigIgnore = 1 // the handler SIG_IGN
+	sigLast   = 64
 )
 
 // ignoreSignals goes around os/signal, which takes a thread switch for each signal
@@ -80,21 +79,15 @@ func ignoreSignals() {
 			signal.Notify(make(chan os.Signal, 1), sig)
 		}
 	}
-	var runtimeHandler sigaction
-	rtSigaction(unix.SIGURG, nil, &runtimeHandler)
 	for sig := syscall.Signal(1); sig <= sigLast; sig++ {
 		if sig == unix.SIGURG || sig == unix.SIGCHLD {
 			continue // harmless, and needed for preemption and for wait
 		}
 		var previous sigaction
 		rtSigaction(sig, &sigaction{handler: sigIgnore}, &previous)
-		switch {
-		case previous.handler > sigIgnore:
-		case sig >= sigRealtime:
-			// The runtime leaves these to a C library and would not reset them. Its handler drops them.
-			rtSigaction(sig, &runtimeHandler, nil)
-		default:
-			rtSigaction(sig, &previous, nil) // job control, which never stops pid 1
+		if previous.handler <= sigIgnore {
+			// Commands would inherit this one. The kernel drops what pid 1 has no handler for.
+			rtSigaction(sig, &previous, nil)
 		}
 	}
 }

@@ -45,6 +45,9 @@ func (g *guard) read(p []byte) (int, error) {
 		if header[1] == muxTypeData {
 			g.left += int64(binary.BigEndian.Uint32(header[8:]))
 		}
+		if g.left > muxHeaderSize+headerSize+maxPayload {
+			return 0, fmt.Errorf("%w: a frame of %d bytes", errProtocol, g.left)
+		}
 	}
 	n, err := g.from.Read(p[:min(int64(len(p)), g.left)])
 	g.left -= int64(n)

@@ -78,7 +78,8 @@ type Sandbox interface {
 	// volume stays. Close may be called again, and concurrently.
 	Close() error
 	// Exceeded names the limit that the sandbox ran into ("memory", "processes" or
-	// "disk"), or is empty. It may be called after Close.
+	// "disk"), or is empty. A sandbox that has run into one is ended, so its link is
+	// lost. It may be called after Close.
 	Exceeded() string
 }
 

@@ -2,6 +2,7 @@ package toolchain_test
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,9 +147,7 @@ func TestMounts(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := newHome(t, c.files...)
 			env := map[string]string{"PATH": c.path}
-			for name, value := range c.env {
-				env[name] = value
-			}
+			maps.Copy(env, c.env)
 			found := h.discover(t, env, c.exclude...)
 			got := map[string]list{"path": h.own(found.Path), "mounts": h.own(found.Mounts), "hidden": h.own(found.Hidden)}
 			want := map[string]list{"path": c.wantPath, "mounts": c.mounts, "hidden": c.hidden}

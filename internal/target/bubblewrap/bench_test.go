@@ -5,6 +5,7 @@ package bubblewrap_test
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -13,12 +14,17 @@ import (
 	"agentos/internal/target"
 	"agentos/internal/target/bubblewrap/bwraptest"
 	"agentos/internal/target/targettest"
+	"agentos/internal/toolchain"
 )
 
 // BenchmarkStart reports medians: from Start on a new volume to a finished
 // command, and of the Close that follows.
 func BenchmarkStart(b *testing.B) {
 	limits := target.Limits{MemoryBytes: 4 << 30, Processes: 4096, DiskBytes: 10 << 30}
+	tools, err := toolchain.Discover(map[string]string{"PATH": os.Getenv("PATH"), "HOME": os.Getenv("HOME")})
+	if err != nil {
+		b.Fatal(err)
+	}
 	for _, c := range []struct {
 		name string
 		spec target.Spec
@@ -26,6 +32,7 @@ func BenchmarkStart(b *testing.B) {
 		{"bare", target.Spec{}},
 		{"limits", target.Spec{Limits: limits}},
 		{"limits+overlay", target.Spec{Limits: limits, Layers: []string{"base"}}},
+		{"limits+overlay+toolchain", target.Spec{Limits: limits, Layers: []string{"base"}, Toolchain: tools}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			sandboxes := bwraptest.New(b)

@@ -15,9 +15,9 @@ import (
 
 const (
 	// routineWalk is the longest that a volume goes unmeasured, if measuring is quick.
-	routineWalk = 10 * time.Second
+	routineWalk = time.Second
 	// walkShare keeps routine measuring to one part in this many of the time.
-	walkShare = 50
+	walkShare = 200
 )
 
 // diskMeter watches what a sandbox adds to its volume. Walking a volume is slow, so
@@ -40,7 +40,7 @@ func newDiskMeter(ctx context.Context, v *volume, limit int64) (*diskMeter, erro
 	if !v.fresh {
 		var err error
 		// A volume that is too deep still starts, so that its work can be saved.
-		if m.estimate, err = tree.Usage(ctx, m.folder, true); err != nil && !errors.Is(err, tree.ErrTooDeep) {
+		if m.estimate, err = tree.Usage(ctx, m.folder); err != nil && !errors.Is(err, tree.ErrTooDeep) {
 			return nil, err
 		}
 	}
@@ -60,17 +60,12 @@ func (m *diskMeter) exceeded(ctx context.Context) bool {
 	free := m.freeBytes()
 	m.estimate += max(m.free-free, 0)
 	m.free = free
-	suspect := m.estimate > m.ceiling
-	if !suspect && time.Now().Before(m.nextWalk) {
+	if m.estimate <= m.ceiling && time.Now().Before(m.nextWalk) {
 		return false
 	}
 
-	// Only suspicion justifies opening folders that the payload has locked, which it could notice.
 	start := time.Now()
-	used, err := tree.Usage(ctx, m.folder, suspect)
-	m.nextWalk = time.Now().Add(max(routineWalk, walkShare*time.Since(start)))
-	if suspect || used > m.estimate {
-		m.estimate = used
-	}
+	used, err := tree.Usage(ctx, m.folder)
+	m.estimate, m.nextWalk = used, time.Now().Add(max(routineWalk, walkShare*time.Since(start)))
 	return used > m.ceiling || errors.Is(err, tree.ErrTooDeep)
 }

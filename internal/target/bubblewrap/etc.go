@@ -58,12 +58,13 @@ type etcCache struct {
 
 func (c *etcCache) folder(s *store, bundle string) (string, error) {
 	// Installing a package nearly always touches one of the first two.
-	key := bundle
+	state := []any{bundle}
 	for _, path := range []string{"/etc/ld.so.cache", "/etc/alternatives", cmp.Or(bundle, target.CABundle)} {
 		if info, err := os.Stat(path); err == nil {
-			key += fmt.Sprint(" ", info.ModTime().UnixNano(), info.Size())
+			state = append(state, info.ModTime().UnixNano(), info.Size())
 		}
 	}
+	key := fmt.Sprint(state)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

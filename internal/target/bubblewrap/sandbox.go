@@ -40,6 +40,10 @@ func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*s
 		s.group = memoryCgroups(l.installed).create(limits.MemoryBytes)
 	}
 	if s.process, err = startProcess(ctx, l, v.record, s.group); err != nil {
+		if s.group.ranOut() {
+			err = domain.Problemf(domain.CodeInvalid, "a sandbox cannot start in %d bytes of memory", limits.MemoryBytes).
+				Then("Raise the memory limit.")
+		}
 		s.group.remove()
 		return nil, err
 	}

@@ -76,7 +76,10 @@ func unlock(parent int, name string) (relock func(), err error) {
 		return nil, &os.PathError{Op: "chmod", Path: name, Err: err}
 	}
 	return func() {
-		_ = unix.Chmod(pinned, stat.Mode&permissions)
+		// A running payload may have set a mode of its own meanwhile.
+		if now := stat; unix.Fstat(fd(entry), &now) == nil && now.Mode == stat.Mode|0o700 {
+			_ = unix.Chmod(pinned, stat.Mode&permissions)
+		}
 		_ = entry.Close()
 	}, nil
 }

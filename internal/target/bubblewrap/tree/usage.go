@@ -13,16 +13,15 @@ const minEntryBytes = 1024
 
 // Usage returns the bytes on disk under path, which may be changing meanwhile.
 // A folder that its owner may not read is opened for as long as it takes to
-// measure it if force is set, and is otherwise left out.
-func Usage(ctx context.Context, path string, force bool) (int64, error) {
-	m := meter{ctx: ctx, force: force}
+// measure it.
+func Usage(ctx context.Context, path string) (int64, error) {
+	m := meter{ctx: ctx}
 	err := m.add(unix.AT_FDCWD, path, 0)
 	return m.bytes, err
 }
 
 type meter struct {
 	ctx   context.Context
-	force bool
 	bytes int64
 }
 
@@ -41,7 +40,7 @@ func (m *meter) add(parent int, name string, depth int) error {
 	if depth > MaxDepth {
 		return ErrTooDeep
 	}
-	if m.force && locked(&stat) {
+	if locked(&stat) {
 		if relock, err := unlock(parent, name); err == nil {
 			defer relock()
 		}
