@@ -23,6 +23,7 @@ func Main(args []string) error {
 	root := flags.String("root", "", "the `folder` that commands run in by default")
 	home := flags.String("home", "", "a `folder` to make if it is missing")
 	processes := flags.Uint64("processes", 0, "the most processes and threads that the user may have; 0 keeps the present limit")
+	dieWithParent := flags.Bool("die-with-parent", false, "have the kernel kill the guest when its parent dies")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -30,6 +31,11 @@ func Main(args []string) error {
 		return errors.New("this program runs inside sandboxes, where agentos starts it; run agentos instead")
 	}
 
+	if *dieWithParent {
+		if err := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0); err != nil {
+			return os.NewSyscallError("prctl", err)
+		}
+	}
 	if err := harden(*processes); err != nil {
 		return err
 	}

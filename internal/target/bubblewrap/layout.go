@@ -18,7 +18,8 @@ import (
 
 const hostname = "sandbox"
 
-// The descriptors that bubblewrap inherits, in the order of Cmd.ExtraFiles.
+// The descriptors that bubblewrap inherits, in the order of Cmd.ExtraFiles. The
+// lifeline follows them, and passes to the guest without being named.
 const (
 	infoFD    = "3"
 	seccompFD = "4"
@@ -65,7 +66,7 @@ func (t *Target) layOut(program *program, etc string, v *volume, spec target.Spe
 	}
 	l.add("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL",
 		"--uid", insideID, "--gid", insideID, "--hostname", hostname,
-		"--die-with-parent", "--new-session", "--as-pid-1",
+		"--new-session", "--as-pid-1",
 		"--info-fd", infoFD, "--seccomp", seccompFD, "--sync-fd", lockFD,
 		"--clearenv", "--setenv", "GOMAXPROCS", "2") // the guest's threads count as processes
 
@@ -101,6 +102,7 @@ func (t *Target) layOut(program *program, etc string, v *volume, spec target.Spe
 		limits.Processes = 0
 	}
 	l.add(target.GuestCommand(limits)...)
+	l.add("-die-with-parent") // see lifeline
 	return l, nil
 }
 

@@ -23,9 +23,10 @@ import (
 
 // process is a running bubblewrap with its guest.
 type process struct {
-	stdio  *os.File
-	guest  *os.Process   // pid 1 of the sandbox
-	exited chan struct{} // closed once bubblewrap is gone; it outlives every process in the sandbox
+	stdio    *os.File
+	lifeline *lifeline
+	guest    *os.Process   // pid 1 of the sandbox
+	exited   chan struct{} // closed once bubblewrap is gone; it outlives every process in the sandbox
 }
 
 // startProcess returns once the guest has written its first byte. group may be nil.
@@ -38,6 +39,7 @@ func startProcess(ctx context.Context, l *layout, lock *os.File, group *cgroup) 
 	p := &process{stdio: os.NewFile(uintptr(ends[0]), "sandbox"), exited: make(chan struct{})}
 	if err := p.start(ctx, l, os.NewFile(uintptr(ends[1]), "guest"), lock, group); err != nil {
 		_ = p.stdio.Close()
+		p.lifeline.cut()
 		return nil, err
 	}
 	return p, nil
@@ -56,11 +58,15 @@ func (p *process) start(ctx context.Context, l *layout, guestEnd, lock *os.File,
 		return err
 	}
 	defer filter.Close()
+	if p.lifeline, err = newLifeline(); err != nil {
+		return err
+	}
+	defer p.lifeline.far.Close()
 
 	var stderr firstBytes
 	command := &exec.Cmd{
 		Path: l.program, Args: append([]string{"bwrap"}, l.args...), Env: []string{}, Dir: "/",
-		Stdin: guestEnd, Stdout: guestEnd, Stderr: &stderr, ExtraFiles: []*os.File{info, filter, lock},
+		Stdin: guestEnd, Stdout: guestEnd, Stderr: &stderr, ExtraFiles: []*os.File{info, filter, lock, p.lifeline.far},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := p.spawn(command, l.staged, group); err != nil {
@@ -69,6 +75,9 @@ func (p *process) start(ctx context.Context, l *layout, guestEnd, lock *os.File,
 	_ = guestEnd.Close() // or bubblewrap's death would not show as the end of the stream
 
 	if err = p.awaitGuest(ctx); err == nil {
+		err = p.lifeline.arm(command.Process.Pid)
+	}
+	if err == nil {
 		if p.guest, err = findGuest(info); err == nil {
 			return nil
 		}
@@ -88,7 +97,7 @@ func (p *process) start(ctx context.Context, l *layout, guestEnd, lock *os.File,
 	return diagnose(cmp.Or(strings.Join(strings.Fields(string(stderr)), " "), silence), sysctl)
 }
 
-// spawn starts bubblewrap from a thread that lives exactly as long as it does.
+// spawn starts bubblewrap, from a thread that may enter a stage and a cgroup first.
 func (p *process) spawn(command *exec.Cmd, staged []string, group *cgroup) error {
 	started := make(chan error, 1)
 	onOwnThread(func() {
@@ -154,6 +163,7 @@ func (p *process) kill() {
 	_ = p.stdio.Close()
 	<-p.exited
 	_ = p.guest.Release()
+	p.lifeline.cut()
 }
 
 func memoryFile(content []byte) (*os.File, error) {

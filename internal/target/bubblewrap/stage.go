@@ -21,9 +21,8 @@ const stageFolder = "/tmp"
 
 func stagePath(i int) string { return stageFolder + "/" + strconv.Itoa(i) }
 
-// onOwnThread runs work on a thread that runs nothing else and ends with it. Such a
-// thread may change its namespaces, and as a child's parent it makes the
-// parent-death signal mean the death of the server.
+// onOwnThread runs work on a thread that runs nothing else and ends with it, and
+// so may change its namespaces and its cgroup.
 func onOwnThread(work func()) {
 	locked := make(chan struct{})
 	go func() {

@@ -13,7 +13,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -228,6 +230,22 @@ func TestSandboxOutlivesTheThreadThatStartedIt(t *testing.T) {
 	}
 }
 
+// guestOf finds the first process of the sandbox that another runs in.
+func guestOf(t *testing.T, folder string) *os.Process {
+	t.Helper()
+	for {
+		status, err := os.ReadFile(folder + "/status")
+		must(t, err)
+		if first := regexp.MustCompile(`\nNSpid:\t(\d+).*\t1\n`).FindSubmatch(status); first != nil {
+			pid, _ := strconv.Atoi(string(first[1]))
+			guest, err := os.FindProcess(pid)
+			must(t, err)
+			return guest
+		}
+		folder = "/proc/" + string(regexp.MustCompile(`\nPPid:\t(\d+)`).FindSubmatch(status)[1])
+	}
+}
+
 func TestKilledServer(t *testing.T) {
 	t.Parallel()
 	if *serverDir != "" {
@@ -257,6 +275,8 @@ func TestKilledServer(t *testing.T) {
 		t.Fatal("removed a volume that another server is using")
 	}
 
+	// A stopped guest cannot notice the end of its stdio, which leaves it to the kernel.
+	must(t, guestOf(t, hostProcesses(marker)[0]).Signal(syscall.SIGSTOP))
 	must(t, server.Process.Kill())
 	_ = server.Wait()
 	targettest.Start(t, sandboxes, target.Spec{Volume: "a"}).Want("cat file", "base\nwork")
