@@ -48,8 +48,11 @@ func Wake(s *domain.RunState, now time.Time) time.Time {
 	if question := s.OpenQuestion(); question != nil {
 		return question.DueAt
 	}
-	wake := now.Add(s.Run.Budget.Time.Std() - s.Elapsed(now))
-	if deadline := s.Run.Deadline; deadline != nil && deadline.Before(wake) {
+	var wake time.Time
+	if slices.ContainsFunc(s.Attempts, func(a *domain.Attempt) bool { return a.Status == domain.Running && a.EndedAt.IsZero() }) {
+		wake = now.Add(s.Run.Budget.Time.Std() - s.Elapsed(now))
+	}
+	if deadline := s.Run.Deadline; deadline != nil && (wake.IsZero() || deadline.Before(wake)) {
 		return *deadline
 	}
 	return wake

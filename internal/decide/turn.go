@@ -132,7 +132,14 @@ func (t *Turn) mirror() {
 		return
 	}
 	goal.Mandate, goal.Status, goal.StopReason = s.Run.Mandate, s.Run.Status, ""
-	goal.Criteria = slices.Clone(s.Run.Criteria)
+	goal.Criteria, goal.Ending, goal.Attempts = slices.Clone(s.Run.Criteria), s.Run.Ending, s.AgentAttempts()
+	goal.Commit, goal.Branch = "", ""
+	if s.Run.Commit != s.Run.Workspace.Base {
+		goal.Commit = s.Run.Commit
+	}
+	if s.Run.Commit == s.Run.Delivered {
+		goal.Branch = s.Run.Branch
+	}
 	if s.Run.Status == domain.Stopped {
 		goal.StopReason = s.Run.Ending.StopReason
 	}

@@ -40,8 +40,8 @@ const (
 	StopError  StopReason = "error" // something that only the operator can mend
 )
 
-// Goal is the operator's durable statement of an outcome. Its Mandate, Status and
-// Assessment follow its current run.
+// Goal is the operator's durable statement of an outcome. All but its identity
+// follows its current run.
 type Goal struct {
 	ID      string `json:"id"`
 	Project string `json:"project"`
@@ -49,6 +49,10 @@ type Goal struct {
 	Assessment
 	Status     Status     `json:"status"`
 	StopReason StopReason `json:"stopReason"`
+	Ending     *Ending    `json:"ending,omitempty"`
+	Commit     string     `json:"commit"`   // the latest work; empty until an agent changes something
+	Branch     string     `json:"branch"`   // empty unless it holds Commit
+	Attempts   int        `json:"attempts"` // by an agent
 	PlanID     string     `json:"planId"`
 	RunID      string     `json:"runId"`
 	CreatedBy  string     `json:"createdBy"`
@@ -80,7 +84,9 @@ type Budget struct {
 	Tokens int64 `json:"tokens,omitempty"` // zero: no cap
 	// Time counts only while an attempt runs, not in a queue or waiting for the operator.
 	Time     Duration `json:"time"`
-	Attempts int      `json:"attempts"`
+	Attempts int      `json:"attempts"` // that fail; one that is cut short does not count
+	// CheckTime bounds one run of one check.
+	CheckTime Duration `json:"checkTime"`
 }
 
 // With returns b with every limit that other sets.
@@ -88,6 +94,7 @@ func (b Budget) With(other Budget) Budget {
 	return Budget{
 		Cost: cmp.Or(other.Cost, b.Cost), Tokens: cmp.Or(other.Tokens, b.Tokens),
 		Time: cmp.Or(other.Time, b.Time), Attempts: cmp.Or(other.Attempts, b.Attempts),
+		CheckTime: cmp.Or(other.CheckTime, b.CheckTime),
 	}
 }
 
@@ -112,6 +119,7 @@ type Route struct {
 	Model   string `json:"model,omitempty"`
 	Target  string `json:"target"`
 	Command string `json:"command,omitempty"` // the command backend's shell line
+	Harness string `json:"harness,omitempty"` // the harness's program on the server's machine
 	// Provider is the base URL of the model API. A key is only ever sent to the URL that it came with.
 	Provider string `json:"provider,omitempty"`
 }

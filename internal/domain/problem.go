@@ -17,6 +17,8 @@ const (
 	CodeNoHarness    Code = "no-harness"
 	CodeUnknownModel Code = "unknown-model"
 	CodeNoIsolation  Code = "no-isolation"
+	CodeSettings     Code = "settings"
+	CodeUnreachable  Code = "unreachable"
 	CodeInternal     Code = "internal"
 )
 

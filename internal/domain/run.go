@@ -92,6 +92,11 @@ func (s *RunState) Attempt(id string) *Attempt {
 	return last(s.Attempts, func(a *Attempt) bool { return a.ID == id })
 }
 
+// Task returns the task with the id, or nil.
+func (s *RunState) Task(id string) *Task {
+	return last(s.Tasks, func(t *Task) bool { return t.ID == id })
+}
+
 // Latest returns the newest attempt of a kind, or nil.
 func (s *RunState) Latest(kind AttemptKind) *Attempt {
 	return last(s.Attempts, func(a *Attempt) bool { return a.Kind == kind })

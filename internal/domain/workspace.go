@@ -33,14 +33,17 @@ type Setup struct {
 	// Prelude runs before Command, to give it somewhere to install to.
 	Prelude  string   `json:"prelude,omitempty"`
 	Command  string   `json:"command,omitempty"`
+	Custom   bool     `json:"custom,omitempty"`   // Command is the operator's, and was not detected
 	Programs []string `json:"programs,omitempty"` // what it needs on PATH
 	// Inputs are globs of files, beyond manifests and lockfiles, whose change runs it again.
 	Inputs []string `json:"inputs,omitempty"`
 	// SourceSafe says that nothing it leaves behind can go stale when sources change.
-	SourceSafe bool              `json:"sourceSafe,omitempty"`
-	Hosts      []string          `json:"hosts,omitempty"` // the registry preset
-	Path       []string          `json:"path,omitempty"`
-	Env        map[string]string `json:"env,omitempty"`
+	SourceSafe bool `json:"sourceSafe,omitempty"`
+	// SafeExtensions says the same of just the files with these extensions.
+	SafeExtensions []string          `json:"safeExtensions,omitempty"`
+	Hosts          []string          `json:"hosts,omitempty"` // the registry preset
+	Path           []string          `json:"path,omitempty"`
+	Env            map[string]string `json:"env,omitempty"`
 }
 
 // Service is a program, such as a database, that runs beside builders and checks.

@@ -16,7 +16,7 @@ import (
 type Journal struct {
 	store   *Store
 	entries chan entry
-	closing chan struct{}
+	giveUp  <-chan struct{}
 	writing sync.WaitGroup
 }
 
@@ -27,9 +27,10 @@ type entry struct {
 	flushed chan struct{}
 }
 
-// NewJournal starts a journal. Close it before the store.
-func (s *Store) NewJournal() *Journal {
-	j := &Journal{store: s, entries: make(chan entry, 512), closing: make(chan struct{})}
+// NewJournal starts a journal. Close it before the store. Until giveUp is closed,
+// it waits for a database that does not answer.
+func (s *Store) NewJournal(giveUp <-chan struct{}) *Journal {
+	j := &Journal{store: s, entries: make(chan entry, 512), giveUp: giveUp}
 	j.writing.Go(j.write)
 	return j
 }
@@ -43,9 +44,6 @@ func (j *Journal) Flush() {
 	j.entries <- entry{flushed: flushed}
 	<-flushed
 }
-
-// GiveUp stops the journal from waiting for a database that does not answer.
-func (j *Journal) GiveUp() { close(j.closing) }
 
 // Close stores what is queued. Nothing may be added afterwards.
 func (j *Journal) Close() {
@@ -66,7 +64,7 @@ func (j *Journal) write() {
 			}
 		}
 		if len(notes) > 0 {
-			Persist(j.closing, "store events", func() error { return j.commit(notes) })
+			Persist(j.giveUp, "store events", func() error { return j.commit(notes) })
 		}
 		for _, e := range batch {
 			if e.flushed != nil {

@@ -42,8 +42,12 @@ func (tx *Tx) Once(ctx context.Context, subject string, now time.Time) error {
 	return err
 }
 
-// Subject returns the entity that an earlier request with the same key changed, or "".
-func (s *Store) Subject(ctx context.Context, request Request) (string, error) {
+// Subject returns the entity that was changed by an earlier request with the key of the one in ctx, or "".
+func (s *Store) Subject(ctx context.Context) (string, error) {
+	request, ok := ctx.Value(requestKey{}).(Request)
+	if !ok {
+		return "", nil
+	}
 	row, err := s.reads.GetRequest(ctx, domain.Hash(request.Key))
 	switch {
 	case errors.Is(err, sql.ErrNoRows):

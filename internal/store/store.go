@@ -102,3 +102,14 @@ func missing(err error, what, id, list string) error {
 	}
 	return domain.Problemf(domain.CodeNotFound, "there is no %s %q", what, id).Then("See what there is with: agentos %s", list)
 }
+
+// Redacted returns value as it would be read back after being stored.
+func Redacted[T any](s *Store, value T) (T, error) { return decode[T](s.encode(value)) }
+
+// Kind names the database.
+func (s *Store) Kind() string {
+	if s.peers != nil {
+		return "PostgreSQL"
+	}
+	return "SQLite"
+}

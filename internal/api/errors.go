@@ -1,0 +1,91 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"agentos/internal/domain"
+)
+
+// Error is the body of every failure, as RFC 9457 has it.
+type Error struct {
+	Title  string      `json:"title"`
+	Status int         `json:"status"`
+	Code   domain.Code `json:"code" doc:"Stable: programs may depend on it."`
+	Detail string      `json:"detail"`
+	Next   string      `json:"next" doc:"What to do about it."`
+}
+
+const errorType = "application/problem+json"
+
+func (e *Error) Error() string { return e.Detail }
+
+// GetStatus implements huma.StatusError.
+func (e *Error) GetStatus() int { return e.Status }
+
+// ContentType implements huma.ContentTypeFilter.
+func (*Error) ContentType(string) string { return errorType }
+
+func errorOf(p *domain.Problem) *Error {
+	status := http.StatusUnprocessableEntity
+	switch p.Code {
+	case domain.CodeUnauthorized:
+		status = http.StatusUnauthorized
+	case domain.CodeNotFound:
+		status = http.StatusNotFound
+	case domain.CodeConflict:
+		status = http.StatusConflict
+	case domain.CodeTooLarge:
+		status = http.StatusRequestEntityTooLarge
+	case domain.CodeInternal:
+		status = http.StatusInternalServerError
+	default:
+	}
+	return &Error{Title: http.StatusText(status), Status: status, Code: p.Code, Detail: p.Message, Next: p.Next}
+}
+
+var errInternal = domain.Problemf(domain.CodeInternal, "the server failed").Then("Its log has the cause: server.log in AGENTOS_HOME, unless you started it yourself.")
+
+// public is the one place where an error becomes a response. Only a Problem's words get out.
+func (s *Server) public(err error) *Error {
+	problem := errInternal
+	if !errors.As(err, &problem) && !errors.Is(err, context.Canceled) {
+		slog.Error("a request failed", "error", err)
+	}
+	answer := errorOf(problem)
+	answer.Detail = s.Redactor.String(answer.Detail)
+	return answer
+}
+
+func writeError(w http.ResponseWriter, problem *domain.Problem) {
+	answer := errorOf(problem)
+	w.Header().Set("Content-Type", errorType)
+	w.WriteHeader(answer.Status)
+	_ = json.NewEncoder(w).Encode(answer) // the client may be gone
+}
+
+// useOurErrors gives huma's own refusals our shape. They leave out the value at fault, which may be a key.
+var useOurErrors = sync.OnceFunc(func() {
+	huma.NewError = func(status int, message string, causes ...error) huma.StatusError {
+		if status >= http.StatusInternalServerError {
+			slog.Error(message, "error", errors.Join(causes...))
+			return errorOf(errInternal)
+		}
+		details := []string{message}
+		for _, cause := range causes {
+			if detail := (*huma.ErrorDetail)(nil); errors.As(cause, &detail) {
+				details = append(details, detail.Location+": "+detail.Message)
+			}
+		}
+		answer := errorOf(domain.Problemf(domain.CodeInvalid, "%s", strings.Join(details, "; ")).Then("Compare the request with %s/openapi.json.", Prefix))
+		answer.Status, answer.Title = status, http.StatusText(status)
+		return answer
+	}
+})

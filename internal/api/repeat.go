@@ -1,0 +1,47 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+
+	"agentos/internal/domain"
+	"agentos/internal/store"
+)
+
+// repeatable bounds the body of a mutation, and notes its Idempotency-Key for once.
+func (s *Server) repeatable(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			next.ServeHTTP(w, r)
+			return
+		}
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
+		if err != nil {
+			writeError(w, domain.Problemf(domain.CodeTooLarge, "the request's body is over the limit of 4 MiB, or was cut off").Then("Send less."))
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if key := r.Header.Get("Idempotency-Key"); key != "" {
+			r = r.WithContext(store.WithRequest(r.Context(), store.Request{Key: key, Fingerprint: domain.Hash(r.Method, r.URL.Path, string(body))}))
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// once carries out a mutation, unless a request with the same key has. Either way
+// it returns the id of the entity that was changed. change must call Tx.Once.
+func (s *Server) once(ctx context.Context, change func() (id string, err error)) (string, error) {
+	if id, err := s.Store.Subject(ctx); id != "" || err != nil {
+		return id, err
+	}
+	id, err := change()
+	if err != nil {
+		// A twin of this request may have come first, and made this one fail.
+		if twin, twinErr := s.Store.Subject(ctx); twin != "" || twinErr != nil {
+			return twin, twinErr
+		}
+	}
+	return id, err
+}

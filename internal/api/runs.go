@@ -1,0 +1,90 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"agentos/internal/domain"
+	"agentos/internal/store"
+)
+
+// RunDetail is a run with all its parts.
+type RunDetail struct {
+	domain.Run
+	Spend       domain.Money         `json:"spendUsd"`
+	Held        domain.Money         `json:"heldUsd" doc:"Reserved for model calls in flight."`
+	Plan        domain.Plan          `json:"plan"`
+	Tasks       []*domain.Task       `json:"tasks"`
+	Attempts    []*domain.Attempt    `json:"attempts"`
+	Evaluations []*domain.Evaluation `json:"evaluations"`
+	Decisions   []domain.Decision    `json:"decisions"`
+	Artifacts   []domain.Artifact    `json:"artifacts"`
+	Evidence    []domain.Evidence    `json:"evidence"`
+}
+
+func (s *Server) runRoutes() {
+	route(s, operation(http.MethodGet, "/runs", "listRuns", "List runs, newest first"), func(ctx context.Context, in *ByStatus) (store.Page[domain.Run], error) {
+		return s.Store.Runs(ctx, in.filter())
+	})
+	route(s, operation(http.MethodGet, "/runs/{id}", "getRun", "Show a run with its attempts, decisions and evidence"), s.runDetail)
+	route(s, operation(http.MethodGet, "/runs/{id}/ledger", "listLedger", "List a run's model calls, newest first"), func(ctx context.Context, in *struct {
+		ByID
+		Paged
+	}) (store.Page[store.Entry], error) {
+		if _, _, err := s.Store.Head(ctx, in.ID); err != nil {
+			return store.Page[store.Entry]{}, err
+		}
+		return s.Store.Ledger(ctx, in.ID, store.Filter{Cursor: in.Cursor, Limit: in.Limit})
+	})
+	route(s, operation(http.MethodGet, "/evidence/{id}", "getEvidence", "Show a piece of evidence"), s.evidence)
+	route(s, operation(http.MethodGet, "/artifacts/{id}", "getArtifact", "Describe an artifact"), func(ctx context.Context, in *ByID) (domain.Artifact, error) {
+		return store.Get[domain.Artifact](ctx, s.Store, in.ID)
+	})
+	download(s, operation(http.MethodGet, "/artifacts/{id}/content", "getArtifactContent", "Get an artifact's content"), "application/octet-stream",
+		func(ctx context.Context, in *ByID) (func(io.Writer) error, error) {
+			_, content, err := s.Store.OpenArtifact(ctx, in.ID)
+			return func(w io.Writer) error {
+				defer content.Close()
+				_, err := io.Copy(w, content)
+				return err
+			}, err
+		})
+}
+
+func (s *Server) runDetail(ctx context.Context, in *ByID) (detail RunDetail, err error) {
+	state, err := s.Store.RunState(ctx, in.ID)
+	if err != nil {
+		return detail, err
+	}
+	balance, err := s.Store.Balance(ctx, store.RunScope(in.ID))
+	detail = RunDetail{
+		Run: state.Run, Spend: balance.Spent.Cost, Held: balance.Held.Cost, Plan: state.Plan, Tasks: state.Tasks,
+		Attempts: append([]*domain.Attempt{}, state.Attempts...), Evaluations: append([]*domain.Evaluation{}, state.Evaluations...),
+	}
+	if err == nil {
+		detail.Decisions, err = store.List[domain.Decision](ctx, s.Store, in.ID)
+	}
+	if err == nil {
+		detail.Artifacts, err = store.List[domain.Artifact](ctx, s.Store, in.ID)
+	}
+	if err == nil {
+		detail.Evidence, err = store.List[domain.Evidence](ctx, s.Store, in.ID)
+	}
+	for i, evidence := range detail.Evidence {
+		detail.Evidence[i].Validity = evidence.ValidityIn(state.Run)
+	}
+	return detail, err
+}
+
+func (s *Server) evidence(ctx context.Context, in *ByID) (domain.Evidence, error) {
+	evidence, err := store.Get[domain.Evidence](ctx, s.Store, in.ID)
+	if err != nil {
+		return evidence, err
+	}
+	state, err := s.Store.RunState(ctx, evidence.RunID)
+	if err == nil {
+		evidence.Validity = evidence.ValidityIn(state.Run)
+	}
+	return evidence, err
+}

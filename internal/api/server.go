@@ -1,0 +1,49 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"agentos/internal/budget"
+	"agentos/internal/domain"
+	"agentos/internal/intake"
+	"agentos/internal/store"
+)
+
+// Budgets is what may be spent, and at what prices.
+type Budgets struct {
+	Daily      domain.Money  `json:"dailyUsd"`
+	SpentToday domain.Money  `json:"spentTodayUsd" doc:"Since midnight UTC."`
+	Default    domain.Budget `json:"default"`
+	Prices     budget.Prices `json:"prices" doc:"In dollars per million tokens."`
+}
+
+// Checkup is the body of a doctor's call.
+type Checkup struct {
+	Local intake.Local `json:"local,omitempty"`
+}
+
+// Harness is an installed harness.
+type Harness struct {
+	Path string `json:"path"`
+}
+
+func (s *Server) serverRoutes() {
+	route(s, operation(http.MethodGet, "/settings/budgets", "getBudgets", "Show the daily cap, today's spend and the prices"), func(ctx context.Context, _ *struct{}) (Budgets, error) {
+		current := s.Intake.Settings.Current()
+		today, err := s.Store.Balance(ctx, store.DayScope(s.Now()))
+		return Budgets{Daily: domain.Money(current.DailyBudget), SpentToday: today.Spent.Cost, Default: intake.DefaultBudget, Prices: current.Prices}, err
+	})
+	route(s, operation(http.MethodPost, "/server/doctor", "doctor", "Check all that a goal needs"), func(ctx context.Context, in *struct{ Body Checkup }) (store.Page[intake.Finding], error) {
+		server := intake.Finding{Name: "server", OK: true, Detail: "agentos " + s.Version + " on " + s.Store.Kind() + ", with its state in " + string(s.Intake.Home)}
+		return all(append([]intake.Finding{server}, s.Intake.Doctor(ctx, in.Body.Local)...), nil)
+	})
+	route(s, operation(http.MethodPost, "/server/harness", "installHarness", "Install the tested release of Claude Code"), func(ctx context.Context, _ *struct{}) (Harness, error) {
+		path, err := s.InstallHarness(ctx)
+		return Harness{path}, err
+	})
+	route(s, operation(http.MethodPost, "/server/stop", "stopServer", "Save all running work and shut down"), func(context.Context, *struct{}) (Done, error) {
+		s.Stop()
+		return Done{true}, nil
+	})
+}

@@ -1,0 +1,51 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"agentos/internal/domain"
+	"agentos/internal/store"
+)
+
+// TokenRequest asks for an operator's token.
+type TokenRequest struct {
+	Name      string          `json:"name,omitempty" pattern:"^[\\w .@-]{0,64}$" doc:"Shown beside what is done with it."`
+	ExpiresIn domain.Duration `json:"expiresIn,omitempty" doc:"Default: never."`
+}
+
+// NewToken is the only place where a token's secret ever appears.
+type NewToken struct {
+	domain.Token
+	Secret string `json:"token"`
+}
+
+// Done is the answer of a mutation that has nothing to show.
+type Done struct {
+	OK bool `json:"ok"`
+}
+
+func (s *Server) tokenRoutes() {
+	create := operation(http.MethodPost, "/tokens", "createToken", "Make an operator's token")
+	create.DefaultStatus = http.StatusCreated
+	route(s, create, func(ctx context.Context, in *struct{ Body TokenRequest }) (NewToken, error) {
+		token := NewToken{Token: domain.Token{ID: store.NewID("k"), CreatedAt: s.Now()}, Secret: store.NewSecret()}
+		token.Name = cmp.Or(in.Body.Name, token.ID)
+		if in.Body.ExpiresIn != 0 {
+			token.ExpiresAt = token.CreatedAt.Add(in.Body.ExpiresIn.Std())
+		}
+		id, err := s.once(ctx, func() (string, error) { return token.ID, s.Store.AddToken(ctx, token.Token, token.Secret) })
+		if err == nil && id != token.ID {
+			err = domain.Problemf(domain.CodeConflict, "this request made the token %s before, whose secret is not kept", id).Then("Revoke it, and make another.")
+		}
+		return token, err
+	})
+	route(s, operation(http.MethodGet, "/tokens", "listTokens", "List the operator's tokens"), func(ctx context.Context, _ *struct{}) (store.Page[domain.Token], error) {
+		return all(s.Store.Tokens(ctx))
+	})
+	route(s, operation(http.MethodDelete, "/tokens/{id}", "revokeToken", "Revoke a token"), func(ctx context.Context, in *ByID) (Done, error) {
+		_, err := s.once(ctx, func() (string, error) { return in.ID, s.Store.RevokeToken(ctx, in.ID, s.Now()) })
+		return Done{true}, err
+	})
+}

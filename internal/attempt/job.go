@@ -1,0 +1,77 @@
+// Package attempt is the life of one attempt, from its lease to its outcome.
+package attempt
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"agentos/internal/domain"
+	"agentos/internal/timeline"
+	"agentos/internal/workspace"
+)
+
+// Executor performs the attempts of one kind. Both methods return only when no
+// process of the attempt is left.
+type Executor interface {
+	// Run performs the attempt. When ctx ends, its cause is an Ending.
+	Run(ctx context.Context, job Job) domain.Outcome
+	// Recover finishes an attempt whose node died: it saves what can be saved and cleans up.
+	Recover(ctx context.Context, job Job) domain.Outcome
+}
+
+// Job is an attempt with what it needs to know.
+type Job struct {
+	Attempt domain.Attempt
+	State   *domain.RunState // as of the attempt's start; not to be changed
+	Log     *timeline.Log
+	// Keep stores the outcome so far, for Recover. It fails if the lease has passed on.
+	Keep func(domain.Outcome) error
+}
+
+// Ending is a cause for an attempt's context to end.
+type Ending domain.End
+
+func (e *Ending) Error() string { return e.Cause }
+
+// The reasons for which the engine ends an attempt.
+var (
+	ErrHalted      = &Ending{Reason: domain.EndHalted}
+	ErrInterrupted = &Ending{Reason: domain.EndInterrupted, Cause: "the server stopped"}
+)
+
+// EndOf explains an error that ended an attempt.
+func EndOf(ctx context.Context, job Job, err error) domain.End {
+	var (
+		ending  *Ending
+		failure *workspace.Failure
+		problem *domain.Problem
+	)
+	switch {
+	case errors.As(context.Cause(ctx), &ending) || errors.As(err, &ending):
+		return domain.End(*ending)
+	case errors.As(err, &failure):
+		return domain.End{Reason: domain.EndError, Cause: failure.Cause, Output: failure.Output, Remedy: failure.Remedy}
+	case errors.As(err, &problem):
+		return domain.End{Reason: domain.EndError, Cause: problem.Message, Remedy: ThenResume(job, problem.Next)}
+	}
+	slog.Error("an attempt failed", "attempt", job.Attempt.ID, "error", err)
+	return domain.End{
+		Reason: domain.EndError, Cause: "AgentOS could not carry out the attempt", Output: domain.Clip(job.Log.Redactor.String(err.Error()), 4<<10),
+		Remedy: ThenResume(job, "See whether `agentos doctor` finds the cause."),
+	}
+}
+
+// ThenResume completes a remedy after which the run can go on.
+func ThenResume(job Job, step string) string {
+	return step + "\nThen: agentos goal resume " + job.State.Run.GoalID
+}
+
+// Discard removes the attempt's volume, and records that nothing of it is left.
+func Discard(ctx context.Context, workspaces *workspace.Manager, job Job) {
+	if err := workspaces.Discard(ctx, job.Attempt.ID); err != nil {
+		job.Log.Warn("the workspace could not be removed, and will be swept later: %v", err)
+		return
+	}
+	job.Log.Note(domain.EventCleanup, "no process, token or workspace of the attempt is left", nil)
+}

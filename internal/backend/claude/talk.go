@@ -1,0 +1,165 @@
+package claude
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"agentos/internal/backend"
+	"agentos/internal/domain"
+)
+
+// errAnswered ends a harness that has given its result and would now take a whole
+// new turn over a message that came too late.
+var errAnswered = errors.New("the harness has answered")
+
+// talk is both sides of the harness's stream-json protocol: it is its stdin, and hears its stdout.
+type talk struct {
+	session backend.Session
+	stop    context.CancelCauseFunc
+	input   chan string
+	unread  []byte
+	hangUp  func() // closes input
+
+	unheard   int // messages sent that the harness has not yet given to the model
+	started   bool
+	lastWords string
+	result    gjson.Result
+}
+
+func newTalk(s backend.Session, stop context.CancelCauseFunc) *talk {
+	t := &talk{session: s, stop: stop, input: make(chan string, 16)}
+	t.hangUp = sync.OnceFunc(func() { close(t.input) })
+	t.say(s.Brief)
+	return t
+}
+
+func (t *talk) say(text string) {
+	t.unheard++
+	t.input <- text
+}
+
+func (t *talk) Read(p []byte) (int, error) {
+	if len(t.unread) == 0 {
+		text, open := <-t.input
+		if !open {
+			return 0, io.EOF
+		}
+		line, err := json.Marshal(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": text}})
+		if err != nil {
+			return 0, err
+		}
+		t.unread = append(line, '\n')
+	}
+	n := copy(p, t.unread)
+	t.unread = t.unread[n:]
+	return n, nil
+}
+
+// hear takes one line of the harness's output.
+func (t *talk) hear(line []byte) {
+	if t.result.Exists() || !gjson.ValidBytes(line) {
+		return
+	}
+	event := gjson.ParseBytes(line)
+	switch event.Get("type").Str {
+	case "system":
+		t.started = t.started || event.Get("subtype").Str == "init"
+	case "assistant":
+		for _, block := range event.Get("message.content").Array() {
+			t.hearAssistant(block)
+		}
+	case "user":
+		if event.Get("isReplay").Bool() {
+			t.unheard--
+		}
+		for _, block := range event.Get("message.content").Array() {
+			if block.Get("type").Str == "tool_result" {
+				result := domain.ToolResult{ID: block.Get("tool_use_id").Str, Failed: block.Get("is_error").Bool()}
+				t.session.Log.Note(domain.EventToolResult, textOf(block.Get("content")), result)
+			}
+		}
+	case "result":
+		t.result = event
+		t.hangUp()
+		if t.unheard > 0 && t.started {
+			t.stop(errAnswered)
+		}
+	}
+}
+
+func (t *talk) hearAssistant(block gjson.Result) {
+	switch block.Get("type").Str {
+	case "text":
+		t.lastWords = block.Get("text").Str
+		t.session.Log.Note(domain.EventMessage, t.lastWords, nil)
+	case "tool_use":
+		input := block.Get("input")
+		call := domain.ToolCall{ID: block.Get("id").Str, Tool: block.Get("name").Str, Input: json.RawMessage(cmp.Or(input.Raw, "{}"))}
+		subject := cmp.Or(input.Get("command").Str, input.Get("pattern").Str, input.Get("description").Str,
+			strings.TrimPrefix(input.Get("file_path").Str, t.session.Dir+"/"))
+		t.session.Log.Note(domain.EventToolCall, strings.TrimSpace(call.Tool+" "+subject), call)
+		// A message rides on the next tool result, so this is the moment to send one.
+		if len(t.input) < cap(t.input) {
+			select {
+			case message := <-t.session.Messages:
+				t.say(message)
+			default:
+			}
+		}
+	}
+}
+
+// textOf reads content that is a string or a list of blocks.
+func textOf(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.Str
+	}
+	var parts []string
+	for _, block := range content.Array() {
+		parts = append(parts, cmp.Or(block.Get("text").Str, "["+block.Get("type").Str+"]"))
+	}
+	return strings.Join(parts, "\n")
+}
+
+// outcome trusts neither the exit status nor the subtype: an API failure has the subtype "success".
+func (t *talk) outcome(exitCode int, stderr string) backend.Result {
+	if !t.result.Exists() {
+		return backend.Result{Summary: t.lastWords, Failure: fmt.Sprintf("Claude Code exited with status %d and no result", exitCode), Output: stderr}
+	}
+	said := t.result.Get("result").Str
+	if !t.result.Get("is_error").Bool() && t.result.Get("subtype").Str == "success" {
+		return backend.Result{Summary: said}
+	}
+	reason := cmp.Or(t.result.Get("terminal_reason").Str, t.result.Get("subtype").Str)
+	return backend.Result{Failure: "Claude Code gave up: " + domain.Headline(reason, 80), Output: cmp.Or(said, t.result.Get("errors.0").Str, stderr)}
+}
+
+// maxLine fits a tool result with a large image. A longer line is skipped.
+const maxLine = 32 << 20
+
+type lineWriter struct {
+	line    func([]byte)
+	pending []byte
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	for part := range bytes.Lines(p) {
+		if len(w.pending) < maxLine {
+			w.pending = append(w.pending, part...)
+		}
+		if part[len(part)-1] == '\n' {
+			w.line(w.pending)
+			w.pending = nil
+		}
+	}
+	return len(p), nil
+}

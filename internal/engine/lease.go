@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	"agentos/internal/attempt"
+	"agentos/internal/decide"
+	"agentos/internal/domain"
+	"agentos/internal/store"
+	"agentos/internal/timeline"
+)
+
+// lease is an attempt that this node performs.
+type lease struct {
+	attempt    domain.Attempt
+	recovering bool
+	hasSlot    bool // guarded by Engine.mu
+	committed  bool // guarded by Engine.mu
+	ctx        context.Context
+	end        context.CancelCauseFunc
+}
+
+// startQueued leases as many of the turn's queued attempts as there is room for.
+// Doing so in the transaction that queued them saves a dispatch its second commit.
+func (e *Engine) startQueued(t *turn) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, a := range t.State.Live() {
+		needsSlot := a.Kind != domain.KindDelivery
+		if a.Status == domain.Queued && !e.stopping && (!needsSlot || e.freeSlotsLocked() > 0) {
+			t.Start(a, e.Node)
+			e.takeLocked(t, &lease{attempt: *a, hasSlot: needsSlot})
+		}
+	}
+}
+
+// takeLocked registers a lease before it is committed, so that the loop never sees
+// a running attempt of this node's that it would take for a dead one's.
+func (e *Engine) takeLocked(t *turn, l *lease) {
+	l.ctx, l.end = context.WithCancelCause(context.Background())
+	e.held[l.attempt.ID] = l
+	e.working.Add(1)
+	t.taken = append(t.taken, l)
+}
+
+func (e *Engine) freeSlotsLocked() int {
+	free := e.Slots()
+	for _, l := range e.held {
+		if l.hasSlot {
+			free--
+		}
+	}
+	return free
+}
+
+func (e *Engine) release(l *lease) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	l.end(nil)
+	if e.held[l.attempt.ID] == l {
+		delete(e.held, l.attempt.ID)
+	}
+	e.working.Done()
+}
+
+// end ends an attempt, if this node performs it.
+func (e *Engine) end(attemptID string, cause error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if l := e.held[attemptID]; l != nil {
+		l.end(cause)
+	}
+}
+
+// execute performs an attempt and stores its outcome.
+func (e *Engine) execute(l *lease, state *domain.RunState) {
+	defer e.release(l)
+	e.mu.Lock()
+	l.committed = true
+	e.mu.Unlock()
+	a := l.attempt
+	outcome := e.perform(l, attempt.Job{
+		Attempt: a, State: state,
+		Log: &timeline.Log{AttemptID: a.ID, Redactor: e.Redactor, Now: e.Now, Add: func(note domain.Note) { e.journal.Add(a.RunID, note) }},
+		Keep: func(outcome domain.Outcome) error {
+			return e.persist(a, func(t *decide.Turn) error { return t.Keep(a.ID, a.Fence, outcome) })
+		},
+	})
+	e.journal.Flush()
+	// The run's next step may take the slot in the same turn: work in hand is finished first.
+	e.mu.Lock()
+	l.hasSlot = false
+	e.mu.Unlock()
+	if err := e.persist(a, func(t *decide.Turn) error { return t.End(a.ID, a.Fence, outcome) }); err != nil {
+		slog.Warn("an attempt's outcome was not stored", "attempt", a.ID, "error", err)
+	}
+}
+
+// perform keeps a fault in one attempt from ending all the others.
+func (e *Engine) perform(l *lease, job attempt.Job) (outcome domain.Outcome) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			outcome = domain.Outcome{End: attempt.EndOf(context.Background(), job, fmt.Errorf("%v\n%s", fault, debug.Stack()))}
+		}
+	}()
+	executor := e.Executors[l.attempt.Kind]
+	if l.recovering {
+		return executor.Recover(l.ctx, job)
+	}
+	return executor.Run(l.ctx, job)
+}
+
+// persist repeats a command of an attempt's own until it is stored or fenced off.
+func (e *Engine) persist(a domain.Attempt, command Command) (err error) {
+	store.Persist(e.giveUp, "store an attempt's outcome", func() error {
+		if _, err = e.Do(context.Background(), a.RunID, command); errors.Is(err, decide.ErrFenced) {
+			return nil
+		}
+		return err
+	})
+	return err
+}

@@ -1,0 +1,116 @@
+// Package home is the folder that holds all of a server's state, and the way in
+// which the CLI finds the server that owns it.
+package home
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"agentos/internal/domain"
+)
+
+// Home is an absolute path.
+type Home string
+
+// Find returns AGENTOS_HOME, or its default under XDG_DATA_HOME.
+func Find() (Home, error) {
+	dir := os.Getenv("AGENTOS_HOME")
+	if data := os.Getenv("XDG_DATA_HOME"); dir == "" && filepath.IsAbs(data) {
+		dir = filepath.Join(data, "agentos")
+	}
+	if dir == "" {
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return "", domain.Problemf(domain.CodeInvalid, "there is no home folder to keep state in").Then("Set AGENTOS_HOME.")
+		}
+		dir = filepath.Join(user, ".local", "share", "agentos")
+	}
+	dir, err := filepath.Abs(dir)
+	return Home(dir), err
+}
+
+// Path returns a path in the home.
+func (h Home) Path(name string) string { return filepath.Join(string(h), name) }
+
+// Make creates the home, for its owner alone.
+func (h Home) Make() error {
+	if err := os.MkdirAll(string(h), 0o700); err != nil {
+		return domain.Problemf(domain.CodeInvalid, "cannot make the state folder: %v", err).Then("Set AGENTOS_HOME to a folder that you can write to.")
+	}
+	return nil
+}
+
+// Server is how to reach the server that owns a home.
+type Server struct {
+	URL string `json:"url"`
+	PID int    `json:"pid"`
+	// Token is an operator's, and ends with the process.
+	Token string `json:"token"`
+	// Automatic says that a command started it, so later ones bring it their settings.
+	Automatic bool `json:"automatic"`
+}
+
+const (
+	serverFile = "server.json"
+	lockFile   = "server.lock"
+)
+
+// Own makes this process the home's only server, until release or its death.
+func (h Home) Own(ctx context.Context) (release func(), err error) {
+	if err := h.Make(); err != nil {
+		return nil, err
+	}
+	// A client that looks for a server holds the lock for an instant.
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	lock := flock.New(h.Path(lockFile))
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil, domain.Problemf(domain.CodeConflict, "a server is running for %s already", h).Then("Use that one, or end it with: agentos stop")
+	} else if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(h.Path(serverFile)) // a killed server's
+	return func() { _ = os.Remove(h.Path(serverFile)); _ = lock.Unlock() }, nil
+}
+
+// Owned reports whether a server is running, starting or stopping.
+func (h Home) Owned() bool {
+	lock := flock.New(h.Path(lockFile), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	_ = lock.Unlock()
+	return err == nil && !free
+}
+
+// Announce tells clients that the owner is ready.
+func (h Home) Announce(server Server) error {
+	data, err := json.Marshal(server)
+	if err != nil {
+		return err
+	}
+	draft := h.Path(serverFile + ".new")
+	if err := os.WriteFile(draft, data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, h.Path(serverFile))
+}
+
+// Server returns the last server to announce itself, if it did not end cleanly,
+// and whether it is running. A dead server's port may be anyone's by now.
+func (h Home) Server() (server Server, running bool, err error) {
+	owned := h.Owned()
+	data, err := os.ReadFile(h.Path(serverFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return server, false, nil
+	}
+	if err != nil {
+		return server, false, err
+	}
+	return server, json.Unmarshal(data, &server) == nil && owned, nil
+}

@@ -1,0 +1,83 @@
+package intake
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"agentos/internal/attempt"
+	"agentos/internal/backend/claude"
+	"agentos/internal/domain"
+	"agentos/internal/toolchain"
+)
+
+// Finding is the state of one thing that goals need.
+type Finding struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+	Next   string `json:"next,omitempty"` // the fix or, if OK, what would be better still
+}
+
+// Doctor checks all that a goal would need, and spends nothing.
+func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
+	var findings []Finding
+	report := func(name, detail string, err error) {
+		finding := Finding{Name: name, OK: err == nil, Detail: detail}
+		if err != nil {
+			finding.Detail = err.Error()
+		}
+		if problem := (*domain.Problem)(nil); errors.As(err, &problem) {
+			finding.Next = problem.Next
+		}
+		findings = append(findings, finding)
+	}
+	env := in.environment(brought)
+
+	current, err := in.Settings.Read()
+	report("settings", fmt.Sprintf("%s a day; %d sandboxes at once, each with up to %s", domain.Money(current.DailyBudget),
+		current.Concurrency, humanize.IBytes(uint64(current.Sandbox.Memory))), err)
+
+	version, err := exec.CommandContext(ctx, "git", "--version").Output()
+	if err != nil {
+		err = domain.Problemf(domain.CodeRepository, "git is not installed").Then("Install it, for example with: sudo apt-get install git")
+	}
+	report("git", strings.TrimSpace(string(version)), err)
+
+	info, err := in.Target.Probe(ctx)
+	report("sandbox", info.Version+", tried just now", err)
+	if err == nil {
+		findings[len(findings)-1].Next = strings.Join(info.Notes, "\n")
+	}
+
+	route, err := in.Backends[claude.Name].Resolve(domain.Route{}, env["PATH"])
+	report("harness", "Claude Code at "+route.Harness, err)
+
+	provider, err := in.Provider(brought)
+	if err == nil && in.Keys.Get(provider) == "" {
+		err = attempt.NoKey(provider)
+	}
+	report("provider", "a key is set for "+provider+"; it was not tried", err)
+
+	tools, err := toolchain.Discover(env, string(in.Home))
+	report("toolchains", describe(tools), err)
+	return findings
+}
+
+func describe(tools domain.Toolchain) string {
+	var found []string
+	for _, program := range []string{"go", "node", "python3", "cargo", "java", "make"} {
+		for _, dir := range tools.Path {
+			if _, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+				found = append(found, program)
+				break
+			}
+		}
+	}
+	return "sandboxes see " + strings.Join(append(found, "the rest of /usr"), ", ")
+}

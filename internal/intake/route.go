@@ -1,0 +1,97 @@
+package intake
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"agentos/internal/attempt"
+	"agentos/internal/backend/claude"
+	"agentos/internal/backend/command"
+	"agentos/internal/domain"
+	"agentos/internal/toolchain"
+)
+
+const (
+	keyVariable     = "ANTHROPIC_API_KEY"
+	baseURLVariable = "ANTHROPIC_BASE_URL"
+	defaultProvider = "https://api.anthropic.com"
+)
+
+// Local is the part of an environment that says where its toolchains, its harness and its provider are.
+type Local map[string]string
+
+// Here returns this process's Local.
+func Here() Local {
+	local := Local{}
+	for _, name := range append([]string{keyVariable, baseURLVariable}, toolchain.Variables...) {
+		if value := os.Getenv(name); value != "" {
+			local[name] = value
+		}
+	}
+	return local
+}
+
+func (in *Intake) environment(brought Local) Local {
+	if in.Automatic && len(brought) > 0 {
+		return brought
+	}
+	return in.Own
+}
+
+// Provider learns the key in an environment, and returns the base URL that it belongs to.
+func (in *Intake) Provider(brought Local) (string, error) {
+	env := in.environment(brought)
+	provider := strings.TrimRight(cmp.Or(strings.TrimSpace(env[baseURLVariable]), defaultProvider), "/")
+	parsed, err := url.Parse(provider)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.User != nil || parsed.RawQuery != "" {
+		return "", domain.Problemf(domain.CodeSettings, "%s is not an http or https URL without a password or query", baseURLVariable).
+			Then("Set it to one such as %s, or unset it.", defaultProvider)
+	}
+	in.Keys.Set(provider, strings.TrimSpace(env[keyVariable]))
+	return provider, nil
+}
+
+// Route completes a route and makes sure that it can be taken. Given a run's own
+// route it finds the harness and the provider anew, as a resume needs.
+func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error) {
+	current, err := in.Settings.Read()
+	if err != nil {
+		return route, err
+	}
+	route.Policy, route.Target = "explicit", cmp.Or(route.Target, in.TargetName)
+	if route.Target != in.TargetName {
+		return route, invalid("there is no target %q", route.Target).Then("Use --target %s.", in.TargetName)
+	}
+	if route.Command != "" {
+		route.Backend = cmp.Or(route.Backend, command.Name)
+	}
+	route.Backend = cmp.Or(route.Backend, claude.Name)
+	adapter, known := in.Backends[route.Backend]
+	if !known {
+		return route, invalid("there is no backend %q", route.Backend).Then("Use --backend %s.", strings.Join(slices.Sorted(maps.Keys(in.Backends)), " or "))
+	}
+	provider, err := in.Provider(brought)
+	if err != nil {
+		return route, err
+	}
+	// A run leaves its provider only for one that has a key.
+	if route.Provider == "" || in.Keys.Get(provider) != "" {
+		route.Provider = provider
+	}
+	route, harnessErr := adapter.Resolve(route, in.environment(brought)["PATH"])
+	if route.Model == "" {
+		return route, harnessErr
+	}
+	if _, priced := current.Prices.Lookup(route.Model); !priced {
+		return route, domain.Problemf(domain.CodeUnknownModel, "the model %q has no price, so no budget could hold it", route.Model).
+			Then("Use one of %s, or add it under prices in %s.", strings.Join(current.Prices.Names(), ", "), in.Home.Path("config.yml"))
+	}
+	if in.Keys.Get(route.Provider) == "" {
+		return route, attempt.NoKey(route.Provider)
+	}
+	return route, harnessErr
+}

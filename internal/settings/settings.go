@@ -1,0 +1,159 @@
+// Package settings reads config.yml, in which the operator overrides the server's defaults.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"go.yaml.in/yaml/v4"
+
+	"agentos/internal/budget"
+	"agentos/internal/domain"
+)
+
+const maxFileSize = 4 << 20
+
+// Settings are the server's. The field names are the keys of config.yml.
+type Settings struct {
+	DailyBudget Dollars `yaml:"dailyBudget"` // for all runs together, per UTC day
+	// Concurrency is how many sandboxes run at a time. The rest queue.
+	Concurrency int           `yaml:"concurrency"`
+	Sandbox     Sandbox       `yaml:"sandbox"`
+	Prices      budget.Prices `yaml:"prices"`
+}
+
+// Sandbox bounds each one.
+type Sandbox struct {
+	Memory    Size            `yaml:"memory"`
+	Processes int             `yaml:"processes"`
+	Disk      Size            `yaml:"disk"`
+	Output    Size            `yaml:"output"`
+	Idle      domain.Duration `yaml:"idle"`
+}
+
+// Dollars is Money as people write it in YAML.
+type Dollars domain.Money
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (d *Dollars) UnmarshalText(text []byte) error {
+	amount, err := domain.ParseMoney(strings.TrimPrefix(string(text), "$"))
+	*d = Dollars(amount)
+	return err
+}
+
+// Size is a number of bytes, written like 512MiB or 4 GB.
+type Size int64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	if err != nil || size < 1<<20 || size > 1<<60 || bytes.ContainsRune(text, ',') {
+		return fmt.Errorf("%q is not a size of 1MiB or more, such as 512MiB or 1.5GiB", text)
+	}
+	*s = Size(size)
+	return nil
+}
+
+// Defaults suit a machine with that much memory. A sandbox is reckoned at 1 GiB,
+// which holds a harness and a build, and one more is left for everything else.
+func Defaults(memory int64) Settings {
+	const gib = 1 << 30
+	return Settings{
+		DailyBudget: Dollars(100 * domain.Dollar),
+		Concurrency: int(max(1, (memory+gib/2)/gib-1)),
+		Sandbox: Sandbox{
+			Memory: Size(min(8*gib, memory*3/4)), Processes: 4096, Disk: 20 * gib, Output: 256 << 20,
+			Idle: domain.Duration(30 * time.Minute),
+		},
+	}
+}
+
+// Parse lays the content of config.yml over defaults.
+func Parse(content []byte, defaults Settings) (Settings, error) {
+	s := defaults
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&s); err != nil && !errors.Is(err, io.EOF) {
+		return defaults, err
+	}
+	var more any
+	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
+		return defaults, errors.New("it holds more than one YAML document")
+	}
+	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || s.Sandbox.Idle <= 0 {
+		return defaults, errors.New("dailyBudget, concurrency, sandbox.processes and sandbox.idle must be above zero")
+	}
+	var err error
+	s.Prices, err = budget.DefaultPrices().With(s.Prices)
+	return s, err
+}
+
+// File is config.yml. An edit takes effect without a restart.
+type File struct {
+	path     string
+	defaults Settings
+
+	mu      sync.Mutex
+	stamp   string // of the version that was read last
+	current Settings
+	broken  error
+}
+
+// Open reads the file at path, which need not exist.
+func Open(path string) (*File, error) {
+	f := &File{path: path, defaults: Defaults(machineMemory())}
+	_, err := f.Read()
+	return f, err
+}
+
+// Current returns the last settings that were valid, so that a slip in the file harms no running work.
+func (f *File) Current() Settings {
+	s, _ := f.Read()
+	return s
+}
+
+// Read is Current, and also says what is wrong with the file as it is now.
+func (f *File) Read() (Settings, error) {
+	stamp := "none"
+	if info, err := os.Stat(f.path); err == nil {
+		stamp = fmt.Sprint(info.ModTime().UnixNano(), info.Size())
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if stamp != f.stamp {
+		f.stamp, f.broken = stamp, nil
+		if s, err := f.parse(); err != nil {
+			f.broken = domain.Problemf(domain.CodeSettings, "%s: %v", f.path, err).Then("Mend the file. docs/configuration.md lists its keys.")
+		} else {
+			f.current = s
+		}
+	}
+	return f.current, f.broken
+}
+
+func (f *File) parse() (Settings, error) {
+	file, err := os.Open(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Parse(nil, f.defaults)
+	}
+	if err != nil {
+		return Settings{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if err != nil {
+		return Settings{}, err
+	}
+	if len(content) > maxFileSize {
+		return Settings{}, errors.New("it is over the limit of 4 MiB")
+	}
+	return Parse(content, f.defaults)
+}

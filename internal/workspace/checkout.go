@@ -1,0 +1,197 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"agentos/internal/domain"
+	"agentos/internal/repo"
+	"agentos/internal/store"
+	"agentos/internal/target"
+)
+
+const (
+	checkoutPrefix = "checkout-"
+	draftPrefix    = "draft-"
+	// nearFiles is how many files may differ from a checkout layer that is reused.
+	// Past it, catching up in every sandbox costs more than a new layer does once.
+	nearFiles = 300
+	// nearLayers is how many of the most recently used layers are considered.
+	nearLayers = 4
+)
+
+func checkoutName(repoID, commit string) string { return checkoutPrefix + repoID + "-" + commit }
+
+// checkoutLayer returns the commit of a layer from which the run's base is quickly
+// reached. It is the base or in its history, so it shows no other run's work.
+func (m *Manager) checkoutLayer(ctx context.Context, r Request) (string, error) {
+	w := r.Run.Workspace
+	name := checkoutName(w.Repo.ID, w.Base)
+	unlock, err := m.building.Lock(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	at := w.Base
+	if near, known := m.checkouts.Load(name); known {
+		at = near.(string)
+	}
+	if exists, err := m.Target.Has(ctx, checkoutName(w.Repo.ID, at)); exists || err != nil {
+		return at, err
+	}
+	if at, err = m.nearLayer(ctx, w); at != "" || err != nil {
+		m.checkouts.Store(name, at)
+		return at, err
+	}
+	m.checkouts.Delete(name)
+	r.Log.Phase("checking out %s", domain.Short(w.Base))
+	return w.Base, m.buildLayer(ctx, r, w.Base, func(s *Sandbox) (string, error) {
+		const identity = "[user]\n\tname = AgentOS\n\temail = agentos@localhost\n"
+		return name, errors.Join(
+			s.WriteFile(ctx, stateFile, 0o644, strings.NewReader(unready)),
+			s.WriteFile(ctx, target.Home+"/.config/git/config", 0o644, strings.NewReader(identity)))
+	})
+}
+
+func (m *Manager) nearLayer(ctx context.Context, w domain.Workspace) (string, error) {
+	volumes, err := m.Target.List(ctx)
+	if err != nil {
+		return "", err
+	}
+	prefix, mirror := checkoutName(w.Repo.ID, ""), m.Mirrors.Get(w.Repo.ID)
+	volumes = slices.DeleteFunc(volumes, func(v target.Volume) bool { return !strings.HasPrefix(v.Name, prefix) })
+	slices.SortFunc(volumes, func(a, b target.Volume) int { return b.LastUsed.Compare(a.LastUsed) })
+	for _, volume := range volumes[:min(len(volumes), nearLayers)] {
+		at := strings.TrimPrefix(volume.Name, prefix)
+		if !mirror.Descends(ctx, w.Base, at) {
+			continue
+		}
+		changed, err := mirror.Changed(ctx, at, w.Base)
+		if err != nil {
+			return "", err
+		}
+		submoduleMoved := slices.ContainsFunc(w.Submodules, func(s domain.Submodule) bool { return slices.Contains(changed, s.Path) })
+		if len(changed) <= nearFiles && !submoduleMoved && !slices.Contains(changed, ".gitmodules") {
+			return at, nil
+		}
+	}
+	return "", nil
+}
+
+// buildLayer clones commit into a new volume, lets finish work on it, and seals it under the name that finish returns.
+func (m *Manager) buildLayer(ctx context.Context, r Request, commit string, finish func(*Sandbox) (string, error)) (err error) {
+	r.Volume, r.Programs = draftPrefix+store.NewID("v"), nil
+	defer func() { err = errors.Join(err, m.Discard(ctx, r.Volume)) }()
+	s, err := m.start(ctx, r, nil, m.Limits())
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	repos, err := m.nested(ctx, r.Run.Workspace, commit)
+	if err != nil {
+		return err
+	}
+	for _, each := range repos {
+		if err := s.clone(ctx, each); err != nil {
+			return err
+		}
+	}
+	if _, err := s.exec(ctx, own{script: script("populate"), args: dirs(repos)}); err != nil {
+		return err
+	}
+	name, err := finish(s)
+	if err != nil {
+		return err
+	}
+	s.Close()
+	return m.Target.Seal(ctx, r.Volume, name)
+}
+
+// placed is a repository at its place in a sandbox.
+type placed struct {
+	path   string // from the top of the checkout; empty for the top one
+	dir    string
+	mirror repo.Mirror
+	commit string
+}
+
+// nested returns the repository at commit, followed by those of its approved submodules that commit still has.
+func (m *Manager) nested(ctx context.Context, w domain.Workspace, commit string) ([]placed, error) {
+	all := []placed{{dir: Dir(w), mirror: m.Mirrors.Get(w.Repo.ID), commit: commit}}
+	for _, submodule := range w.Submodules {
+		parent := slices.IndexFunc(all, func(p placed) bool { return p.path == submodule.Parent })
+		if parent < 0 {
+			continue
+		}
+		tree, err := all[parent].mirror.Tree(ctx, all[parent].commit)
+		if err != nil {
+			return nil, err
+		}
+		for _, link := range tree.Gitlinks {
+			if path.Join(submodule.Parent, link.Path) == submodule.Path {
+				all = append(all, placed{submodule.Path, path.Join(Dir(w), submodule.Path), m.Mirrors.Get(submodule.RepoID), link.ID})
+			}
+		}
+	}
+	return all, nil
+}
+
+func dirs(repos []placed) []string {
+	all := make([]string, len(repos))
+	for i, each := range repos {
+		all[i] = each.dir
+	}
+	return all
+}
+
+// clone gives a folder a fresh .git with the history of one commit. It writes no file outside .git.
+func (s *Sandbox) clone(ctx context.Context, p placed) error {
+	const staging = "/tmp/.agentos-clone"
+	tags, err := p.mirror.Tags(ctx, p.commit)
+	if err != nil {
+		return err
+	}
+	shallow, err := p.mirror.Shallow()
+	if err != nil {
+		return err
+	}
+	for name, content := range map[string]string{"packed-refs": tags, "shallow": shallow} {
+		if err := s.WriteFile(ctx, path.Join(staging, name), 0o644, strings.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	return s.receive(ctx, p, "", own{script: script("clone"), args: []string{p.dir, p.commit, repo.ObjectFormat(p.commit), staging, ignoreFile}})
+}
+
+// advance moves a sandbox's checkout from the commit of its layer to another.
+func (m *Manager) advance(ctx context.Context, s *Sandbox, from, to string) error {
+	if from == to {
+		return nil
+	}
+	w := s.request.Run.Workspace
+	before, err := m.nested(ctx, w, from)
+	if err != nil {
+		return err
+	}
+	after, err := m.nested(ctx, w, to)
+	if err != nil {
+		return err
+	}
+	kept := dirs(after)
+	dropped := slices.DeleteFunc(dirs(before), func(dir string) bool { return slices.Contains(kept, dir) })
+	const reset = `set -e; commit=$1; shift; [ $# = 0 ] || rm -rf "$@"; git index-pack --stdin >/dev/null; git reset --quiet --hard "$commit"`
+	return s.receive(ctx, after[0], from, own{script: reset, args: append([]string{to}, dropped...), dir: s.Dir})
+}
+
+// receive runs a script with a pack on its stdin.
+func (s *Sandbox) receive(ctx context.Context, p placed, have string, o own) error {
+	return pipe(func(w io.Writer) error { return p.mirror.Pack(ctx, p.commit, have, w) }, func(pack io.Reader) error {
+		o.stdin = pack
+		_, err := s.exec(ctx, o)
+		return err
+	})
+}

@@ -1,0 +1,77 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"agentos/internal/domain"
+	"agentos/internal/ecosystem"
+	"agentos/internal/repo"
+)
+
+// A setup layer is named for two things. What is known beforehand gives its family:
+// the repository, command, toolchain, manifests, lockfiles and declared inputs. The
+// other tracked files that setup was seen to read give the rest, so a setup that
+// compiles or copies project code runs again when that code changes.
+
+func inputsKey(m domain.Mandate, tree *repo.Tree) string {
+	w := m.Workspace
+	settings, _ := json.Marshal([]any{w.Repo.ID, w.Setup, w.Env, w.Toolchain.Digest, w.Toolchain.Env, Hosts(m), tree.Gitlinks}) // plain data
+	return digest(string(settings), tree, func(file string) bool {
+		return ecosystem.IsManifest(file) || slices.ContainsFunc(w.Setup.Inputs, func(glob string) bool {
+			return doublestar.MatchUnvalidated(glob, file) || strings.HasPrefix(file, strings.TrimSuffix(glob, "/")+"/")
+		})
+	})
+}
+
+// layerName also covers files of the same type beside those that were read, since a new one might have matched a wildcard.
+func layerName(family string, reads []string, tree *repo.Tree) string {
+	kindOf := func(file string) string { return path.Dir(file) + "/*" + path.Ext(file) }
+	read, kinds := map[string]bool{}, map[string]bool{}
+	for _, file := range reads {
+		if !ecosystem.IsManifest(file) {
+			read[file], kinds[kindOf(file)] = true, true
+		}
+	}
+	var neighbours []string
+	for i := 0; len(kinds) > 0 && i < len(tree.Entries); i++ {
+		if file := tree.Entries[i].Path; kinds[kindOf(file)] {
+			neighbours = append(neighbours, file)
+		}
+	}
+	return family + "-" + digest(domain.Hash(neighbours...), tree, func(file string) bool { return read[file] })
+}
+
+func digest(salt string, tree *repo.Tree, include func(file string) bool) string {
+	hash := sha256.New()
+	fmt.Fprint(hash, salt)
+	for _, entry := range tree.Entries {
+		if include(entry.Path) {
+			fmt.Fprintf(hash, "\x00%s %s %s", entry.Mode, entry.ID, entry.Path)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// reads returns the files that the family's latest setup read. A lost or damaged
+// list is harmless: it gives a name that no layer built from other files has.
+func (m *Manager) reads(family string) []string {
+	list, _ := os.ReadFile(filepath.Join(m.Dir, family))
+	return splitNUL(string(list))
+}
+
+func (m *Manager) rememberReads(family string, reads []string) error {
+	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(m.Dir, family), []byte(strings.Join(reads, "\x00")), 0o600)
+}

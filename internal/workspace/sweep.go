@@ -1,0 +1,57 @@
+package workspace
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"agentos/internal/store"
+	"agentos/internal/target"
+)
+
+// keepUnused is how long a layer stays cached, and how long a volume is kept whose work could not be saved.
+const keepUnused = 7 * 24 * time.Hour
+
+// Sweep removes what no attempt will use again. started is when this server did.
+func (m *Manager) Sweep(ctx context.Context, live []store.Lease, started, now time.Time) error {
+	volumes, err := m.Target.List(ctx)
+	if err != nil {
+		return err
+	}
+	expired := func(v target.Volume) bool {
+		ofLiveRun := slices.ContainsFunc(live, func(l store.Lease) bool {
+			return v.Name == l.AttemptID || strings.HasPrefix(v.Name, runPrefix+l.RunID)
+		})
+		switch {
+		case ofLiveRun:
+			return false
+		case strings.HasPrefix(v.Name, draftPrefix):
+			return v.LastUsed.Before(started)
+		case strings.HasPrefix(v.Name, runPrefix):
+			return now.Sub(v.LastUsed) > time.Hour
+		default:
+			return now.Sub(v.LastUsed) > keepUnused
+		}
+	}
+	for _, volume := range volumes {
+		if !expired(volume) {
+			continue
+		}
+		// A layer that a volume still rests on is refused, and goes in a later sweep.
+		if err := m.Target.Remove(ctx, volume.Name); err != nil {
+			slog.Info("a volume stays for now", "volume", volume.Name, "reason", err)
+		}
+	}
+	lists, _ := os.ReadDir(m.Dir) // there is none before the first setup
+	for _, list := range lists {
+		hasLayer := slices.ContainsFunc(volumes, func(v target.Volume) bool { return strings.HasPrefix(v.Name, list.Name()) })
+		if info, err := list.Info(); err == nil && !hasLayer && now.Sub(info.ModTime()) > time.Hour {
+			_ = os.Remove(filepath.Join(m.Dir, list.Name())) // tried again next time
+		}
+	}
+	return nil
+}
