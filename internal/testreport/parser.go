@@ -4,8 +4,6 @@ package testreport
 
 import (
 	"bytes"
-	"maps"
-	"slices"
 
 	"agentos/internal/domain"
 )
@@ -35,6 +33,16 @@ type Parser struct {
 func NewParser() *Parser {
 	return &Parser{runners: []runner{
 		{"go test", "go", &goReader{}},
+		{"pytest", "python", &pytestReader{}},
+		{"unittest", "python", &unittestReader{}},
+		{"nextest", "rust", &nextestReader{}},
+		{"cargo test", "rust", &cargoReader{}},
+		{"playwright", "javascript", &playwrightReader{}},
+		{"jest", "javascript", &jestReader{}},
+		{"vitest", "javascript", &vitestReader{}},
+		{"mocha", "javascript", &mochaReader{}},
+		{"node --test", "javascript", &nodeSpecReader{}},
+		{"tap", "javascript", &tapReader{}},
 	}}
 }
 
@@ -71,12 +79,12 @@ func (p *Parser) Report() domain.TestReport {
 		printed := r.result()
 		total, names := printed.totals(), printed.names
 		if !printed.seen {
-			if printed.broken {
+			if printed.broken { // a build error that does not show whether tests were to follow
 				report.Failed++
 			}
 			continue
 		}
-		if total.passed > 0 && !slices.Contains(slices.Collect(maps.Values(names)), passed) {
+		if total.passed > 0 && printed.named().passed == 0 {
 			names = nil
 		}
 		var own, others []junitFile

@@ -108,6 +108,14 @@ func (t *tally) summarizePhrases(text string) {
 	}
 }
 
+func (t *tally) named() counts {
+	var named counts
+	for _, status := range t.names {
+		named.add(status, 1)
+	}
+	return named
+}
+
 func (t *tally) totals() counts {
 	total := t.listed
 	if t.summary != nil {
@@ -126,7 +134,7 @@ var statusWords = map[string]domain.TestStatus{
 	"✓": passed, "✔": passed, "√": passed,
 	"fail": failed, "failed": failed, "failing": failed, "failure": failed, "failures": failed, "error": failed, "errors": failed,
 	"cancelled": failed, "interrupted": failed, "timed": failed,
-	"✕": failed, "×": failed, "✖": failed, "✘": failed,
+	"❯": failed, "✕": failed, "×": failed, "✖": failed, "✘": failed,
 	"skip": skipped, "skipped": skipped, "ignored": skipped, "pending": skipped, "todo": skipped, "did": skipped,
 	"xfail": skipped, "xfailed": skipped,
 	"○": skipped, "✎": skipped, "↓": skipped, "□": skipped, "-": skipped, "﹣": skipped,
