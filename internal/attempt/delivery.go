@@ -26,10 +26,11 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 	defer cancel()
 	run := job.State.Run
 	source, mirror := run.Workspace.Repo.Source, d.Mirrors.Get(run.Workspace.Repo.ID)
-	branches := []string{cmp.Or(run.Branch, BranchName(run))}
+	name := BranchName(run.Title, cmp.Or(run.GoalID, run.ID))
+	branches := []string{cmp.Or(run.Branch, name)}
 	if run.Branch != "" {
 		// The operator has checked the branch out, or added to it. It is theirs now.
-		branches = append(branches, fmt.Sprintf("%s-%d", BranchName(run), job.State.AgentAttempts()))
+		branches = append(branches, fmt.Sprintf("%s-%d", name, job.State.AgentAttempts()))
 	}
 	var err error
 	for _, branch := range branches {
@@ -48,15 +49,15 @@ func (Deliveries) Recover(_ context.Context, job Job) domain.Outcome {
 
 var words = regexp.MustCompile(`[a-z0-9]+`)
 
-// BranchName is made of the title's first words, and enough of the run's id to be the run's alone.
-func BranchName(run domain.Run) string {
+// BranchName is made of a title's first words, and enough of an id to be that one's alone.
+func BranchName(title, id string) string {
 	name := ""
-	for _, word := range words.FindAllString(strings.ToLower(run.Title), -1) {
+	for _, word := range words.FindAllString(strings.ToLower(title), -1) {
 		if len(name)+len(word) > 40 {
 			break
 		}
 		name += word + "-"
 	}
-	_, id, _ := strings.Cut(cmp.Or(run.GoalID, run.ID), "-")
+	_, id, _ = strings.Cut(id, "-")
 	return "agentos/" + name + id[:min(len(id), 6)]
 }

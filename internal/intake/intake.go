@@ -45,7 +45,7 @@ type Intake struct {
 // Mandate checks a request, mirrors its repository, and works out what its sandboxes need.
 func (in *Intake) Mandate(ctx context.Context, r GoalRequest) (domain.Mandate, error) {
 	limits, err := r.Stated()
-	if err = cmp.Or(err, r.validate()); err != nil {
+	if err = cmp.Or(err, r.Validate()); err != nil {
 		return domain.Mandate{}, err
 	}
 	m := domain.Mandate{

@@ -89,8 +89,10 @@ func invalid(format string, args ...any) *domain.Problem {
 	return domain.Problemf(domain.CodeInvalid, format, args...)
 }
 
+// MaxObjective bounds the text of a goal.
+const MaxObjective = 1 << 20
+
 const (
-	maxObjective = 1 << 20
 	// maxLine is below what Linux allows one argument of a program.
 	maxLine   = 64 << 10
 	maxChecks = 50
@@ -101,12 +103,15 @@ var (
 	serviceName  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,62}$`)
 )
 
-// validate refuses what is wrong with a request on its face.
-func (r GoalRequest) validate() error {
+// Validate refuses what is wrong with a request on its face.
+func (r GoalRequest) Validate() error {
+	if _, err := r.Stated(); err != nil {
+		return err
+	}
 	switch {
 	case strings.TrimSpace(r.Objective) == "":
 		return invalid("the goal is empty").Then(`Say what should be done, as in: agentos run "Fix the failing test"`)
-	case len(r.Objective)+len(r.Context) > maxObjective:
+	case len(r.Objective)+len(r.Context) > MaxObjective:
 		return domain.Problemf(domain.CodeTooLarge, "the goal's text is over the limit of 1 MiB").Then("Commit it to the repository, and name the file in the goal.")
 	case strings.ContainsRune(r.Objective+r.Title+r.Repo+r.Ref+r.Project, 0):
 		return invalid("the goal holds a NUL byte, so it is not plain text").Then("Save it as UTF-8 text.")

@@ -1,0 +1,11 @@
+// Command agentos is the server and its command line.
+package main
+
+import (
+	"os"
+
+	"agentos/internal/app"
+	"agentos/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(app.Serve)) }

@@ -1,0 +1,219 @@
+// Package app is the one place where the server's parts are wired together.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"agentos/internal/api"
+	"agentos/internal/attempt"
+	"agentos/internal/backend"
+	"agentos/internal/backend/claude"
+	"agentos/internal/backend/command"
+	"agentos/internal/blob"
+	"agentos/internal/cli"
+	"agentos/internal/domain"
+	"agentos/internal/engine"
+	"agentos/internal/evaluate"
+	"agentos/internal/gateway/model"
+	"agentos/internal/home"
+	"agentos/internal/intake"
+	"agentos/internal/project"
+	"agentos/internal/redact"
+	"agentos/internal/repo"
+	"agentos/internal/secret"
+	"agentos/internal/settings"
+	"agentos/internal/store"
+	"agentos/internal/target"
+	"agentos/internal/target/bubblewrap"
+	"agentos/internal/workspace"
+)
+
+const leaseTime = 30 * time.Second
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// Serve runs the server until ctx ends or it is asked to stop.
+func Serve(ctx context.Context, options cli.ServeOptions) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	release, err := options.Home.Own(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	listener, err := listen(options)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	self := home.Server{URL: reachableAt(listener), PID: os.Getpid(), Token: store.NewSecret(), Automatic: options.Automatic}
+
+	parts, err := wire(ctx, options, self.URL)
+	if err != nil {
+		return err
+	}
+	defer parts.Store.Close()
+	parts.LocalToken, parts.Stop, parts.Stopping = self.Token, stop, ctx.Done()
+	server := &http.Server{Handler: parts.Handler(), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+
+	var duties sync.WaitGroup
+	duties.Go(func() { parts.Engine.Run(ctx) })
+	duties.Go(func() { tidy(ctx, parts.Store, parts.workspaces) })
+	var serveErr error
+	duties.Go(func() {
+		if serveErr = server.Serve(listener); errors.Is(serveErr, http.ErrServerClosed) {
+			serveErr = nil
+		}
+		stop()
+	})
+	if err = options.Home.Announce(self); err == nil {
+		slog.Info("serving", "url", self.URL, "home", options.Home, "version", cli.Version())
+		options.Ready(self)
+		<-ctx.Done()
+	}
+	stop()
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		_ = server.Close()
+	}
+	duties.Wait()
+	slog.Info("stopped")
+	return errors.Join(err, serveErr)
+}
+
+type parts struct {
+	*api.Server
+	workspaces *workspace.Manager
+}
+
+func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts, err error) {
+	dir, redactor := options.Home, newRedactor(options.DatabaseURL)
+	slog.SetDefault(slog.New(slog.NewTextHandler(redacting{redactor, options.Log}, nil)))
+	config, err := settings.Open(dir.Path("config.yml"))
+	if err != nil {
+		return parts{}, err
+	}
+	node, err := nodeName(dir)
+	if err != nil {
+		return parts{}, err
+	}
+	sandboxes, err := bubblewrap.New(bubblewrap.Config{Dir: dir.Path("sandboxes"), Guest: guestPath()})
+	if err != nil {
+		return parts{}, err
+	}
+	blobs, err := blob.Open(dir.Path("blobs"), redactor)
+	if err != nil {
+		return parts{}, err
+	}
+	harness := claude.Backend{Dir: dir.Path("harness")}
+	keys, mirrors := secret.NewKeys(redactor), repo.NewMirrors(dir.Path("repos"))
+	backends := map[string]backend.Backend{claude.Name: harness, command.Name: command.Backend{}}
+	goals := &intake.Intake{
+		Home: dir, Settings: config, Mirrors: mirrors, Keys: keys, Backends: backends,
+		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
+	}
+	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
+	_, _ = goals.Provider(nil)
+
+	db, err := store.Open(ctx, store.Config{URL: options.DatabaseURL, Path: dir.Path("agentos.db"), Blobs: blobs, Redactor: redactor})
+	if err != nil {
+		return parts{}, err
+	}
+	if err := project.EnsureDefault(ctx, db, now()); err != nil {
+		return parts{}, errors.Join(err, db.Close())
+	}
+	workspaces := &workspace.Manager{
+		Target: sandboxes, Mirrors: mirrors, Dir: dir.Path("setups"),
+		Never: func() []string { return append(keys.Providers(), ownURL) },
+		Limits: func() target.Limits {
+			s := config.Current().Sandbox
+			return target.Limits{MemoryBytes: int64(s.Memory), Processes: s.Processes, DiskBytes: int64(s.Disk)}
+		},
+	}
+	agents := &attempt.Agents{
+		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(),
+		Settings: func() attempt.Settings {
+			s := config.Current()
+			return attempt.Settings{Prices: s.Prices, DailyCap: domain.Money(s.DailyBudget), Idle: s.Sandbox.Idle.Std(), OutputBytes: int64(s.Sandbox.Output)}
+		},
+	}
+	checks := &evaluate.Checks{Store: db, Blobs: blobs, Workspaces: workspaces}
+	loop := engine.New(engine.Config{
+		Store: db, Redactor: redactor, Node: node, LeaseTime: leaseTime, Now: now,
+		Slots: func() int { return config.Current().Concurrency },
+		Executors: map[domain.AttemptKind]attempt.Executor{
+			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks, domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors},
+		},
+	})
+	return parts{workspaces: workspaces, Server: &api.Server{
+		Store: db, Engine: loop, Intake: goals, Redactor: redactor, Version: cli.Version(), Now: now,
+		InstallHarness: func(ctx context.Context) (string, error) {
+			return harness.Pinned(), harness.Install(ctx, cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry"), claude.Registry))
+		},
+	}}, nil
+}
+
+// newRedactor knows the credentials in the server's environment, whether or not it uses them.
+func newRedactor(databaseURL string) *redact.Redactor {
+	redactor := redact.New()
+	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "XAI_API_KEY"} {
+		redactor.Add(os.Getenv(name))
+	}
+	// With its user, since a password alone may be a common word such as "postgres".
+	for _, address := range []string{databaseURL, os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy"), os.Getenv("HTTP_PROXY"), os.Getenv("http_proxy")} {
+		if parsed, err := url.Parse(address); err == nil {
+			if _, has := parsed.User.Password(); has {
+				redactor.Add(parsed.User.String() + "@" + parsed.Host)
+			}
+		}
+	}
+	return redactor
+}
+
+// nodeName is kept in the home, whose lock makes sure that no two live servers share it.
+func nodeName(dir home.Home) (string, error) {
+	name, err := os.ReadFile(dir.Path("node"))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(name) == 0 {
+		name = []byte(store.NewID("n"))
+		err = os.WriteFile(dir.Path("node"), name, 0o600)
+	}
+	return string(name), err
+}
+
+// guestPath is beside this program. If it is missing, the target's probe says so.
+func guestPath() string {
+	self, _ := os.Executable()
+	return filepath.Join(filepath.Dir(self), "agentos-guest")
+}
+
+// listen moves to a free port only if the operator chose none.
+func listen(options cli.ServeOptions) (net.Listener, error) {
+	listener, err := net.Listen("tcp", cmp.Or(options.Listen, cli.DefaultAddress))
+	if err != nil && options.Listen == "" {
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return nil, domain.Problemf(domain.CodeSettings, "cannot listen: %v", err).Then("Choose another address, such as --listen 127.0.0.1:7421.")
+	}
+	return listener, nil
+}
+
+func reachableAt(listener net.Listener) string {
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + address.String()
+}

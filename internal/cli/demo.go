@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentos/internal/backend/claude"
+	"agentos/internal/demo"
+	"agentos/internal/domain"
+	"agentos/internal/home"
+	"agentos/internal/intake"
+	"agentos/internal/scripted"
+)
+
+func (s *session) demoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "demo", Short: "Take a sample repository to a proven result, with a scripted model and no key", Args: arguments,
+		RunE: func(command *cobra.Command, _ []string) error { return s.demo(command.Context()) },
+	}
+}
+
+// demo runs a server of its own in a home of its own, so that its made-up spend is in nobody's ledger.
+func (s *session) demo(ctx context.Context) error {
+	own, err := home.Find()
+	if err != nil {
+		return err
+	}
+	dir := home.Home(own.Path("demo"))
+	if err := errors.Join(dir.Make(), os.MkdirAll(own.Path("harness"), 0o700)); err != nil {
+		return err
+	}
+	if err := os.Symlink("../harness", dir.Path("harness")); err != nil && !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	s.notice("This demo's model is scripted: it needs no key, and the spend that it shows is not real.\n" +
+		"The rest is real: Claude Code, the sandbox, the gateway and the checks.\n")
+
+	const key = "demo-key-made-up"
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	provider := &http.Server{Handler: scripted.New(key, demo.Script), ReadHeaderTimeout: time.Minute}
+	go provider.Serve(listener) //nolint:errcheck // it ends with Close
+	defer provider.Close()
+	env := intake.Here()
+	env["ANTHROPIC_API_KEY"], env["ANTHROPIC_BASE_URL"] = key, "http://"+listener.Addr().String()
+
+	return s.withServer(ctx, dir, env, func() error {
+		if _, err := (claude.Backend{Dir: dir.Path("harness")}).Find(env["PATH"]); err != nil {
+			if _, err := s.installHarness(ctx, s.server); err != nil {
+				return err
+			}
+		}
+		return s.demoGoal(ctx, dir)
+	})
+}
+
+func (s *session) demoGoal(ctx context.Context, dir home.Home) error {
+	sample := dir.Path(demo.Repo)
+	if err := os.RemoveAll(sample); err != nil {
+		return err
+	}
+	if err := demo.MakeRepo(ctx, sample); err != nil {
+		return err
+	}
+	goal, err := s.file(ctx, intake.GoalRequest{
+		Objective: demo.Objective, Checks: []string{demo.Check}, Repo: sample, Approve: true, Limits: intake.Limits{Budget: new(5 * domain.Dollar)},
+	})
+	if err != nil {
+		return err
+	}
+	goal.LastEvent = 0
+	if goal, err = s.follow(ctx, goal); err != nil {
+		return err
+	}
+	next := "Read the change:  git -C '" + sample + "' diff HEAD " + goal.Branch + "\n" +
+		`Now try your own: agentos run "Fix the failing test" --check "go test ./..." --budget 5`
+	return errors.Join(s.showWith(goal, next), statusOf(goal.Goal))
+}
+
+// withServer runs a server in this process while use runs.
+func (s *session) withServer(ctx context.Context, dir home.Home, env intake.Local, use func() error) error {
+	log, err := os.Create(dir.Path("server.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	ready, ended := make(chan home.Server, 1), make(chan error, 1)
+	go func() {
+		ended <- s.serve(ctx, ServeOptions{Home: dir, Listen: "127.0.0.1:0", Env: env, Log: log, Ready: func(server home.Server) { ready <- server }})
+	}()
+	select {
+	case err := <-ended:
+		return err
+	case server := <-ready:
+		s.server = connectionTo(dir, server)
+	}
+	err = use()
+	stop()
+	return errors.Join(err, <-ended)
+}

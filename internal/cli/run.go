@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"agentos/internal/api"
+	"agentos/internal/client"
+	"agentos/internal/domain"
+	"agentos/internal/intake"
+	"agentos/internal/repo"
+)
+
+func (s *session) runCommand() *cobra.Command {
+	var detach bool
+	command := s.filingCommand("run", "Have an agent reach a goal, and prove it with checks", true, func(ctx context.Context, goal api.GoalState) error {
+		goal.LastEvent = 0
+		return s.carryOn(ctx, goal, detach)
+	})
+	command.Long = `File and approve a goal on the repository's HEAD, follow it, and leave a branch.
+
+Exit status: 0 completed, 1 error, 2 usage, 3 stopped, 4 waiting for you, 5 cancelled.
+Ctrl-C only detaches.`
+	command.Example = `  agentos run "Fix the failing test" --check "go test ./..." --budget 5`
+	command.Flags().BoolVar(&detach, "detach", false, "return as soon as it has started")
+	return command
+}
+
+// filingCommand returns a command that files a goal, and then hands it to next.
+func (s *session) filingCommand(name, short string, approve bool, next func(context.Context, api.GoalState) error) *cobra.Command {
+	request, spec := intake.GoalRequest{Approve: approve}, ""
+	command := &cobra.Command{
+		Use: name + " GOAL", Short: short,
+		Args: func(command *cobra.Command, args []string) error {
+			if spec != "" && len(args) == 0 {
+				return nil
+			}
+			return arguments(command, args)
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			request.Objective = strings.Join(args, "")
+			if spec != "" {
+				text, err := readSpec(spec)
+				if err != nil {
+					return err
+				}
+				request.Objective = strings.TrimSpace(request.Objective + "\n\n" + text)
+			}
+			goal, err := s.file(command.Context(), request)
+			if err != nil {
+				return err
+			}
+			return next(command.Context(), goal)
+		},
+	}
+	goalFlags(command.Flags(), &request, &spec)
+	return command
+}
+
+func readSpec(path string) (string, error) {
+	unreadable := func(cause any) error {
+		return domain.Problemf(domain.CodeInvalid, "cannot read the spec %s: %v", path, cause).Then("Give --spec a text file in UTF-8, of up to 1 MiB.")
+	}
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return "", unreadable(err)
+		}
+		defer file.Close()
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), intake.MaxObjective+1))
+	switch {
+	case err != nil:
+		return "", unreadable(err)
+	case len(text) > intake.MaxObjective:
+		return "", unreadable("it is too long")
+	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+		return "", unreadable("it is not UTF-8 text")
+	}
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+}
+
+// file sends a goal to the server, and shows its bounds.
+func (s *session) file(ctx context.Context, request intake.GoalRequest) (goal api.GoalState, err error) {
+	if err := request.Validate(); err != nil {
+		return goal, err
+	}
+	var uncommitted []string
+	if !repo.IsRemote(request.Repo) {
+		if uncommitted, err = pin(ctx, &request); err != nil {
+			return goal, err
+		}
+	}
+	c, err := s.connect(ctx)
+	if err != nil {
+		return goal, err
+	}
+	request.Local = c.local()
+	if goal, err = client.Post[api.GoalState](ctx, c.Client, "/goals", request); err != nil {
+		return goal, err
+	}
+	fmt.Fprintln(s.stderr, header(painterFor(s.stderr), goal.Goal))
+	if n := len(uncommitted); n > 0 {
+		s.notice("Uncommitted changes are left out (%s): %s\n", domain.Count(n, "path"), domain.Headline(strings.Join(uncommitted[:min(n, 20)], ", "), 160))
+	}
+	return goal, nil
+}
+
+// pin names a local repository by its top folder and its commit by its id. It returns the paths that the commit leaves out.
+func pin(ctx context.Context, request *intake.GoalRequest) (uncommitted []string, err error) {
+	dir, err := filepath.Abs(request.Repo)
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := repo.FindCheckout(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	if request.Ref == "" {
+		uncommitted, _ = checkout.Uncommitted(ctx) // a bare repository has none
+	}
+	request.Repo = checkout.Path
+	request.Ref, err = checkout.Resolve(ctx, cmp.Or(request.Ref, "HEAD"))
+	return uncommitted, err
+}

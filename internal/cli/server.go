@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"agentos/internal/api"
+	"agentos/internal/backend/claude"
+	"agentos/internal/client"
+	"agentos/internal/domain"
+	"agentos/internal/home"
+	"agentos/internal/intake"
+	"agentos/internal/store"
+)
+
+// DefaultAddress is where the server listens unless it is told otherwise.
+const DefaultAddress = "127.0.0.1:7420"
+
+func (s *session) serveCommand() *cobra.Command {
+	options := ServeOptions{Log: s.stderr}
+	command := &cobra.Command{Use: "serve", Short: "Run the server in the foreground", Args: arguments, RunE: func(command *cobra.Command, _ []string) (err error) {
+		if options.Home, err = home.Find(); err != nil {
+			return err
+		}
+		options.DatabaseURL, options.Env = os.Getenv("AGENTOS_DATABASE_URL"), intake.Here()
+		options.Ready = func(server home.Server) {
+			_ = s.print(map[string]any{"url": server.URL, "pid": server.PID}, "AgentOS is ready at "+server.URL) // it serves all the same
+		}
+		return s.serve(command.Context(), options)
+	}}
+	command.Flags().StringVar(&options.Listen, "listen", "", "the `ADDR` to listen on (default "+DefaultAddress+", or a free port if that is taken)")
+	command.Flags().BoolVar(&options.Automatic, "automatic", false, "")
+	command.Flags().Lookup("automatic").Hidden = true
+	return command
+}
+
+func (s *session) stopCommand() *cobra.Command {
+	return &cobra.Command{Use: "stop", Short: "End this machine's server; running goals are saved, and go on at its next start", Args: arguments, RunE: func(command *cobra.Command, _ []string) error {
+		ctx := command.Context()
+		dir, err := home.Find()
+		if err != nil {
+			return err
+		}
+		if !dir.Owned() {
+			return s.print(map[string]bool{"stopped": false}, "No server is running.")
+		}
+		// It may still be starting, or be stopping already.
+		for asked := false; dir.Owned(); {
+			if server, running, _ := dir.Server(); running && !asked {
+				if _, err := client.Post[api.Done](ctx, connectionTo(dir, server).Client, "/server/stop", nil); err != nil && !unreachable(err) {
+					return err
+				}
+				asked = true
+			}
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(pollInterval):
+			}
+		}
+		return s.print(map[string]bool{"stopped": true}, "The server has stopped.")
+	}}
+}
+
+func (s *session) doctorCommand() *cobra.Command {
+	return s.command("doctor", "Check all that a goal needs, and say how to mend what is missing", func(ctx context.Context, c *connection, _ []string) error {
+		findings, err := client.Post[store.Page[intake.Finding]](ctx, c.Client, "/server/doctor", api.Checkup{Local: c.local()})
+		if err != nil {
+			return err
+		}
+		if s.json {
+			err = s.printJSON(findings)
+		}
+		paint := painterFor(s.stdout)
+		for i := 0; !s.json && i < len(findings.Items); i++ {
+			finding, verdict := findings.Items[i], domain.Failed
+			if finding.OK {
+				verdict = domain.Passed
+			}
+			fmt.Fprintf(s.stdout, "%s %-10s  %s\n", mark(paint, verdict), plain(finding.Name), plain(finding.Detail))
+			if finding.Next != "" {
+				fmt.Fprintln(s.stdout, indent(plain(finding.Next), "              "))
+			}
+		}
+		if slices.ContainsFunc(findings.Items, func(f intake.Finding) bool { return !f.OK }) {
+			return exit(exitError)
+		}
+		return err
+	})
+}
+
+func (s *session) harnessCommand() *cobra.Command {
+	return group("harness", "Manage agent harnesses",
+		s.command("install", "Install the tested release of Claude Code, for AgentOS alone", func(ctx context.Context, c *connection, _ []string) error {
+			harness, err := s.installHarness(ctx, c)
+			if err != nil {
+				return err
+			}
+			return s.print(harness, "Claude Code is at "+harness.Path)
+		}))
+}
+
+func (s *session) installHarness(ctx context.Context, c *connection) (api.Harness, error) {
+	s.notice("Installing Claude Code %s from its npm package (about 170 MB, once). Anthropic's terms apply to it.", claude.Version)
+	return client.Post[api.Harness](ctx, c.Client, "/server/harness", nil)
+}
