@@ -77,10 +77,12 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 		}
 		stop()
 	})
-	if err = options.Home.Announce(self); err == nil {
+	withdraw, err := options.Home.Announce(self)
+	if err == nil {
 		slog.Info("serving", "url", self.URL, "home", options.Home, "version", cli.Version())
 		options.Ready(self)
 		<-ctx.Done()
+		withdraw()
 	}
 	stop()
 	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)

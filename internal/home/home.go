@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -76,8 +77,7 @@ func (h Home) Own(ctx context.Context) (release func(), err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	_ = os.Remove(h.Path(serverFile)) // a killed server's
-	return func() { _ = os.Remove(h.Path(serverFile)); _ = lock.Unlock() }, nil
+	return func() { _ = lock.Unlock() }, nil
 }
 
 // Owned reports whether a server is running, starting or stopping.
@@ -88,29 +88,35 @@ func (h Home) Owned() bool {
 	return err == nil && !free
 }
 
-// Announce tells clients that the owner is ready.
-func (h Home) Announce(server Server) error {
-	data, err := json.Marshal(server)
+// Announce tells clients that the owner is ready, until withdraw or its death. The
+// announcement is itself locked, so a dead server's is never taken for a new one's.
+func (h Home) Announce(server Server) (withdraw func(), err error) {
+	file, err := os.OpenFile(h.Path(serverFile+".new"), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	draft := h.Path(serverFile + ".new")
-	if err := os.WriteFile(draft, data, 0o600); err != nil {
-		return err
+	err = errors.Join(json.NewEncoder(file).Encode(server), syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
+	if err == nil {
+		err = os.Rename(file.Name(), h.Path(serverFile))
 	}
-	return os.Rename(draft, h.Path(serverFile))
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return func() { _ = os.Remove(h.Path(serverFile)); _ = file.Close() }, nil
 }
 
-// Server returns the last server to announce itself, if it did not end cleanly,
-// and whether it is running. A dead server's port may be anyone's by now.
+// Server returns the last server to announce itself, unless it has withdrawn, and
+// whether it is running. A dead server's port may be anyone's by now.
 func (h Home) Server() (server Server, running bool, err error) {
-	owned := h.Owned()
-	data, err := os.ReadFile(h.Path(serverFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	file, err := os.Open(h.Path(serverFile))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return server, false, nil
 	}
 	if err != nil {
 		return server, false, err
 	}
-	return server, json.Unmarshal(data, &server) == nil && owned, nil
+	defer file.Close()
+	locked := errors.Is(syscall.Flock(int(file.Fd()), syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	running = json.NewDecoder(file).Decode(&server) == nil && locked
+	return server, running, nil
 }
