@@ -105,3 +105,15 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) {
 	flags.StringVar(&r.Project, "project", "", "the project's `SLUG`")
 	flags.IntVar(&r.Priority, "priority", 0, "a goal with a higher `N` leaves the queue first")
 }
+
+// projectFlag adds --project. The function that it returns gives its value: the
+// flag, or else the project of ./agentos.yml, or else the default one.
+func projectFlag(flags *pflag.FlagSet) func() (string, error) {
+	slug := flags.String("project", "", "the project's `SLUG` (default the one in ./agentos.yml)")
+	return func() (string, error) {
+		if *slug != "" {
+			return *slug, nil
+		}
+		return projectHere()
+	}
+}

@@ -12,16 +12,6 @@ type Project struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
-// Profile is one immutable version of an agent's configuration. Its ID is a hash
-// of its content, so an attempt's citation can never come to mean something else.
-type Profile struct {
-	ID           string   `json:"id"`
-	Project      string   `json:"project"`
-	Agent        string   `json:"agent"`
-	Prompt       string   `json:"prompt"`
-	Capabilities []string `json:"capabilities"`
-}
-
 // Token describes an operator's credential. Only a hash of the secret is kept.
 type Token struct {
 	ID        string    `json:"id"`
