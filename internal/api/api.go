@@ -13,8 +13,12 @@ import (
 
 	"agentos/internal/domain"
 	"agentos/internal/engine"
+	"agentos/internal/files"
+	"agentos/internal/gateway/outside"
 	"agentos/internal/intake"
+	"agentos/internal/project"
 	"agentos/internal/redact"
+	"agentos/internal/secret"
 	"agentos/internal/store"
 )
 
@@ -29,6 +33,10 @@ type Server struct {
 	Store    *store.Store
 	Engine   *engine.Engine
 	Intake   *intake.Intake
+	Projects *project.Service
+	Vault    *secret.Vault
+	Files    *files.Service
+	Outside  *outside.Dialer
 	Redactor *redact.Redactor
 	Version  string
 	// LocalToken is an operator's token that is not in the database.
@@ -80,6 +88,10 @@ func (s *Server) register(mux *http.ServeMux) {
 	s.inboxRoutes()
 	s.tokenRoutes()
 	s.serverRoutes()
+	s.projectRoutes()
+	s.secretRoutes()
+	s.fileRoutes()
+	s.connectionRoutes()
 }
 
 // reply is a response with a JSON body.
@@ -88,6 +100,11 @@ type reply[T any] struct{ Body T }
 // ByID is the input of a route with nothing but an id in its path.
 type ByID struct {
 	ID string `path:"id" pattern:"^[\\w-]+$"`
+}
+
+// InProject is the input of a route under /projects/{project}.
+type InProject struct {
+	Project string `path:"project" pattern:"^[\\w-]+$"`
 }
 
 // Paged is the input of a list.
@@ -113,9 +130,9 @@ func route[In, Out any](s *Server, op huma.Operation, handle func(context.Contex
 
 // download registers a route that streams content. prepare's failure is an error
 // response; a later one cuts the connection, so that a part never passes for the whole.
-func download(s *Server, op huma.Operation, contentType string, prepare func(context.Context, *ByID) (func(io.Writer) error, error)) {
+func download[In any](s *Server, op huma.Operation, contentType string, prepare func(context.Context, *In) (func(io.Writer) error, error)) {
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{contentType: {}}}}
-	huma.Register(s.api, op, func(ctx context.Context, in *ByID) (*huma.StreamResponse, error) {
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
 		write, err := prepare(ctx, in)
 		if err != nil {
 			return nil, s.public(err)

@@ -25,7 +25,9 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/engine"
 	"agentos/internal/evaluate"
+	"agentos/internal/files"
 	"agentos/internal/gateway/model"
+	"agentos/internal/gateway/outside"
 	"agentos/internal/home"
 	"agentos/internal/intake"
 	"agentos/internal/project"
@@ -115,7 +117,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	if err != nil {
 		return parts{}, err
 	}
-	blobs, err := blob.Open(dir.Path("blobs"), redactor)
+	blobs, err := blob.OpenURL(ctx, options.BlobsURL, dir.Path("blobs"), redactor)
 	if err != nil {
 		return parts{}, err
 	}
@@ -136,6 +138,11 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	if err := project.EnsureDefault(ctx, db, now()); err != nil {
 		return parts{}, errors.Join(err, db.Close())
 	}
+	vault, err := secret.OpenVault(dir.Path("secrets"), db, redactor)
+	if err != nil {
+		return parts{}, errors.Join(err, db.Close())
+	}
+	projects, shared, dialer := project.NewService(db), files.New(db, blobs), outside.NewDialer(vault)
 	workspaces := &workspace.Manager{
 		Target: sandboxes, Mirrors: mirrors, Dir: dir.Path("setups"),
 		Never: func() []string { return append(keys.Providers(), ownURL) },
@@ -160,7 +167,8 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		},
 	})
 	return parts{workspaces: workspaces, Server: &api.Server{
-		Store: db, Engine: loop, Intake: goals, Redactor: redactor, Version: cli.Version(), Now: now,
+		Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Files: shared, Outside: dialer,
+		Redactor: redactor, Version: cli.Version(), Now: now,
 		InstallHarness: func(ctx context.Context) (string, error) {
 			return harness.Pinned(), harness.Install(ctx, cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry"), claude.Registry))
 		},

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -42,6 +43,7 @@ type ServeOptions struct {
 	Listen      string // empty: DefaultAddress or, if that is taken, any free port
 	Automatic   bool
 	DatabaseURL string
+	BlobsURL    string
 	Env         intake.Local
 	Log         io.Writer
 	Ready       func(home.Server)
@@ -107,6 +109,8 @@ func (s *session) root() *cobra.Command {
 			return s.print(map[string]string{"version": Version()}, "agentos "+Version())
 		}},
 	)
+	root.AddCommand(group("agent", "Define agents, and see what they can reach", s.agentEditCommands()...))
+	root.AddCommand(slices.Concat(s.projectCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands())...)
 	return root
 }
 

@@ -27,7 +27,7 @@ func (s *session) serveCommand() *cobra.Command {
 		if options.Home, err = home.Find(); err != nil {
 			return err
 		}
-		options.DatabaseURL, options.Env = os.Getenv("AGENTOS_DATABASE_URL"), intake.Here()
+		options.DatabaseURL, options.BlobsURL, options.Env = os.Getenv("AGENTOS_DATABASE_URL"), os.Getenv("AGENTOS_BLOBS_URL"), intake.Here()
 		options.Ready = func(server home.Server) {
 			_ = s.print(map[string]any{"url": server.URL, "pid": server.PID}, "AgentOS is ready at "+server.URL) // it serves all the same
 		}

@@ -43,7 +43,7 @@ func Post[T any](ctx context.Context, c Client, path string, body any) (T, error
 	return Call[T](ctx, c, http.MethodPost, path, body)
 }
 
-// Call makes a request with a JSON answer.
+// Call makes a request with a JSON answer. A body that is an io.Reader is sent as it is.
 func Call[T any](ctx context.Context, c Client, method, path string, body any) (out T, err error) {
 	content, err := c.open(ctx, method, path, body, nil)
 	if err != nil {
@@ -92,14 +92,16 @@ func (c Client) Follow(ctx context.Context, runID string, after int64, handle fu
 }
 
 func (c Client) open(ctx context.Context, method, path string, body any, header http.Header) (io.ReadCloser, error) {
-	var payload []byte
-	if body != nil {
-		var err error
-		if payload, err = json.Marshal(body); err != nil {
+	contentType := "application/octet-stream"
+	payload, streamed := body.(io.Reader)
+	if !streamed && body != nil {
+		data, err := json.Marshal(body)
+		if err != nil {
 			return nil, err
 		}
+		contentType, payload = "application/json", bytes.NewReader(data)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+api.Prefix+path, bytes.NewReader(payload))
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+api.Prefix+path, payload)
 	if err != nil {
 		return nil, c.broken(ctx, err)
 	}
@@ -107,7 +109,7 @@ func (c Client) open(ctx context.Context, method, path string, body any, header 
 		request.Header = header
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
-	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Content-Type", contentType)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, c.broken(ctx, err)

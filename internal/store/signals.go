@@ -15,8 +15,9 @@ import (
 
 // Topics besides a run's id, which is signalled when the run gains events.
 const (
-	TopicWork   = "work"   // an attempt or a timer changed
-	TopicLedger = "ledger" // a reservation was settled
+	TopicWork     = "work"     // an attempt or a timer changed
+	TopicProjects = "projects" // a project was changed
+	TopicLedger   = "ledger"   // a reservation was settled
 )
 
 // Next returns a channel that is closed at the next commit on the topic, by any
