@@ -1,5 +1,7 @@
 package ecosystem
 
+import "path"
+
 func planGo(repo *repository) Plan {
 	modules := limited(repo.folders(named("go.mod")))
 	if len(modules) == 0 {
@@ -29,8 +31,8 @@ func planGo(repo *repository) Plan {
 }
 
 func isVendored(repo *repository, module string) bool {
-	for _, workspace := range repo.folders(named("go.work")) {
-		if below(workspace, module) && repo.has(workspace, "vendor/modules.txt") {
+	for folder := module; folder != "."; {
+		if folder = path.Dir(folder); repo.has(folder, "go.work") && repo.has(folder, "vendor/modules.txt") {
 			return true
 		}
 	}

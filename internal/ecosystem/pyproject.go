@@ -69,10 +69,10 @@ func readPythonProject(repo *repository, folder string) pythonProject {
 		p.hasSetup = true // so that pip reports what is wrong with it
 	}
 	var others []string
-	for _, file := range repo.Paths {
-		relative, ok := within(folder, file)
+	for _, file := range repo.under(folder) {
+		relative, _ := within(folder, file)
 		switch {
-		case !ok || path.Ext(file) != ".txt":
+		case path.Ext(file) != ".txt":
 		case wantedRequirements.MatchString(relative):
 			p.requirements = append(p.requirements, relative)
 		case path.Dir(relative) == "." && isRequirements(relative) && !strings.Contains(relative, "doc"):

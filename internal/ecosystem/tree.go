@@ -39,6 +39,16 @@ func (r *repository) has(folder, name string) bool {
 	return found
 }
 
+// under returns the files below a folder, at any depth.
+func (r *repository) under(folder string) []string {
+	if folder == "." {
+		return r.Paths
+	}
+	first, _ := slices.BinarySearch(r.Paths, folder+"/")
+	end, _ := slices.BinarySearch(r.Paths, folder+"0") // the character after the slash
+	return r.Paths[first:end]
+}
+
 // read returns a file without its byte order mark, or nil if it is not tracked.
 func (r *repository) read(folder, name string) []byte {
 	if !r.has(folder, name) {
