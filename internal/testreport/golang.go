@@ -66,12 +66,15 @@ func matchAfter(pattern *regexp.Regexp, hint, line string) []string {
 func (g *goReader) endPackage(verdict, name, line string) {
 	g.seen = true
 	g.plain = g.plain || strings.Contains(line, "\t(cached)")
+	g.broken = g.broken || verdict == "FAIL"
+	if strings.HasSuffix(line, "[no test files]") || strings.HasSuffix(line, " failed]") {
+		return // nothing ran, so the batch is another package's
+	}
 	if verdict == "FAIL" {
-		g.broken = true
 		for test := range g.running { // cut short by a panic, a timeout or an exit
 			g.batch.record(test, failed)
 		}
-	} else if verdict == "ok  " && g.batch.listed == (counts{}) && !strings.HasSuffix(line, "[no tests to run]") {
+	} else if g.batch.listed == (counts{}) && !strings.HasSuffix(line, "[no tests to run]") {
 		g.silent++
 	}
 	clear(g.running)

@@ -18,6 +18,7 @@ type mochaReader struct {
 	batch      tally // lines that are tests only if Mocha's totals follow
 	headings   outline
 	afterBlank bool
+	inValue    bool // inside an object or array that a test printed
 	inTotals   bool
 	failures   int // reports of failures still to come, which look like failed tests
 }
@@ -41,21 +42,25 @@ func (m *mochaReader) read(line string) {
 		} else if depth <= len(m.headings) && !strings.HasPrefix(test[2], `"`) { // a failed hook is quoted
 			m.batch.recordNumbered(m.headings.qualify(depth, test[2]), cmp.Or(statusOf(test[1]), failed))
 		}
-	} else if strings.HasPrefix(line, " Exception during run:") {
+	} else {
+		m.readOther(line, depth)
+	}
+	if m.afterBlank = line == ""; depth < 0 {
+		m.inValue = strings.HasSuffix(line, "{") || strings.HasSuffix(line, "[")
+	}
+}
+
+func (m *mochaReader) readOther(line string, depth int) {
+	switch {
+	case strings.HasPrefix(line, " Exception during run:"):
 		m.seen, m.broken = true, true
-	} else if endsOtherRunner(line) {
+	case endsOtherRunner(line):
 		m.batch, m.headings = tally{}, nil
-	} else if indentOf(line)%2 == 0 && (depth > 0 || m.afterBlank || len(m.headings) == 0) && !looksLogged(line) {
+	case indentOf(line)%2 == 0 && (depth > 0 || m.afterBlank || len(m.headings) == 0) && !m.inValue:
 		m.headings.enter(depth, strings.TrimSpace(line))
 	}
-	m.afterBlank = line == ""
 }
 
 func endsOtherRunner(line string) bool {
 	return jestSuites.MatchString(line) || vitestFiles.MatchString(line) || playwrightTotal.MatchString(line) || strings.HasPrefix(line, "ℹ tests ")
 }
-
-var loggedValue = regexp.MustCompile(`^ +(?:[\w'"-]+: .*|at .*:\d+\)?|[\]}].*|.*[,{\[])$`)
-
-// looksLogged spots the inside of an object or stack trace that a test printed.
-func looksLogged(line string) bool { return loggedValue.MatchString(line) }

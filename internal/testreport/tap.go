@@ -43,10 +43,9 @@ func (t *tapReader) read(line string) {
 		t.headings.enter(depth, m[1])
 	} else if strings.TrimSpace(line) == "type: 'suite'" {
 		t.last.status = ""
-	} else if tapStart.MatchString(line) {
-		t.seen = true
-	} else if strings.HasPrefix(line, "Bail out!") {
-		t.broken = true
+	} else {
+		t.seen = t.seen || tapStart.MatchString(line)
+		t.broken = t.broken || strings.HasPrefix(line, "Bail out!")
 	}
 }
 
