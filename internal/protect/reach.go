@@ -14,7 +14,8 @@ import (
 type reach struct {
 	commits   []Files         // a file is taken from the first that has it
 	files     map[string]role // check scripts, and the settings and expected output that checks name
-	named     map[string]bool // every argument that could be a path or a glob, and the workDirs
+	named     map[string]bool // every argument that could be a path
+	searched  map[string]bool // the workDirs, and the folders that a test runner is pointed at
 	workDirs  map[string]bool // where commands run
 	shadows   map[string]bool // names that would take the place of an existing Makefile or justfile
 	scripts   map[script]bool // package.json scripts
@@ -42,9 +43,10 @@ var (
 
 func follow(checks []string, commits ...Files) *reach {
 	r := &reach{
-		commits: commits, files: map[string]role{}, named: map[string]bool{".": true}, workDirs: map[string]bool{".": true},
+		commits: commits, files: map[string]role{}, named: map[string]bool{}, searched: map[string]bool{}, workDirs: map[string]bool{},
 		shadows: map[string]bool{}, scripts: map[script]bool{}, followed: map[string]bool{},
 	}
+	r.enter(".")
 	for _, check := range checks {
 		r.shell(check, site{dir: "."})
 	}
@@ -124,7 +126,7 @@ func savesOutput(redirect *syntax.Redirect) bool {
 }
 
 func (r *reach) enter(dir string) {
-	r.workDirs[dir], r.named[dir] = true, true
+	r.workDirs[dir], r.searched[dir] = true, true
 }
 
 func (r *reach) call(args []string, at *site) {
@@ -136,7 +138,7 @@ func (r *reach) call(args []string, at *site) {
 		return
 	}
 	program, operands := path.Base(args[0]), args[1:]
-	r.noteArguments(operands, at.dir)
+	r.noteArguments(args, at.dir)
 	switch {
 	case program == "cd" || program == "pushd":
 		// A computed folder is nearly always the script's way of finding the root.
@@ -169,10 +171,15 @@ func (r *reach) call(args []string, at *site) {
 	}
 }
 
-func (r *reach) noteArguments(args []string, dir string) {
+func (r *reach) noteArguments(command []string, dir string) {
+	args := command[1:]
+	runsTests := runnerName.MatchString(path.Base(command[0])) || slices.ContainsFunc(args[:min(2, len(args))], func(arg string) bool {
+		return runnerName.MatchString(arg) || arg == "test" || arg == "--test" || arg == "unittest"
+	})
 	selectors := optionValues(args, "-run", "-k", "-t", "--testNamePattern", "--test-name-pattern", "--grep")
-	for _, arg := range args {
-		if _, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(arg, "-") {
+	for i, arg := range args {
+		isOption := strings.HasPrefix(arg, "-")
+		if _, value, ok := strings.Cut(arg, "="); ok && isOption {
 			arg = value
 		}
 		parts := strings.Split(arg, "::") // pytest's file::class::test
@@ -182,6 +189,9 @@ func (r *reach) noteArguments(args []string, dir string) {
 		folder, _ := doublestar.SplitPattern(parts[0])
 		if !strings.ContainsAny(parts[0], "*{") {
 			folder = strings.TrimSuffix(parts[0], "...")
+		}
+		if searched, ok := resolve(dir, folder); ok && runsTests && !isOption && command[i] != "--cov" {
+			r.searched[searched] = true
 		}
 		// The second form is a Python module, as unittest takes it.
 		for _, name := range []string{folder, strings.ReplaceAll(arg, ".", "/") + ".py"} {

@@ -89,8 +89,7 @@ func (r *Rules) NewTests(changed []string, base, result Files) []Edit {
 	anyTest := len(edits) > 0
 	for _, file := range c.changed {
 		role, after := c.roleOf(file), read(result, file)
-		vendored := inFolder(file, "vendor") && after.exists
-		if role != code || ecosystem.IsManifest(file) || vendored {
+		if role != code || ecosystem.IsManifest(file) || inFolder(file, "vendor") {
 			edits = append(edits, take(file, after))
 			anyTest = anyTest || after.exists && (role == test || role == support)
 		}

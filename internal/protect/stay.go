@@ -47,7 +47,7 @@ func underAny(folders []string, file string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return contains(folder, file) })
 }
 
-// untestedFolders returns the folders that the checks run in or name, and in which the base has no test.
+// untestedFolders returns the folders that the checks search for tests, and in which the base has no test.
 func (c *comparison) untestedFolders() []string {
 	lister, ok := c.base.(Lister)
 	if !ok {
@@ -55,7 +55,7 @@ func (c *comparison) untestedFolders() []string {
 	}
 	all := lister.Paths()
 	var untested []string
-	for folder := range c.onBoth.named {
+	for folder := range c.onBoth.searched {
 		touched := slices.ContainsFunc(c.changed, func(file string) bool { return contains(folder, file) })
 		if touched && !c.hasTests(folder, all) {
 			untested = append(untested, folder)
