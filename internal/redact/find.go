@@ -1,7 +1,5 @@
 package redact
 
-import "slices"
-
 // AgentOS's own tokens are a prefix and a run of base32.
 const (
 	tokenPrefix = "aos_"
@@ -20,48 +18,22 @@ var lineBreaks = []string{"\n", "\r\n", `\n`, `\r\n`, `\\n`}
 // span is the place of a secret: data[start:end].
 type span struct{ start, end int }
 
-// index finds forms by their first two bytes, so that most positions of a text
-// cost one table look-up however many secrets there are.
-type index struct {
-	firsts [1 << 8]bool       // bytes that can begin a secret
-	pairs  [1 << 16 / 8]uint8 // a bit for each pair of bytes that can
-	byPair map[uint16][]form
-}
-
-func pair(first, second byte) uint16 { return uint16(first) | uint16(second)<<8 }
-
-func (x *index) init() {
-	x.byPair = map[uint16][]form{}
-	x.mark(tokenPrefix[0], tokenPrefix[1])
-}
-
-func (x *index) mark(first, second byte) uint16 {
-	p := pair(first, second)
-	x.firsts[first] = true
-	x.pairs[p/8] |= 1 << (p % 8)
-	return p
-}
-
-func (x *index) add(f form) {
-	seconds := []byte{f.text[1]}
-	if f.wraps {
-		for _, lineBreak := range lineBreaks {
-			seconds = append(seconds, lineBreak[0])
-		}
-	}
-	for _, second := range seconds {
-		if p := x.mark(f.text[0], second); !slices.Contains(x.byPair[p], f) {
-			x.byPair[p] = append(x.byPair[p], f)
-		}
-	}
+// search is one pass of an index over a text.
+type search struct {
+	*index
+	data   []byte
+	tokens bool // AgentOS's own tokens count, known or not
+	// edge is the next place where the text ends or may be wrapped. A form that starts
+	// just before it has no whole prefix for the filter to see.
+	edge int
 }
 
 // find returns the secrets that start in data[from:], in order, overlapping ones
 // merged. Unless data is final it stops at the first position where more data
 // could make or lengthen a match, and returns that position, else len(data).
-func (x *index) find(data []byte, from int, final bool) (spans []span, undecided int) {
-	for at := x.skip(data, from); at < len(data); at = x.skip(data, at+1) {
-		end, open := x.longestAt(data, at)
+func (s *search) find(from int, final bool) (spans []span, undecided int) {
+	for at := s.skip(from); at < len(s.data); at = s.skip(at + 1) {
+		end, open := s.longestAt(at)
 		switch last := len(spans) - 1; {
 		case open && !final:
 			return spans, at
@@ -72,28 +44,51 @@ func (x *index) find(data []byte, from int, final bool) (spans []span, undecided
 			spans = append(spans, span{at, end})
 		}
 	}
-	return spans, len(data)
+	return spans, len(s.data)
 }
 
 // skip returns the next position at which a secret could start.
-func (x *index) skip(data []byte, at int) int {
-	for ; at+1 < len(data); at++ {
-		if p := pair(data[at], data[at+1]); x.pairs[p/8]&(1<<(p%8)) != 0 {
-			break
-		}
+func (s *search) skip(at int) int {
+	if s.edge <= at {
+		s.edge = nextEdge(s.data, at+1)
 	}
-	return at
+	return s.filter.next(s.data[:s.edge], at)
+}
+
+// nextEdge returns the first position, from at, that ends a full line of encoded text, or else len(data).
+func nextEdge(data []byte, at int) int {
+	for at = max(at, minWrapWidth); at < len(data); {
+		if run := encodedRun(data, at); run < minWrapWidth {
+			at += minWrapWidth - run
+			continue
+		}
+		for at < len(data) && isEncoded(data[at]) {
+			at++
+		}
+		return at
+	}
+	return len(data)
+}
+
+// encodedRun counts the encoded characters just before data[at], up to minWrapWidth.
+func encodedRun(data []byte, at int) (run int) {
+	for run < min(at, minWrapWidth) && isEncoded(data[at-run-1]) {
+		run++
+	}
+	return run
 }
 
 // longestAt returns the end of the longest secret that starts at data[at], or 0.
 // It reports open when data ends inside what could be one.
-func (x *index) longestAt(data []byte, at int) (end int, open bool) {
-	if at+1 == len(data) {
-		return 0, x.firsts[data[at]]
+func (s *search) longestAt(at int) (end int, open bool) {
+	if s.tokens {
+		end, open = matchToken(s.data, at)
 	}
-	end, open = matchToken(data, at)
-	for _, f := range x.byPair[pair(data[at], data[at+1])] {
-		formEnd, formOpen := f.match(data, at)
+	if at+1 == len(s.data) {
+		return 0, open || s.firsts[s.data[at]]
+	}
+	for _, f := range s.byPair[[2]byte(s.data[at:])] {
+		formEnd, formOpen := f.match(s.data, at)
 		end, open = max(end, formEnd), open || formOpen
 	}
 	return end, open
@@ -134,13 +129,12 @@ func (f form) match(data []byte, at int) (end int, open bool) {
 // skipLineBreak steps over a break that follows a full line of encoded text, or
 // over as much of one as data holds.
 func skipLineBreak(data []byte, at int) int {
-	if at < minWrapWidth || isEncoded(data[at]) {
+	if isEncoded(data[at]) || encodedRun(data, at) < minWrapWidth {
 		return at
 	}
 	for _, lineBreak := range lineBreaks {
 		n := min(len(lineBreak), len(data)-at)
-		if string(data[at:at+n]) == lineBreak[:n] &&
-			!slices.ContainsFunc(data[at-minWrapWidth:at], func(c byte) bool { return !isEncoded(c) }) {
+		if string(data[at:at+n]) == lineBreak[:n] {
 			return at + n
 		}
 	}
@@ -150,7 +144,11 @@ func skipLineBreak(data []byte, at int) int {
 func isBase32(c byte) bool { return 'A' <= c && c <= 'Z' || '2' <= c && c <= '7' }
 
 // isEncoded reports whether c occurs in hex or in either base64 alphabet.
-func isEncoded(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' ||
-		c == '+' || c == '/' || c == '-' || c == '_' || c == '='
-}
+func isEncoded(c byte) bool { return encodedAlphabet[c] }
+
+var encodedAlphabet = func() (set [1 << 8]bool) {
+	for _, c := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/-_=") {
+		set[c] = true
+	}
+	return set
+}()

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -21,12 +22,8 @@ type form struct {
 // formsOf returns the ways to write secret, some of them more than once.
 func formsOf(secret string) []form {
 	var forms []form
-	// A secret read from a file often has a newline that is gone where it is used.
-	for _, value := range []string{secret, strings.TrimSpace(secret)} {
-		if len(value) < MinLength {
-			continue
-		}
-		for _, text := range append(urlForms(value), value) {
+	for _, value := range spellings(secret) {
+		for _, text := range distinct(append(urlForms(value), value)) {
 			forms = append(forms, form{text: text})
 			for _, once := range jsonForms(text) {
 				// Twice is for JSON that a tool printed, inside the JSON of an event.
@@ -41,7 +38,47 @@ func formsOf(secret string) []form {
 			forms = append(forms, form{text: text, wraps: true})
 		}
 	}
+	for _, line := range keyLines(secret) {
+		for _, text := range jsonForms(line) {
+			forms = append(forms, form{text: text})
+		}
+	}
 	return forms
+}
+
+// spellings returns secret as files and terminals change it: with either kind of
+// line end, and with or without a last one.
+func spellings(secret string) []string {
+	trimmed := strings.TrimSpace(secret)
+	unix := strings.ReplaceAll(trimmed, "\r\n", "\n")
+	values := []string{secret, trimmed, unix, strings.ReplaceAll(unix, "\n", "\r\n")}
+	return slices.DeleteFunc(distinct(values), func(value string) bool { return len(value) < MinLength })
+}
+
+// minKeyLine is the length from which a line of base64 is taken for key material.
+const minKeyLine = 40
+
+// keyLines returns the lines of base64 in a secret such as a PEM key, also one inside
+// JSON. They give it away when it is printed indented, numbered or in part. Its other
+// lines, and certificates, are ordinary text elsewhere.
+func keyLines(secret string) (lines []string) {
+	var public, continued bool
+	for line := range strings.Lines(strings.NewReplacer(`\r`, "", `\n`, "\n").Replace(secret)) {
+		line = strings.TrimSpace(line)
+		if _, label, begins := strings.Cut(line, "-----BEGIN "); begins {
+			public = strings.Contains(label, "CERTIFICATE") || strings.Contains(label, "PUBLIC")
+		}
+		continued = !public && base64Line.MatchString(line) && (len(line) >= minKeyLine || continued && len(line) >= MinLength)
+		if continued {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func distinct(texts []string) []string {
+	slices.Sort(texts)
+	return slices.Compact(texts)
 }
 
 // base64Forms returns value's encoding, and for each alignment within longer
@@ -59,6 +96,7 @@ func base64Forms(value string) []string {
 }
 
 var (
+	base64Line    = regexp.MustCompile(`^[A-Za-z0-9+/]+=*$`)
 	percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
 	// keptByJavaScript undoes the escapes that encodeURIComponent does not make.
 	keptByJavaScript = strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
@@ -89,7 +127,7 @@ func jsonForms(text string) []string {
 			fmt.Fprintf(&ascii, `\u%04x`, unit)
 		}
 	}
-	return []string{minimal, escapeJSON(text, true), ascii.String(), strings.ReplaceAll(ascii.String(), "/", `\/`)}
+	return distinct([]string{minimal, escapeJSON(text, true), ascii.String(), strings.ReplaceAll(ascii.String(), "/", `\/`)})
 }
 
 func escapeJSON(text string, html bool) string {

@@ -18,25 +18,41 @@ const MinLength = 8
 // Redactor knows a set of secrets, and the shape of AgentOS's own tokens. It is
 // safe for concurrent use.
 type Redactor struct {
+	added sync.Map     // the secrets that are in index
 	mu    sync.RWMutex // guards index
 	index index
 }
 
 // New returns a Redactor that knows only AgentOS's own tokens.
 func New() *Redactor {
-	r := &Redactor{}
-	r.index.init()
-	return r
+	return &Redactor{index: index{forms: map[form]bool{}, byPair: map[[2]byte][]form{}}}
 }
 
-// Add makes r remove secret and its common encodings. It ignores a value shorter than MinLength.
+// Add makes r remove secret and its common encodings, for good. It ignores a value
+// shorter than MinLength. Adding one again costs next to nothing.
 func (r *Redactor) Add(secret string) {
+	if _, known := r.added.Load(secret); known {
+		return
+	}
 	forms := formsOf(secret)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, f := range forms {
 		r.index.add(f)
 	}
+	r.added.Store(secret, true)
+}
+
+// Locate returns the offset of each added secret in data, in any of its forms. The
+// mere shape of an AgentOS token does not count.
+func (r *Redactor) Locate(data []byte) (offsets []int) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	spans, _ := (&search{index: &r.index, data: data}).find(0, true)
+	for _, s := range spans {
+		offsets = append(offsets, s.start)
+	}
+	return offsets
 }
 
 // Bytes returns data without secrets. A valid JSON object, array or string stays
@@ -61,7 +77,7 @@ func (r *Redactor) String(text string) string { return string(r.Bytes([]byte(tex
 func (r *Redactor) find(data []byte, from int, final bool) (spans []span, undecided int) {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return r.index.find(data, from, final)
+	return (&search{index: &r.index, data: data, tokens: true}).find(from, final)
 }
 
 // replace writes data from done to the end of the last span, with a marker for

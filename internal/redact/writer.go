@@ -5,12 +5,12 @@ import (
 	"io"
 )
 
-// Writer returns a writer that passes text on to w without secrets, however they
-// are split across writes. It holds back only a tail that could begin one. Close
-// writes that tail and leaves w open. It is not safe for concurrent use.
-func (r *Redactor) Writer(w io.Writer) io.WriteCloser { return &writer{redactor: r, to: w} }
+// Writer returns a Writer that passes text on to w.
+func (r *Redactor) Writer(w io.Writer) *Writer { return &Writer{redactor: r, to: w} }
 
-type writer struct {
+// Writer removes secrets, however they are split across writes. It holds back only
+// a tail that could begin one. It is not safe for concurrent use.
+type Writer struct {
 	redactor *Redactor
 	to       io.Writer
 	// window is the held tail, after enough earlier text to recognise wrapped lines.
@@ -18,9 +18,10 @@ type writer struct {
 	scanned int // every secret that starts before window[scanned] is found
 	done    int // window[:done] is written or replaced
 	out     bytes.Buffer
+	changed bool
 }
 
-func (w *writer) Write(data []byte) (int, error) {
+func (w *Writer) Write(data []byte) (int, error) {
 	w.window = append(w.window, data...)
 	if err := w.drain(false); err != nil {
 		return 0, err
@@ -28,10 +29,15 @@ func (w *writer) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (w *writer) Close() error { return w.drain(true) }
+// Close writes the held tail, and leaves the destination open.
+func (w *Writer) Close() error { return w.drain(true) }
 
-func (w *writer) drain(final bool) error {
+// Changed reports whether a secret has been removed.
+func (w *Writer) Changed() bool { return w.changed }
+
+func (w *Writer) drain(final bool) error {
 	spans, undecided := w.redactor.find(w.window, w.scanned, final)
+	w.changed = w.changed || len(spans) > 0
 	w.out.Reset()
 	w.done = replace(&w.out, w.window, w.done, spans)
 	if w.done < undecided {
