@@ -1,4 +1,4 @@
-// Package blob keeps content on disk under its SHA-256.
+// Package blob keeps content under its SHA-256, on disk or in an S3 bucket.
 package blob
 
 import (
@@ -19,26 +19,36 @@ const MaxSize = 2 << 30
 // ErrTooLarge refuses content past MaxSize.
 var ErrTooLarge = errors.New("the content is over the limit of 2 GiB")
 
-// Store is a folder of blobs. All that enters it is redacted, and a blob is
-// either whole or absent, whatever is killed.
+// Store holds blobs. All that enters it is redacted, and a blob is either whole or
+// absent, whatever is killed.
 type Store struct {
-	dir      string
+	shelf    shelf
+	drafts   string // content waits here until its hash is known
 	redactor *redact.Redactor
+}
+
+// shelf is where finished blobs are.
+type shelf interface {
+	// keep stores a whole draft durably, replacing any blob of that hash. It may move the file.
+	keep(draft *os.File, ref Ref) error
+	// open fails with fs.ErrNotExist if there is no such blob.
+	open(hash string) (content io.ReadCloser, size int64, err error)
 }
 
 // Ref names a stored blob.
 type Ref struct {
-	Hash string
-	Size int64
+	Hash     string
+	Size     int64
+	Redacted bool // it differs from what was written
 }
 
-// Open prepares dir and drops what a crash left half written. One process may use it at a time.
+// Open keeps blobs in dir, and drops what a crash left half written. One process may use dir at a time.
 func Open(dir string, redactor *redact.Redactor) (*Store, error) {
-	s := &Store{dir: dir, redactor: redactor}
-	if err := os.RemoveAll(s.drafts()); err != nil {
+	s := &Store{shelf: disk(dir), drafts: filepath.Join(dir, "drafts"), redactor: redactor}
+	if err := os.RemoveAll(s.drafts); err != nil {
 		return nil, err
 	}
-	return s, os.MkdirAll(s.drafts(), 0o700)
+	return s, os.MkdirAll(s.drafts, 0o700)
 }
 
 // Put stores content.
@@ -51,7 +61,7 @@ func (s *Store) Put(content []byte) (Ref, error) {
 
 // Write stores what produce writes, unless it fails.
 func (s *Store) Write(produce func(io.Writer) error) (Ref, error) {
-	draft, err := os.CreateTemp(s.drafts(), "")
+	draft, err := os.CreateTemp(s.drafts, "")
 	if err != nil {
 		return Ref{}, err
 	}
@@ -63,30 +73,25 @@ func (s *Store) Write(produce func(io.Writer) error) (Ref, error) {
 	if err := errors.Join(produce(redacted), redacted.Close()); err != nil {
 		return Ref{}, err
 	}
-	ref := Ref{Hash: hex.EncodeToString(hash.Sum(nil)), Size: size.n}
-	if err := draft.Sync(); err != nil {
-		return Ref{}, err
+	ref := Ref{Hash: hex.EncodeToString(hash.Sum(nil)), Size: size.n, Redacted: redacted.Changed()}
+	if err := s.shelf.keep(draft, ref); err != nil {
+		return Ref{}, fmt.Errorf("store a blob: %w", err)
 	}
-	if err := os.Rename(draft.Name(), filepath.Join(s.dir, ref.Hash)); err != nil {
-		return Ref{}, err
-	}
-	dir, err := os.Open(s.dir)
-	if err != nil {
-		return Ref{}, err
-	}
-	defer dir.Close()
-	return ref, dir.Sync()
+	return ref, nil
 }
 
-// Open returns a blob's content.
+// Open returns a blob's content, or fs.ErrNotExist. If the content has been damaged,
+// reading fails with ErrCorrupt before it yields the last bytes.
 func (s *Store) Open(hash string) (io.ReadCloser, error) {
 	if raw, err := hex.DecodeString(hash); err != nil || len(raw) != sha256.Size {
 		return nil, fmt.Errorf("%q is not a blob's hash", hash)
 	}
-	return os.Open(filepath.Join(s.dir, hash))
+	content, size, err := s.shelf.open(hash)
+	if err != nil {
+		return nil, fmt.Errorf("open the blob %s: %w", hash, err)
+	}
+	return &verified{ReadCloser: content, want: hash, left: size, hash: sha256.New()}, nil
 }
-
-func (s *Store) drafts() string { return filepath.Join(s.dir, "drafts") }
 
 type counter struct{ n int64 }
 
