@@ -48,8 +48,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addTokenStmt, err = db.PrepareContext(ctx, addToken); err != nil {
 		return nil, fmt.Errorf("error preparing query AddToken: %w", err)
 	}
+	if q.deleteFileStmt, err = db.PrepareContext(ctx, deleteFile); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteFile: %w", err)
+	}
+	if q.deleteFilesBelowStmt, err = db.PrepareContext(ctx, deleteFilesBelow); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteFilesBelow: %w", err)
+	}
 	if q.deleteOldRequestsStmt, err = db.PrepareContext(ctx, deleteOldRequests); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteOldRequests: %w", err)
+	}
+	if q.deleteSecretStmt, err = db.PrepareContext(ctx, deleteSecret); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteSecret: %w", err)
 	}
 	if q.deleteTokenStmt, err = db.PrepareContext(ctx, deleteToken); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteToken: %w", err)
@@ -62,6 +71,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.getEventHeadStmt, err = db.PrepareContext(ctx, getEventHead); err != nil {
 		return nil, fmt.Errorf("error preparing query GetEventHead: %w", err)
+	}
+	if q.getFileStmt, err = db.PrepareContext(ctx, getFile); err != nil {
+		return nil, fmt.Errorf("error preparing query GetFile: %w", err)
 	}
 	if q.getInboxItemStmt, err = db.PrepareContext(ctx, getInboxItem); err != nil {
 		return nil, fmt.Errorf("error preparing query GetInboxItem: %w", err)
@@ -81,11 +93,20 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getRequestStmt, err = db.PrepareContext(ctx, getRequest); err != nil {
 		return nil, fmt.Errorf("error preparing query GetRequest: %w", err)
 	}
+	if q.getSecretStmt, err = db.PrepareContext(ctx, getSecret); err != nil {
+		return nil, fmt.Errorf("error preparing query GetSecret: %w", err)
+	}
+	if q.listAllSecretsStmt, err = db.PrepareContext(ctx, listAllSecrets); err != nil {
+		return nil, fmt.Errorf("error preparing query ListAllSecrets: %w", err)
+	}
 	if q.listEntriesStmt, err = db.PrepareContext(ctx, listEntries); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEntries: %w", err)
 	}
 	if q.listEventsStmt, err = db.PrepareContext(ctx, listEvents); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEvents: %w", err)
+	}
+	if q.listFilesStmt, err = db.PrepareContext(ctx, listFiles); err != nil {
+		return nil, fmt.Errorf("error preparing query ListFiles: %w", err)
 	}
 	if q.listGoalsStmt, err = db.PrepareContext(ctx, listGoals); err != nil {
 		return nil, fmt.Errorf("error preparing query ListGoals: %w", err)
@@ -99,11 +120,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listRunsStmt, err = db.PrepareContext(ctx, listRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListRuns: %w", err)
 	}
+	if q.listSecretsStmt, err = db.PrepareContext(ctx, listSecrets); err != nil {
+		return nil, fmt.Errorf("error preparing query ListSecrets: %w", err)
+	}
 	if q.listTokensStmt, err = db.PrepareContext(ctx, listTokens); err != nil {
 		return nil, fmt.Errorf("error preparing query ListTokens: %w", err)
 	}
 	if q.liveAttemptsStmt, err = db.PrepareContext(ctx, liveAttempts); err != nil {
 		return nil, fmt.Errorf("error preparing query LiveAttempts: %w", err)
+	}
+	if q.lockFileTreeStmt, err = db.PrepareContext(ctx, lockFileTree); err != nil {
+		return nil, fmt.Errorf("error preparing query LockFileTree: %w", err)
 	}
 	if q.lockRunStmt, err = db.PrepareContext(ctx, lockRun); err != nil {
 		return nil, fmt.Errorf("error preparing query LockRun: %w", err)
@@ -120,6 +147,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putEvaluationStmt, err = db.PrepareContext(ctx, putEvaluation); err != nil {
 		return nil, fmt.Errorf("error preparing query PutEvaluation: %w", err)
 	}
+	if q.putFileStmt, err = db.PrepareContext(ctx, putFile); err != nil {
+		return nil, fmt.Errorf("error preparing query PutFile: %w", err)
+	}
 	if q.putGoalStmt, err = db.PrepareContext(ctx, putGoal); err != nil {
 		return nil, fmt.Errorf("error preparing query PutGoal: %w", err)
 	}
@@ -131,6 +161,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.putRunStmt, err = db.PrepareContext(ctx, putRun); err != nil {
 		return nil, fmt.Errorf("error preparing query PutRun: %w", err)
+	}
+	if q.putSecretStmt, err = db.PrepareContext(ctx, putSecret); err != nil {
+		return nil, fmt.Errorf("error preparing query PutSecret: %w", err)
 	}
 	if q.putTaskStmt, err = db.PrepareContext(ctx, putTask); err != nil {
 		return nil, fmt.Errorf("error preparing query PutTask: %w", err)
@@ -198,9 +231,24 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing addTokenStmt: %w", cerr)
 		}
 	}
+	if q.deleteFileStmt != nil {
+		if cerr := q.deleteFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteFileStmt: %w", cerr)
+		}
+	}
+	if q.deleteFilesBelowStmt != nil {
+		if cerr := q.deleteFilesBelowStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteFilesBelowStmt: %w", cerr)
+		}
+	}
 	if q.deleteOldRequestsStmt != nil {
 		if cerr := q.deleteOldRequestsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteOldRequestsStmt: %w", cerr)
+		}
+	}
+	if q.deleteSecretStmt != nil {
+		if cerr := q.deleteSecretStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteSecretStmt: %w", cerr)
 		}
 	}
 	if q.deleteTokenStmt != nil {
@@ -221,6 +269,11 @@ func (q *Queries) Close() error {
 	if q.getEventHeadStmt != nil {
 		if cerr := q.getEventHeadStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getEventHeadStmt: %w", cerr)
+		}
+	}
+	if q.getFileStmt != nil {
+		if cerr := q.getFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getFileStmt: %w", cerr)
 		}
 	}
 	if q.getInboxItemStmt != nil {
@@ -253,6 +306,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getRequestStmt: %w", cerr)
 		}
 	}
+	if q.getSecretStmt != nil {
+		if cerr := q.getSecretStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getSecretStmt: %w", cerr)
+		}
+	}
+	if q.listAllSecretsStmt != nil {
+		if cerr := q.listAllSecretsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listAllSecretsStmt: %w", cerr)
+		}
+	}
 	if q.listEntriesStmt != nil {
 		if cerr := q.listEntriesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listEntriesStmt: %w", cerr)
@@ -261,6 +324,11 @@ func (q *Queries) Close() error {
 	if q.listEventsStmt != nil {
 		if cerr := q.listEventsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listEventsStmt: %w", cerr)
+		}
+	}
+	if q.listFilesStmt != nil {
+		if cerr := q.listFilesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listFilesStmt: %w", cerr)
 		}
 	}
 	if q.listGoalsStmt != nil {
@@ -283,6 +351,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listRunsStmt: %w", cerr)
 		}
 	}
+	if q.listSecretsStmt != nil {
+		if cerr := q.listSecretsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listSecretsStmt: %w", cerr)
+		}
+	}
 	if q.listTokensStmt != nil {
 		if cerr := q.listTokensStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listTokensStmt: %w", cerr)
@@ -291,6 +364,11 @@ func (q *Queries) Close() error {
 	if q.liveAttemptsStmt != nil {
 		if cerr := q.liveAttemptsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing liveAttemptsStmt: %w", cerr)
+		}
+	}
+	if q.lockFileTreeStmt != nil {
+		if cerr := q.lockFileTreeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing lockFileTreeStmt: %w", cerr)
 		}
 	}
 	if q.lockRunStmt != nil {
@@ -318,6 +396,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putEvaluationStmt: %w", cerr)
 		}
 	}
+	if q.putFileStmt != nil {
+		if cerr := q.putFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putFileStmt: %w", cerr)
+		}
+	}
 	if q.putGoalStmt != nil {
 		if cerr := q.putGoalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putGoalStmt: %w", cerr)
@@ -336,6 +419,11 @@ func (q *Queries) Close() error {
 	if q.putRunStmt != nil {
 		if cerr := q.putRunStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putRunStmt: %w", cerr)
+		}
+	}
+	if q.putSecretStmt != nil {
+		if cerr := q.putSecretStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putSecretStmt: %w", cerr)
 		}
 	}
 	if q.putTaskStmt != nil {
@@ -420,34 +508,45 @@ type Queries struct {
 	addRequestStmt        *sql.Stmt
 	addToBalanceStmt      *sql.Stmt
 	addTokenStmt          *sql.Stmt
+	deleteFileStmt        *sql.Stmt
+	deleteFilesBelowStmt  *sql.Stmt
 	deleteOldRequestsStmt *sql.Stmt
+	deleteSecretStmt      *sql.Stmt
 	deleteTokenStmt       *sql.Stmt
 	getBalanceStmt        *sql.Stmt
 	getEntryStmt          *sql.Stmt
 	getEventHeadStmt      *sql.Stmt
+	getFileStmt           *sql.Stmt
 	getInboxItemStmt      *sql.Stmt
 	getLeaseStmt          *sql.Stmt
 	getProfileStmt        *sql.Stmt
 	getProjectStmt        *sql.Stmt
 	getRecordStmt         *sql.Stmt
 	getRequestStmt        *sql.Stmt
+	getSecretStmt         *sql.Stmt
+	listAllSecretsStmt    *sql.Stmt
 	listEntriesStmt       *sql.Stmt
 	listEventsStmt        *sql.Stmt
+	listFilesStmt         *sql.Stmt
 	listGoalsStmt         *sql.Stmt
 	listInboxStmt         *sql.Stmt
 	listRecordsStmt       *sql.Stmt
 	listRunsStmt          *sql.Stmt
+	listSecretsStmt       *sql.Stmt
 	listTokensStmt        *sql.Stmt
 	liveAttemptsStmt      *sql.Stmt
+	lockFileTreeStmt      *sql.Stmt
 	lockRunStmt           *sql.Stmt
 	nextWakesStmt         *sql.Stmt
 	openEntriesStmt       *sql.Stmt
 	putAttemptStmt        *sql.Stmt
 	putEvaluationStmt     *sql.Stmt
+	putFileStmt           *sql.Stmt
 	putGoalStmt           *sql.Stmt
 	putInboxItemStmt      *sql.Stmt
 	putPlanStmt           *sql.Stmt
 	putRunStmt            *sql.Stmt
+	putSecretStmt         *sql.Stmt
 	putTaskStmt           *sql.Stmt
 	renewLeaseStmt        *sql.Stmt
 	runDocumentsStmt      *sql.Stmt
@@ -469,34 +568,45 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addRequestStmt:        q.addRequestStmt,
 		addToBalanceStmt:      q.addToBalanceStmt,
 		addTokenStmt:          q.addTokenStmt,
+		deleteFileStmt:        q.deleteFileStmt,
+		deleteFilesBelowStmt:  q.deleteFilesBelowStmt,
 		deleteOldRequestsStmt: q.deleteOldRequestsStmt,
+		deleteSecretStmt:      q.deleteSecretStmt,
 		deleteTokenStmt:       q.deleteTokenStmt,
 		getBalanceStmt:        q.getBalanceStmt,
 		getEntryStmt:          q.getEntryStmt,
 		getEventHeadStmt:      q.getEventHeadStmt,
+		getFileStmt:           q.getFileStmt,
 		getInboxItemStmt:      q.getInboxItemStmt,
 		getLeaseStmt:          q.getLeaseStmt,
 		getProfileStmt:        q.getProfileStmt,
 		getProjectStmt:        q.getProjectStmt,
 		getRecordStmt:         q.getRecordStmt,
 		getRequestStmt:        q.getRequestStmt,
+		getSecretStmt:         q.getSecretStmt,
+		listAllSecretsStmt:    q.listAllSecretsStmt,
 		listEntriesStmt:       q.listEntriesStmt,
 		listEventsStmt:        q.listEventsStmt,
+		listFilesStmt:         q.listFilesStmt,
 		listGoalsStmt:         q.listGoalsStmt,
 		listInboxStmt:         q.listInboxStmt,
 		listRecordsStmt:       q.listRecordsStmt,
 		listRunsStmt:          q.listRunsStmt,
+		listSecretsStmt:       q.listSecretsStmt,
 		listTokensStmt:        q.listTokensStmt,
 		liveAttemptsStmt:      q.liveAttemptsStmt,
+		lockFileTreeStmt:      q.lockFileTreeStmt,
 		lockRunStmt:           q.lockRunStmt,
 		nextWakesStmt:         q.nextWakesStmt,
 		openEntriesStmt:       q.openEntriesStmt,
 		putAttemptStmt:        q.putAttemptStmt,
 		putEvaluationStmt:     q.putEvaluationStmt,
+		putFileStmt:           q.putFileStmt,
 		putGoalStmt:           q.putGoalStmt,
 		putInboxItemStmt:      q.putInboxItemStmt,
 		putPlanStmt:           q.putPlanStmt,
 		putRunStmt:            q.putRunStmt,
+		putSecretStmt:         q.putSecretStmt,
 		putTaskStmt:           q.putTaskStmt,
 		renewLeaseStmt:        q.renewLeaseStmt,
 		runDocumentsStmt:      q.runDocumentsStmt,

@@ -11,3 +11,25 @@ type Balance struct {
 	HeldCost    int64
 	HeldTokens  int64
 }
+
+type File struct {
+	Project   string
+	Parent    []byte
+	Name      []byte
+	Hash      string
+	Size      int64
+	MimeType  string
+	Redacted  bool
+	UpdatedBy string
+	UpdatedAt int64
+}
+
+type Secret struct {
+	Project     string
+	Name        string
+	ProviderRef string
+	Purpose     string
+	Version     int64
+	CreatedAt   int64
+	UpdatedAt   int64
+}

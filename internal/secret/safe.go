@@ -1,0 +1,132 @@
+package secret
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"filippo.io/age"
+
+	"agentos/internal/domain"
+)
+
+const keyFile = "key.txt"
+
+// safe is a folder with an age key, and a file encrypted to it for each value. It
+// remembers nothing, so nodes can share the folder.
+type safe string
+
+// file is named by a hash, as some file systems take two names that differ in case for one.
+func (s safe) file(project, name string) string {
+	return filepath.Join(string(s), domain.Hash(project, name)+".age")
+}
+
+func (s safe) read(project, name string) (string, error) {
+	value, err := s.decrypt(s.file(project, name))
+	if err != nil {
+		return "", domain.Problemf(domain.CodeSettings, "its file or the key is missing or damaged: %v", err).Then("Restore the folder %s.", s)
+	}
+	return string(value), nil
+}
+
+func (s safe) decrypt(file string) ([]byte, error) {
+	key, err := s.key()
+	if err != nil {
+		return nil, err
+	}
+	sealed, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	value, err := age.Decrypt(bytes.NewReader(sealed), key)
+	if err != nil {
+		return nil, err
+	}
+	return io.ReadAll(value)
+}
+
+func (s safe) write(project, name, value string) error {
+	key, err := s.key()
+	if errors.Is(err, fs.ErrNotExist) {
+		key, err = s.makeKey()
+	}
+	if err != nil {
+		return domain.Problemf(domain.CodeSettings, "the key for secrets cannot be used: %v", err).Then("Restore the folder %s, or move it away and set the secrets anew.", s)
+	}
+	var sealed bytes.Buffer
+	sealer, err := age.Encrypt(&sealed, key.Recipient())
+	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(sealer, value); err != nil {
+		return err
+	}
+	if err := sealer.Close(); err != nil {
+		return err
+	}
+	return s.publish(s.file(project, name), sealed.Bytes(), os.Rename)
+}
+
+func (s safe) remove(project, name string) error {
+	if err := os.Remove(s.file(project, name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (s safe) key() (*age.X25519Identity, error) {
+	text, err := os.ReadFile(filepath.Join(string(s), keyFile))
+	if err != nil {
+		return nil, err
+	}
+	key, err := age.ParseX25519Identity(string(bytes.TrimSpace(text)))
+	if err != nil {
+		return nil, fmt.Errorf("%s holds no age key", keyFile) // the cause may quote it
+	}
+	return key, nil
+}
+
+// makeKey never replaces a key: of two that are made at once, both makers get the first.
+func (s safe) makeKey() (*age.X25519Identity, error) {
+	key, err := age.GenerateX25519Identity()
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.MkdirAll(string(s), 0o700), syncFolder(filepath.Dir(string(s)))); err != nil {
+		return nil, err
+	}
+	if err := s.publish(filepath.Join(string(s), keyFile), []byte(key.String()+"\n"), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return s.key()
+}
+
+// publish makes content appear at path whole, durably and for the owner alone.
+func (s safe) publish(path string, content []byte, place func(draft, path string) error) error {
+	draft, err := os.CreateTemp(string(s), "draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.Write(content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := place(draft.Name(), path); err != nil {
+		return err
+	}
+	return syncFolder(string(s))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return folder.Sync()
+}
