@@ -112,7 +112,7 @@ func drain(request *http.Request) ([]byte, error) {
 // authorized sends a request with the credential as it is now. After a 401, it tries once more if there is a newer one.
 func (e *endpoint) authorized(request *http.Request, body []byte, call *delivery) (*http.Response, error) {
 	var rejected string
-	for tries := 0; tries < 2; tries++ {
+	for tries := range 2 {
 		credential, err := e.dialer.credential(request.Context(), e.project, e.server, rejected)
 		if err != nil {
 			return nil, err
@@ -129,21 +129,34 @@ func (e *endpoint) authorized(request *http.Request, body []byte, call *delivery
 			_ = response.Body.Close()
 			rejected = credential
 		case http.StatusForbidden:
-			return nil, notLetIn(e.server, complaint(response))
+			return nil, notLetIn(e.project, e.server, complaint(response))
 		default:
-			if call != nil && response.StatusCode >= http.StatusBadRequest {
+			if call != nil && response.StatusCode >= http.StatusBadRequest && !wantsHeaders(response) {
 				return nil, errors.New("it answered " + complaint(response))
 			}
 			return response, nil
 		}
 	}
-	return nil, notLetIn(e.server, "401 Unauthorized")
+	return nil, notLetIn(e.project, e.server, "401 Unauthorized")
+}
+
+// failureBody reads the start of a response that is a failure, and leaves a copy that needs no closing.
+func failureBody(response *http.Response) []byte {
+	said, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status alone will do
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(said))
+	return said
+}
+
+// wantsHeaders reports whether a call was turned away for lack of headers that mirror
+// its arguments. The SDK then reads the tool's definition, and adds them.
+func wantsHeaders(response *http.Response) bool {
+	return response.StatusCode == http.StatusBadRequest && gjson.GetBytes(failureBody(response), "error.code").Int() == mcp.CodeHeaderMismatch
 }
 
 // complaint consumes a response that is a failure, and describes it.
 func complaint(response *http.Response) string {
-	defer response.Body.Close()
-	said, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status alone will do
+	said := failureBody(response)
 	text := fmt.Sprintf("%d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	if reason := cmp.Or(gjson.GetBytes(said, "error.message").Str, gjson.GetBytes(said, "error_description").Str); reason != "" {
 		text += ": " + domain.Headline(reason, 1000)
@@ -155,7 +168,8 @@ func complaint(response *http.Response) string {
 func (e *endpoint) send(template *http.Request, body []byte, credential string, call *delivery) (*http.Response, error) {
 	request, transmit := template.Clone(template.Context()), e.dialer.anywhere.RoundTrip
 	if credential != "" {
-		if transmit = e.dialer.sendSecretly; e.server.Header != "" && e.server.OAuth == nil {
+		transmit = e.dialer.sendSecretly
+		if e.server.Header != "" && e.server.OAuth == nil {
 			request.Header.Set(e.server.Header, credential)
 		} else {
 			request.Header.Set("Authorization", "Bearer "+credential)

@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"errors"
 	"net"
 	"net/http"
 	"net/netip"
@@ -53,3 +54,22 @@ func (d *Dialer) sendSecretly(request *http.Request) (*http.Response, error) {
 	}
 	return d.anywhere.RoundTrip(request)
 }
+
+// oauthClient talks to the addresses that a server names for its sign-in. It follows no
+// redirect, and a server on https cannot point it at plain http, such as a service on this machine.
+func (d *Dialer) oauthClient(server domain.MCPServer) *http.Client {
+	return &http.Client{
+		Timeout:       oauthTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
+			if own, err := addressOf(server); request.URL.Scheme != "https" && (err != nil || own.Scheme == "https") {
+				return nil, errors.New("it is not an https address")
+			}
+			return d.sendSecretly(request)
+		}),
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }

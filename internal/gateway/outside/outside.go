@@ -6,9 +6,11 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"agentos/internal/domain"
+	"agentos/internal/keyed"
 	"agentos/internal/secret"
 )
 
@@ -25,25 +27,19 @@ const (
 // ErrUnknownOutcome marks the failure of a call that the server may have carried out.
 var ErrUnknownOutcome = errors.New("the call may or may not have run")
 
-// secrets is what a Dialer needs of the vault.
-type secrets interface {
-	Value(ctx context.Context, project, name string) (string, error)
-	Put(ctx context.Context, project, name, value string) error
-	Delete(ctx context.Context, project, name string) error
-}
-
 // Dialer opens connections. A process needs only one.
 type Dialer struct {
-	vault secrets
+	vault *secret.Vault
 	// anywhere carries what is encrypted or has no credential, and nearby the rest.
 	anywhere, nearby http.RoundTripper
+
+	grants  keyed.Mutex // by grantKey; held to read, refresh or replace a grant
+	signIns sync.Map    // grantKey → the *signIn that waits for its code
 }
 
 // NewDialer returns a dialer that takes its credentials from a vault.
 func NewDialer(vault *secret.Vault) *Dialer {
-	d := &Dialer{anywhere: newTransport(), nearby: newNearbyTransport()}
-	d.vault, _ = any(vault).(secrets)
-	return d
+	return &Dialer{vault: vault, anywhere: newTransport(), nearby: newNearbyTransport()}
 }
 
 // Stdio starts a server that has a Command, again each time that it has died.
