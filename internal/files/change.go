@@ -102,7 +102,7 @@ func (s *Service) DeleteIf(ctx context.Context, project, path string, recursive 
 		if err != nil {
 			return err
 		}
-		return edit.Remove(ctx, path)
+		return edit.Remove(ctx, path, now())
 	})
 }
 

@@ -142,7 +142,7 @@ func (v *Vault) Delete(ctx context.Context, project, name string) error {
 	if err := v.safe.remove(project, name); err != nil {
 		return err
 	}
-	return v.store.DeleteSecret(ctx, project, name)
+	return v.store.DeleteSecret(ctx, project, name, time.Now())
 }
 
 func (v *Vault) lock(ctx context.Context, project, name string) (unlock func(), err error) {

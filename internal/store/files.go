@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"agentos/internal/domain"
 	"agentos/internal/store/sqlgen"
 )
 
@@ -34,7 +35,7 @@ type FileTree struct {
 // FileEditor changes a tree inside a transaction. Keeping it a tree is the caller's duty.
 type FileEditor struct {
 	FileTree
-	store *Store
+	tx *Tx
 }
 
 // FileTree returns the files of a project, which must exist.
@@ -49,7 +50,7 @@ func (s *Store) EditFiles(ctx context.Context, tree FileTree, change func(contex
 		if err := tx.q.LockFileTree(ctx, tree.project); err != nil {
 			return err
 		}
-		return change(ctx, FileEditor{FileTree{tx.q, tree.project}, s})
+		return change(ctx, FileEditor{FileTree{tx.q, tree.project}, tx})
 	})
 }
 
@@ -84,17 +85,30 @@ func (e FileEditor) Put(ctx context.Context, file File) error {
 	parent, name := path.Split(file.Path)
 	return e.q.PutFile(ctx, sqlgen.PutFileParams{
 		Project: e.project, Parent: []byte(parent), Name: []byte(name), Hash: file.Hash, Size: file.Size, MimeType: file.MimeType,
-		Redacted: file.Redacted, UpdatedBy: e.store.redactor.String(file.UpdatedBy), UpdatedAt: micros(file.UpdatedAt),
+		Redacted: file.Redacted, UpdatedBy: e.tx.store.redactor.String(file.UpdatedBy), UpdatedAt: micros(file.UpdatedAt),
 	})
 }
 
 // Remove deletes an entry and all that is below it.
-func (e FileEditor) Remove(ctx context.Context, at string) error {
+func (e FileEditor) Remove(ctx context.Context, at string, now time.Time) error {
+	if err := e.tx.Once(ctx, e.project, now); err != nil {
+		return err
+	}
 	parent, name := path.Split(at)
 	if err := e.q.DeleteFile(ctx, sqlgen.DeleteFileParams{Project: e.project, Parent: []byte(parent), Name: []byte(name)}); err != nil {
 		return err
 	}
 	return e.q.DeleteFilesBelow(ctx, sqlgen.DeleteFilesBelowParams{Project: e.project, First: append([]byte(at), '/'), Beyond: append([]byte(at), '/'+1)})
+}
+
+// Qualified adds to what the request in ctx asks, for a route that takes its subject from the query.
+func Qualified(ctx context.Context, parts ...string) context.Context {
+	request, ok := ctx.Value(requestKey{}).(Request)
+	if !ok {
+		return ctx
+	}
+	request.Fingerprint = domain.Hash(append([]string{request.Fingerprint}, parts...)...)
+	return WithRequest(ctx, request)
 }
 
 func fileOf(row sqlgen.File) File {

@@ -55,8 +55,11 @@ func (s *Store) AllSecrets(ctx context.Context) ([]SecretRef, error) {
 }
 
 // DeleteSecret removes a reference.
-func (s *Store) DeleteSecret(ctx context.Context, project, name string) error {
+func (s *Store) DeleteSecret(ctx context.Context, project, name string, now time.Time) error {
 	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := tx.Once(ctx, name, now); err != nil {
+			return err
+		}
 		deleted, err := tx.q.DeleteSecret(ctx, project, name)
 		if err == nil && deleted == 0 {
 			return noSecret(project, name).Then("See what there is with: agentos secret list --project %s", project)
