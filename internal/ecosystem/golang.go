@@ -13,7 +13,8 @@ func planGo(repo *repository) Plan {
 		Hosts: []string{"proxy.golang.org", "sum.golang.org", "storage.googleapis.com"},
 		Path:  []string{home + "/go/bin"},
 		// -count=1 keeps verdicts out of the build cache; -modcacherw lets the layer be deleted.
-		Env:      map[string]string{"GOFLAGS": "-count=1 -modcacherw"},
+		// They are not in the variable GOFLAGS, which Makefiles put on go build's command line.
+		Prelude:  `mkdir -p "$HOME/.config/go" && echo 'GOFLAGS=-count=1 -modcacherw' >"$HOME/.config/go/env" || exit` + "\n",
 		Programs: []string{"go"},
 		// The build cache is keyed by content.
 		SourceSafe:     true,

@@ -51,7 +51,8 @@ func planNode(repo *repository) Plan {
 		Env: map[string]string{
 			"NPM_CONFIG_PREFIX": npmPrefix, "NPM_CONFIG_AUDIT": "false", "NPM_CONFIG_FUND": "false",
 			"NPM_CONFIG_UPDATE_NOTIFIER": "false", "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
-			"HUSKY": "0", // git hooks have no place in a layer
+			"TERM":  "xterm", // on a dumb terminal, readline ignores the keys that tests of prompts send
+			"HUSKY": "0",     // git hooks have no place in a layer
 		},
 	}
 	for _, project := range projects {
