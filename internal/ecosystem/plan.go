@@ -51,11 +51,12 @@ func Detect(tree Tree, dir string) (Plan, error) {
 	// Python comes last because building an extension may need the other toolchains' results.
 	parts := []Plan{planGo(repo), planNode(repo), planRust(repo)}
 	alone := !slices.ContainsFunc(parts, func(p Plan) bool { return len(p.Names) > 0 })
-	parts = append(parts, planPython(repo, alone))
+	plan := combine(append(parts, planPython(repo, alone)))
+	lendBrowser(repo, &plan)
 	if repo.err != nil {
 		return Plan{}, repo.err
 	}
-	return combine(parts), nil
+	return plan, nil
 }
 
 func combine(parts []Plan) Plan {

@@ -3,22 +3,11 @@ package ecosystem
 import (
 	"fmt"
 	"path"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 )
 
 // pythonTools is a virtualenv for uv, Poetry and Pipenv, whose dependencies must not mix with the project's.
 const pythonTools = home + "/.python-tools"
-
-// newestPython is the highest minor version that is looked for by name.
-const newestPython = 15
-
-var (
-	pinnedPython = regexp.MustCompile(`(?m)^(?:python-?|cpython-)?3\.(\d{1,2})\b`)
-	oldestPython = regexp.MustCompile(`(?:>=|~=|==|\^|~)\s*3\.(\d{1,2})\b`)
-)
 
 // planPython installs all of a repository's Python projects into one virtualenv, so that a bare
 // pytest works from any folder. alone says that the repository is in no other known language.
@@ -59,37 +48,6 @@ func hasLoosePython(repo *repository, alone bool) bool {
 		isTest := strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py")
 		return path.Ext(name) == ".py" && (alone || isTest)
 	})) > 0
-}
-
-// createVirtualenv prefers the pinned interpreter, then any that is new enough, then python3.
-// It leaves the checkout first, where a version manager's shim would insist on the pin.
-func createVirtualenv(repo *repository, projects []pythonProject) string {
-	var candidates []string
-	oldest := 0
-	for _, project := range projects {
-		if pin := pinnedPython.FindSubmatch(repo.read(project.folder, ".python-version")); pin != nil {
-			candidates = appendNew(candidates, "python3."+string(pin[1]))
-		}
-		if bound := oldestPython.FindStringSubmatch(project.requiresPython()); bound != nil {
-			minor, _ := strconv.Atoi(bound[1])
-			oldest = max(oldest, minor)
-		}
-	}
-	candidates = append(candidates, "python3")
-	for minor := oldest; oldest > 0 && minor <= newestPython; minor++ {
-		candidates = appendNew(candidates, "python3."+strconv.Itoa(minor))
-	}
-	if slices.Equal(candidates, []string{"python3"}) {
-		return `(cd && python3 -m venv "$VIRTUAL_ENV") || exit` + "\n"
-	}
-	return fmt.Sprintf(`(
-  cd
-  for python in %s python3; do
-    "$python" -c 'import sys; sys.exit(sys.version_info < (3, %d))' 2>/dev/null && break
-  done
-  "$python" -m venv "$VIRTUAL_ENV"
-) || exit
-`, strings.Join(candidates, " "), oldest)
 }
 
 // ensureTool installs a package manager unless the operator's own works.
