@@ -30,8 +30,8 @@ var (
 // printed and, if that is still too long, the first failures and the end. The text is valid
 // UTF-8 with no terminal escapes.
 func Excerpt(output []byte, limit int) string {
-	lines := readableLines(output)
-	if quiet := dropNoise(dropPassingGoTests(lines)); len(quiet) > 0 {
+	lines := untangle(readableLines(output))
+	if quiet := dropNoise(dropMochaOutline(dropPassingGoTests(lines))); len(quiet) > 0 {
 		lines = quiet
 	}
 	whole := strings.TrimSpace(strings.Join(lines, "\n"))
@@ -89,6 +89,27 @@ func dropPassingGoTests(lines []string) []string {
 	for i, line := range lines {
 		if !drop[i] {
 			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+// dropMochaOutline removes the indented list of suites above Mocha's totals. Its titles look
+// like failures ("should throw an error"), and the real ones are repeated below.
+func dropMochaOutline(lines []string) []string {
+	var kept []string
+	start := 0 // in kept, of what may be outline
+	inFailures := false
+	for _, line := range lines {
+		if mochaPassing.MatchString(line) {
+			flush := slices.DeleteFunc(kept[start:], func(above string) bool { return above == "" || indentOf(above) >= 2 })
+			kept, inFailures = kept[:start+len(flush)], true
+		}
+		kept = append(kept, line)
+		if inFailures {
+			// They last until npm or a task's label announces another run.
+			announces := indentOf(line) == 0 && (strings.HasPrefix(line, "> ") || strings.HasSuffix(line, ":"))
+			start, inFailures = len(kept), !announces
 		}
 	}
 	return kept

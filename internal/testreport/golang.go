@@ -22,7 +22,7 @@ type goReader struct {
 	batch   tally           // the current package's tests; its name comes last
 	running map[string]bool // started and not yet ended
 	verbose bool            // some test announced its start
-	plain   bool            // there is a sign that the variables of Env did not reach go test
+	plain   bool            // there is a sign that the flags of Instrument did not reach go test
 	silent  int             // packages that said "ok" and named no test
 }
 
@@ -102,7 +102,7 @@ func (g *goReader) readEvent(event gjson.Result) {
 	}
 }
 
-// result settles what a bare "ok" means. Under Env it is a package that exited before its first
+// result settles what a bare "ok" means. Under Instrument it is a package that exited before its first
 // test. It looks the same when the check replaced GOFLAGS, so it counts as one passed test only
 // where the output shows that to be possible.
 func (g *goReader) result() *tally {

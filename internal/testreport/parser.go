@@ -24,14 +24,25 @@ type runner struct {
 
 // Parser gathers the test results of one check. It is not safe for concurrent use.
 type Parser struct {
+	// ReadFile, if set, lets Report look at a test file that the output names. The path is
+	// absolute or relative to the checkout, and comes from the check, so it is not to be trusted.
+	ReadFile func(path string) ([]byte, bool)
+
 	partial []byte // the line being received
+	tasks   tasks
+	// runners read the lines that have no task's label; each task has readers of its own.
 	runners []runner
+	byTask  map[string][]runner
 	junit   []junitFile
 }
 
-// NewParser returns a parser for a check that runs with the variables of Env.
+// NewParser returns a parser for a check that runs under Instrument.
 func NewParser() *Parser {
-	return &Parser{runners: []runner{
+	return &Parser{runners: newRunners(), tasks: tasks{}, byTask: map[string][]runner{}}
+}
+
+func newRunners() []runner {
+	return []runner{
 		{"go test", "go", &goReader{}},
 		{"pytest", "python", &pytestReader{}},
 		{"unittest", "python", &unittestReader{}},
@@ -43,7 +54,7 @@ func NewParser() *Parser {
 		{"mocha", "javascript", &mochaReader{}},
 		{"node --test", "javascript", &nodeSpecReader{}},
 		{"tap", "javascript", &tapReader{}},
-	}}
+	}
 }
 
 // Write takes the check's combined output in pieces of any size. It never fails.
@@ -58,11 +69,48 @@ func (p *Parser) Write(output []byte) (int, error) {
 }
 
 func (p *Parser) endLine() {
-	line := cleanLine(p.partial)
+	task, line := p.tasks.split(cleanLine(p.partial))
 	p.partial = p.partial[:0]
-	for _, r := range p.runners {
+	runners := p.runners
+	if task != "" {
+		if p.byTask[task] == nil {
+			p.byTask[task] = newRunners()
+		}
+		runners = p.byTask[task]
+	}
+	for _, r := range runners {
 		r.read(line)
 	}
+}
+
+// printed returns what the runner at an index printed, on its own and in all tasks.
+func (p *Parser) printed(index int) *tally {
+	result := func(r runner) *tally {
+		printed := r.result()
+		if p.ReadFile != nil && printed.seen && (r.name == "node --test" || r.name == "tap") {
+			printed.dropEmptyNodeFiles(p.ReadFile)
+		}
+		return printed
+	}
+	all := result(p.runners[index])
+	for task, runners := range p.byTask {
+		if printed := result(runners[index]); printed.seen || printed.broken {
+			all = merged(all, printed, task+": ")
+		}
+	}
+	return all
+}
+
+// merged adds other to a tally that it may change, with a prefix on other's names.
+func merged(into, other *tally, prefix string) *tally {
+	all := &tally{seen: into.seen || other.seen, broken: into.broken || other.broken}
+	if into.seen {
+		all.listed, all.names = into.totals(), into.names
+	}
+	if other.seen {
+		all.absorb(&tally{listed: other.totals(), names: other.names}, prefix)
+	}
+	return all
 }
 
 // Report returns the results. Call it after the last Write.
@@ -75,8 +123,8 @@ func (p *Parser) Report() domain.TestReport {
 	}
 	var report domain.TestReport
 	files := p.junit
-	for _, r := range p.runners {
-		printed := r.result()
+	for i, r := range p.runners {
+		printed := p.printed(i)
 		total, names := printed.totals(), printed.names
 		if !printed.seen {
 			if printed.broken { // a build error that does not show whether tests were to follow
