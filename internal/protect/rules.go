@@ -81,7 +81,8 @@ func (r *Rules) Guard(changed []string, base, result Files) []Edit {
 }
 
 // NewTests returns the edits that turn the base into its code under the result's tests. They bring
-// the result's manifests along, so that a missing dependency is not mistaken for a failing test.
+// the result's manifests along, so that a missing dependency is not mistaken for a failing test;
+// see SplitDependencies for one that the result removes.
 // It is empty when no test was added or changed.
 func (r *Rules) NewTests(changed []string, base, result Files) []Edit {
 	c := r.compare(changed, base, result)
