@@ -78,12 +78,12 @@ func (s safe) remove(project, name string) error {
 	return nil
 }
 
-func (s safe) key() (*age.X25519Identity, error) {
+func (s safe) key() (*age.HybridIdentity, error) {
 	text, err := os.ReadFile(filepath.Join(string(s), keyFile))
 	if err != nil {
 		return nil, err
 	}
-	key, err := age.ParseX25519Identity(string(bytes.TrimSpace(text)))
+	key, err := age.ParseHybridIdentity(string(bytes.TrimSpace(text)))
 	if err != nil {
 		return nil, fmt.Errorf("%s holds no age key", keyFile) // the cause may quote it
 	}
@@ -91,8 +91,8 @@ func (s safe) key() (*age.X25519Identity, error) {
 }
 
 // makeKey never replaces a key: of two that are made at once, both makers get the first.
-func (s safe) makeKey() (*age.X25519Identity, error) {
-	key, err := age.GenerateX25519Identity()
+func (s safe) makeKey() (*age.HybridIdentity, error) {
+	key, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return nil, err
 	}

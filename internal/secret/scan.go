@@ -27,9 +27,13 @@ func (v *Vault) Scan(ctx context.Context, patch io.Reader) ([]Finding, error) {
 	if err := v.learnAll(ctx); err != nil {
 		return nil, err
 	}
+	formats, err := knownFormats()
+	if err != nil {
+		return nil, fmt.Errorf("load the key formats: %w", err)
+	}
 	var findings []Finding
 	reported := map[Finding]bool{} // without the rule
-	err := readAdditions(interruptible{ctx, patch}, func(a addition) {
+	err = readAdditions(interruptible{ctx, patch}, func(a addition) {
 		report := func(rule string, offsets []int) {
 			line, counted := a.line, 0
 			for _, offset := range offsets {
@@ -41,6 +45,7 @@ func (v *Vault) Scan(ctx context.Context, patch io.Reader) ([]Finding, error) {
 			}
 		}
 		report(KnownSecret, v.redactor.Locate(a.text))
+		formats.find(a.text, report)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read the patch: %w", err)
