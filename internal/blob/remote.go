@@ -102,7 +102,7 @@ const credentialsHint = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS
 func awsCredentials(redactor *redact.Redactor) (*credentials.Credentials, error) {
 	keys, err := credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.FileAWSCredentials{}}).GetWithContext(nil)
 	if err != nil || keys.AccessKeyID == "" || keys.SecretAccessKey == "" {
-		return nil, domain.Problemf(domain.CodeSettings, "there are no credentials for the bucket in AGENTOS_BLOBS_URL").Then(credentialsHint)
+		return nil, domain.Problemf(domain.CodeSettings, "the credentials for the bucket in AGENTOS_BLOBS_URL are missing or incomplete").Then(credentialsHint)
 	}
 	redactor.Add(keys.AccessKeyID)
 	redactor.Add(keys.SecretAccessKey)

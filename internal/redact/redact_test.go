@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,6 +76,54 @@ func TestBase64AtEveryOffsetAndWrapping(t *testing.T) {
 					t.Fatalf("%q became %q", text, got)
 				}
 			}
+		}
+	}
+}
+
+// pem returns a made-up block, and the lines of its body.
+func pem(label string, seed byte) (block string, lines []string) {
+	body := make([]byte, 210)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(body)
+	lines = strings.Fields(wrap(base64.StdEncoding.EncodeToString(body), 64, "\n"))
+	return fmt.Sprintf("-----BEGIN %s-----\n%s\n-----END %[1]s-----\n", label, strings.Join(lines, "\n")), lines
+}
+
+func TestMultiLineSecrets(t *testing.T) {
+	key, lines := pem("PRIVATE KEY", 1)
+	certificate, _ := pem("CERTIFICATE", 2)
+	windows := strings.ReplaceAll(key, "\n", "\r\n")
+	const ordinary = `"token_uri": "https://oauth2.example.com/a/long/address/that/is/no/secret",`
+	for _, secret := range []string{key, windows, certificate + key, "{\n" + ordinary + "\n\"key\": " + quote(key) + "\n}"} {
+		r := knowing(secret)
+		for _, text := range []string{key, windows, quote(key), quote(windows), strings.ReplaceAll(key, "\n", "\n    "), strings.ReplaceAll(key, "\n", " "), "7: " + lines[1]} {
+			got := r.String(text)
+			if slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(got, line) }) {
+				t.Errorf("%q became %q", text, got)
+			}
+		}
+		if text := "-----BEGIN PRIVATE KEY-----\n" + ordinary + "\n" + certificate; r.String(text) != text {
+			t.Errorf("%q became %q", text, r.String(text))
+		}
+	}
+	if got := knowing("two short\r\nlines").String("two short\nlines, two short"); got != "[redacted], two short" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestEachOfManySecretsIsFoundWhereverItIs(t *testing.T) {
+	r, random := redact.New(), rand.New(rand.NewPCG(2, 2))
+	secrets := make([]string, 300)
+	for i := range secrets {
+		secrets[i] = fmt.Sprintf("%s%016x", []string{"", "same-long-prefix-"}[i%2], random.Uint64())
+		r.Add(secrets[i])
+	}
+	for i, secret := range secrets {
+		before, after := strings.Repeat("Z", i%130), strings.Repeat("Z", i%11)
+		if got := r.String(before + secret + after); got != before+redact.Marker+after {
+			t.Fatalf("%q became %q", secret, got)
+		}
+		if got := r.Locate([]byte(token + " " + secret)); !slices.Equal(got, []int{len(token) + 1}) {
+			t.Fatalf("%q after a token is located at %v", secret, got)
 		}
 	}
 }
@@ -157,7 +206,7 @@ func TestWriterReportsItsDestinationsError(t *testing.T) {
 
 func BenchmarkBytes(b *testing.B) {
 	text := bytes.Repeat([]byte(`{"type":"tool_result","text":"ok  \tagentos/internal/store\t0.412s\n--- PASS: TestLedger (0.03s)"}`+"\n"), 600)
-	for _, secrets := range []int{1, 10, 100} {
+	for _, secrets := range []int{1, 10, 100, 500} {
 		r, random := redact.New(), rand.New(rand.NewPCG(1, 1))
 		for range secrets {
 			r.Add(base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, "%c%x%x", random.IntN(2000), random.Uint64(), random.Uint64())))
