@@ -1,13 +1,14 @@
-// Package project holds the catalog of projects and their agents.
 package project
 
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"strings"
 	"time"
 
 	"agentos/internal/domain"
+	"agentos/internal/project/catalog"
 	"agentos/internal/store"
 )
 
@@ -24,7 +25,22 @@ func Builder(project string) domain.Profile {
 	return profile
 }
 
-// EnsureDefault stores the default project and its builder's current profile.
+// EnsureDefault creates the default project, unless it exists.
 func EnsureDefault(ctx context.Context, s *store.Store, now time.Time) error {
-	return s.AddProject(ctx, domain.Project{Slug: domain.DefaultProject, Name: "Default", CreatedAt: now}, Builder(domain.DefaultProject))
+	project := domain.Project{Slug: domain.DefaultProject, Name: domain.DefaultProject, CreatedAt: now}
+	if err := s.AddProject(ctx, project, Builder(project.Slug)); err != nil {
+		return err
+	}
+	if _, err := s.ProjectVersion(ctx, project.Slug); !notFound(err) {
+		return err
+	}
+	content := catalog.Blank(project.Slug)
+	blank, err := catalog.Load(content, "")
+	if err == nil {
+		err = s.SaveProject(ctx, project, store.ProjectFile{Content: content}, blank.Agents, now)
+	}
+	if errors.Is(err, store.ErrStale) {
+		return nil // another node came first
+	}
+	return err
 }

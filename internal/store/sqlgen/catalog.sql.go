@@ -24,6 +24,27 @@ func (q *Queries) AddProfile(ctx context.Context, arg AddProfileParams) error {
 	return err
 }
 
+const addProfileHistory = `-- name: AddProfileHistory :exec
+INSERT INTO profile_history (project, agent, seq, profile_id) VALUES ($1, $2, $3, $4)
+`
+
+type AddProfileHistoryParams struct {
+	Project   string
+	Agent     string
+	Seq       int64
+	ProfileID string
+}
+
+func (q *Queries) AddProfileHistory(ctx context.Context, arg AddProfileHistoryParams) error {
+	_, err := q.exec(ctx, q.addProfileHistoryStmt, addProfileHistory,
+		arg.Project,
+		arg.Agent,
+		arg.Seq,
+		arg.ProfileID,
+	)
+	return err
+}
+
 const addProject = `-- name: AddProject :exec
 INSERT INTO projects (slug, doc) VALUES ($1, $2) ON CONFLICT DO NOTHING
 `
@@ -31,6 +52,24 @@ INSERT INTO projects (slug, doc) VALUES ($1, $2) ON CONFLICT DO NOTHING
 func (q *Queries) AddProject(ctx context.Context, slug string, doc string) error {
 	_, err := q.exec(ctx, q.addProjectStmt, addProject, slug, doc)
 	return err
+}
+
+const addProjectFile = `-- name: AddProjectFile :execrows
+INSERT INTO project_files (project, version, folder, content) VALUES ($1, 1, $2, $3) ON CONFLICT DO NOTHING
+`
+
+type AddProjectFileParams struct {
+	Project string
+	Folder  string
+	Content []byte
+}
+
+func (q *Queries) AddProjectFile(ctx context.Context, arg AddProjectFileParams) (int64, error) {
+	result, err := q.exec(ctx, q.addProjectFileStmt, addProjectFile, arg.Project, arg.Folder, arg.Content)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 const addRequest = `-- name: AddRequest :execrows
@@ -115,6 +154,23 @@ func (q *Queries) GetProject(ctx context.Context, slug string) (string, error) {
 	return doc, err
 }
 
+const getProjectFile = `-- name: GetProjectFile :one
+SELECT version, folder, content FROM project_files WHERE project = $1
+`
+
+type GetProjectFileRow struct {
+	Version int64
+	Folder  string
+	Content []byte
+}
+
+func (q *Queries) GetProjectFile(ctx context.Context, project string) (GetProjectFileRow, error) {
+	row := q.queryRow(ctx, q.getProjectFileStmt, getProjectFile, project)
+	var i GetProjectFileRow
+	err := row.Scan(&i.Version, &i.Folder, &i.Content)
+	return i, err
+}
+
 const getRequest = `-- name: GetRequest :one
 SELECT fingerprint, subject FROM requests WHERE key = $1
 `
@@ -129,6 +185,67 @@ func (q *Queries) GetRequest(ctx context.Context, key string) (GetRequestRow, er
 	var i GetRequestRow
 	err := row.Scan(&i.Fingerprint, &i.Subject)
 	return i, err
+}
+
+const latestProfiles = `-- name: LatestProfiles :many
+SELECT h.agent, h.seq, h.profile_id FROM profile_history h
+WHERE h.project = $1 AND h.seq = (SELECT max(l.seq) FROM profile_history l WHERE l.project = h.project AND l.agent = h.agent)
+`
+
+type LatestProfilesRow struct {
+	Agent     string
+	Seq       int64
+	ProfileID string
+}
+
+func (q *Queries) LatestProfiles(ctx context.Context, project string) ([]LatestProfilesRow, error) {
+	rows, err := q.query(ctx, q.latestProfilesStmt, latestProfiles, project)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LatestProfilesRow
+	for rows.Next() {
+		var i LatestProfilesRow
+		if err := rows.Scan(&i.Agent, &i.Seq, &i.ProfileID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listProjects = `-- name: ListProjects :many
+SELECT doc FROM projects ORDER BY slug
+`
+
+func (q *Queries) ListProjects(ctx context.Context) ([]string, error) {
+	rows, err := q.query(ctx, q.listProjectsStmt, listProjects)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var doc string
+		if err := rows.Scan(&doc); err != nil {
+			return nil, err
+		}
+		items = append(items, doc)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listTokens = `-- name: ListTokens :many
@@ -158,6 +275,80 @@ func (q *Queries) ListTokens(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
+const lockProjectFile = `-- name: LockProjectFile :execrows
+UPDATE project_files SET version = version WHERE project = $1 AND version = $2
+`
+
+func (q *Queries) LockProjectFile(ctx context.Context, project string, version int64) (int64, error) {
+	result, err := q.exec(ctx, q.lockProjectFileStmt, lockProjectFile, project, version)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+const profileHistory = `-- name: ProfileHistory :many
+SELECT p.doc FROM profile_history h JOIN profiles p ON p.id = h.profile_id WHERE h.project = $1 AND h.agent = $2 ORDER BY h.seq
+`
+
+func (q *Queries) ProfileHistory(ctx context.Context, project string, agent string) ([]string, error) {
+	rows, err := q.query(ctx, q.profileHistoryStmt, profileHistory, project, agent)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var doc string
+		if err := rows.Scan(&doc); err != nil {
+			return nil, err
+		}
+		items = append(items, doc)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const projectVersion = `-- name: ProjectVersion :one
+SELECT version FROM project_files WHERE project = $1
+`
+
+func (q *Queries) ProjectVersion(ctx context.Context, project string) (int64, error) {
+	row := q.queryRow(ctx, q.projectVersionStmt, projectVersion, project)
+	var version int64
+	err := row.Scan(&version)
+	return version, err
+}
+
+const replaceProjectFile = `-- name: ReplaceProjectFile :execrows
+UPDATE project_files SET version = version + 1, folder = $3, content = $4 WHERE project = $1 AND version = $2
+`
+
+type ReplaceProjectFileParams struct {
+	Project string
+	Version int64
+	Folder  string
+	Content []byte
+}
+
+func (q *Queries) ReplaceProjectFile(ctx context.Context, arg ReplaceProjectFileParams) (int64, error) {
+	result, err := q.exec(ctx, q.replaceProjectFileStmt, replaceProjectFile,
+		arg.Project,
+		arg.Version,
+		arg.Folder,
+		arg.Content,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 const tokenByHash = `-- name: TokenByHash :one
 SELECT doc FROM tokens WHERE hash = $1
 `
@@ -167,4 +358,13 @@ func (q *Queries) TokenByHash(ctx context.Context, hash string) (string, error) 
 	var doc string
 	err := row.Scan(&doc)
 	return doc, err
+}
+
+const updateProject = `-- name: UpdateProject :exec
+UPDATE projects SET doc = $2 WHERE slug = $1
+`
+
+func (q *Queries) UpdateProject(ctx context.Context, slug string, doc string) error {
+	_, err := q.exec(ctx, q.updateProjectStmt, updateProject, slug, doc)
+	return err
 }

@@ -33,8 +33,14 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addProfileStmt, err = db.PrepareContext(ctx, addProfile); err != nil {
 		return nil, fmt.Errorf("error preparing query AddProfile: %w", err)
 	}
+	if q.addProfileHistoryStmt, err = db.PrepareContext(ctx, addProfileHistory); err != nil {
+		return nil, fmt.Errorf("error preparing query AddProfileHistory: %w", err)
+	}
 	if q.addProjectStmt, err = db.PrepareContext(ctx, addProject); err != nil {
 		return nil, fmt.Errorf("error preparing query AddProject: %w", err)
+	}
+	if q.addProjectFileStmt, err = db.PrepareContext(ctx, addProjectFile); err != nil {
+		return nil, fmt.Errorf("error preparing query AddProjectFile: %w", err)
 	}
 	if q.addRecordStmt, err = db.PrepareContext(ctx, addRecord); err != nil {
 		return nil, fmt.Errorf("error preparing query AddRecord: %w", err)
@@ -87,6 +93,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getProjectStmt, err = db.PrepareContext(ctx, getProject); err != nil {
 		return nil, fmt.Errorf("error preparing query GetProject: %w", err)
 	}
+	if q.getProjectFileStmt, err = db.PrepareContext(ctx, getProjectFile); err != nil {
+		return nil, fmt.Errorf("error preparing query GetProjectFile: %w", err)
+	}
 	if q.getRecordStmt, err = db.PrepareContext(ctx, getRecord); err != nil {
 		return nil, fmt.Errorf("error preparing query GetRecord: %w", err)
 	}
@@ -95,6 +104,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.getSecretStmt, err = db.PrepareContext(ctx, getSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSecret: %w", err)
+	}
+	if q.latestProfilesStmt, err = db.PrepareContext(ctx, latestProfiles); err != nil {
+		return nil, fmt.Errorf("error preparing query LatestProfiles: %w", err)
 	}
 	if q.listAllSecretsStmt, err = db.PrepareContext(ctx, listAllSecrets); err != nil {
 		return nil, fmt.Errorf("error preparing query ListAllSecrets: %w", err)
@@ -114,6 +126,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listInboxStmt, err = db.PrepareContext(ctx, listInbox); err != nil {
 		return nil, fmt.Errorf("error preparing query ListInbox: %w", err)
 	}
+	if q.listProjectsStmt, err = db.PrepareContext(ctx, listProjects); err != nil {
+		return nil, fmt.Errorf("error preparing query ListProjects: %w", err)
+	}
 	if q.listRecordsStmt, err = db.PrepareContext(ctx, listRecords); err != nil {
 		return nil, fmt.Errorf("error preparing query ListRecords: %w", err)
 	}
@@ -132,6 +147,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.lockFileTreeStmt, err = db.PrepareContext(ctx, lockFileTree); err != nil {
 		return nil, fmt.Errorf("error preparing query LockFileTree: %w", err)
 	}
+	if q.lockProjectFileStmt, err = db.PrepareContext(ctx, lockProjectFile); err != nil {
+		return nil, fmt.Errorf("error preparing query LockProjectFile: %w", err)
+	}
 	if q.lockRunStmt, err = db.PrepareContext(ctx, lockRun); err != nil {
 		return nil, fmt.Errorf("error preparing query LockRun: %w", err)
 	}
@@ -140,6 +158,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.openEntriesStmt, err = db.PrepareContext(ctx, openEntries); err != nil {
 		return nil, fmt.Errorf("error preparing query OpenEntries: %w", err)
+	}
+	if q.profileHistoryStmt, err = db.PrepareContext(ctx, profileHistory); err != nil {
+		return nil, fmt.Errorf("error preparing query ProfileHistory: %w", err)
+	}
+	if q.projectVersionStmt, err = db.PrepareContext(ctx, projectVersion); err != nil {
+		return nil, fmt.Errorf("error preparing query ProjectVersion: %w", err)
 	}
 	if q.putAttemptStmt, err = db.PrepareContext(ctx, putAttempt); err != nil {
 		return nil, fmt.Errorf("error preparing query PutAttempt: %w", err)
@@ -171,6 +195,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.renewLeaseStmt, err = db.PrepareContext(ctx, renewLease); err != nil {
 		return nil, fmt.Errorf("error preparing query RenewLease: %w", err)
 	}
+	if q.replaceProjectFileStmt, err = db.PrepareContext(ctx, replaceProjectFile); err != nil {
+		return nil, fmt.Errorf("error preparing query ReplaceProjectFile: %w", err)
+	}
 	if q.runDocumentsStmt, err = db.PrepareContext(ctx, runDocuments); err != nil {
 		return nil, fmt.Errorf("error preparing query RunDocuments: %w", err)
 	}
@@ -185,6 +212,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.tokenByHashStmt, err = db.PrepareContext(ctx, tokenByHash); err != nil {
 		return nil, fmt.Errorf("error preparing query TokenByHash: %w", err)
+	}
+	if q.updateProjectStmt, err = db.PrepareContext(ctx, updateProject); err != nil {
+		return nil, fmt.Errorf("error preparing query UpdateProject: %w", err)
 	}
 	return &q, nil
 }
@@ -206,9 +236,19 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing addProfileStmt: %w", cerr)
 		}
 	}
+	if q.addProfileHistoryStmt != nil {
+		if cerr := q.addProfileHistoryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addProfileHistoryStmt: %w", cerr)
+		}
+	}
 	if q.addProjectStmt != nil {
 		if cerr := q.addProjectStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addProjectStmt: %w", cerr)
+		}
+	}
+	if q.addProjectFileStmt != nil {
+		if cerr := q.addProjectFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addProjectFileStmt: %w", cerr)
 		}
 	}
 	if q.addRecordStmt != nil {
@@ -296,6 +336,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getProjectStmt: %w", cerr)
 		}
 	}
+	if q.getProjectFileStmt != nil {
+		if cerr := q.getProjectFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getProjectFileStmt: %w", cerr)
+		}
+	}
 	if q.getRecordStmt != nil {
 		if cerr := q.getRecordStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getRecordStmt: %w", cerr)
@@ -309,6 +354,11 @@ func (q *Queries) Close() error {
 	if q.getSecretStmt != nil {
 		if cerr := q.getSecretStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getSecretStmt: %w", cerr)
+		}
+	}
+	if q.latestProfilesStmt != nil {
+		if cerr := q.latestProfilesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing latestProfilesStmt: %w", cerr)
 		}
 	}
 	if q.listAllSecretsStmt != nil {
@@ -341,6 +391,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listInboxStmt: %w", cerr)
 		}
 	}
+	if q.listProjectsStmt != nil {
+		if cerr := q.listProjectsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listProjectsStmt: %w", cerr)
+		}
+	}
 	if q.listRecordsStmt != nil {
 		if cerr := q.listRecordsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listRecordsStmt: %w", cerr)
@@ -371,6 +426,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing lockFileTreeStmt: %w", cerr)
 		}
 	}
+	if q.lockProjectFileStmt != nil {
+		if cerr := q.lockProjectFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing lockProjectFileStmt: %w", cerr)
+		}
+	}
 	if q.lockRunStmt != nil {
 		if cerr := q.lockRunStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing lockRunStmt: %w", cerr)
@@ -384,6 +444,16 @@ func (q *Queries) Close() error {
 	if q.openEntriesStmt != nil {
 		if cerr := q.openEntriesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing openEntriesStmt: %w", cerr)
+		}
+	}
+	if q.profileHistoryStmt != nil {
+		if cerr := q.profileHistoryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing profileHistoryStmt: %w", cerr)
+		}
+	}
+	if q.projectVersionStmt != nil {
+		if cerr := q.projectVersionStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing projectVersionStmt: %w", cerr)
 		}
 	}
 	if q.putAttemptStmt != nil {
@@ -436,6 +506,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing renewLeaseStmt: %w", cerr)
 		}
 	}
+	if q.replaceProjectFileStmt != nil {
+		if cerr := q.replaceProjectFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing replaceProjectFileStmt: %w", cerr)
+		}
+	}
 	if q.runDocumentsStmt != nil {
 		if cerr := q.runDocumentsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing runDocumentsStmt: %w", cerr)
@@ -459,6 +534,11 @@ func (q *Queries) Close() error {
 	if q.tokenByHashStmt != nil {
 		if cerr := q.tokenByHashStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing tokenByHashStmt: %w", cerr)
+		}
+	}
+	if q.updateProjectStmt != nil {
+		if cerr := q.updateProjectStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing updateProjectStmt: %w", cerr)
 		}
 	}
 	return err
@@ -498,121 +578,141 @@ func (q *Queries) queryRow(ctx context.Context, stmt *sql.Stmt, query string, ar
 }
 
 type Queries struct {
-	db                    DBTX
-	tx                    *sql.Tx
-	addEntryStmt          *sql.Stmt
-	addEventStmt          *sql.Stmt
-	addProfileStmt        *sql.Stmt
-	addProjectStmt        *sql.Stmt
-	addRecordStmt         *sql.Stmt
-	addRequestStmt        *sql.Stmt
-	addToBalanceStmt      *sql.Stmt
-	addTokenStmt          *sql.Stmt
-	deleteFileStmt        *sql.Stmt
-	deleteFilesBelowStmt  *sql.Stmt
-	deleteOldRequestsStmt *sql.Stmt
-	deleteSecretStmt      *sql.Stmt
-	deleteTokenStmt       *sql.Stmt
-	getBalanceStmt        *sql.Stmt
-	getEntryStmt          *sql.Stmt
-	getEventHeadStmt      *sql.Stmt
-	getFileStmt           *sql.Stmt
-	getInboxItemStmt      *sql.Stmt
-	getLeaseStmt          *sql.Stmt
-	getProfileStmt        *sql.Stmt
-	getProjectStmt        *sql.Stmt
-	getRecordStmt         *sql.Stmt
-	getRequestStmt        *sql.Stmt
-	getSecretStmt         *sql.Stmt
-	listAllSecretsStmt    *sql.Stmt
-	listEntriesStmt       *sql.Stmt
-	listEventsStmt        *sql.Stmt
-	listFilesStmt         *sql.Stmt
-	listGoalsStmt         *sql.Stmt
-	listInboxStmt         *sql.Stmt
-	listRecordsStmt       *sql.Stmt
-	listRunsStmt          *sql.Stmt
-	listSecretsStmt       *sql.Stmt
-	listTokensStmt        *sql.Stmt
-	liveAttemptsStmt      *sql.Stmt
-	lockFileTreeStmt      *sql.Stmt
-	lockRunStmt           *sql.Stmt
-	nextWakesStmt         *sql.Stmt
-	openEntriesStmt       *sql.Stmt
-	putAttemptStmt        *sql.Stmt
-	putEvaluationStmt     *sql.Stmt
-	putFileStmt           *sql.Stmt
-	putGoalStmt           *sql.Stmt
-	putInboxItemStmt      *sql.Stmt
-	putPlanStmt           *sql.Stmt
-	putRunStmt            *sql.Stmt
-	putSecretStmt         *sql.Stmt
-	putTaskStmt           *sql.Stmt
-	renewLeaseStmt        *sql.Stmt
-	runDocumentsStmt      *sql.Stmt
-	runOfGoalStmt         *sql.Stmt
-	setEventHeadStmt      *sql.Stmt
-	settleEntryStmt       *sql.Stmt
-	tokenByHashStmt       *sql.Stmt
+	db                     DBTX
+	tx                     *sql.Tx
+	addEntryStmt           *sql.Stmt
+	addEventStmt           *sql.Stmt
+	addProfileStmt         *sql.Stmt
+	addProfileHistoryStmt  *sql.Stmt
+	addProjectStmt         *sql.Stmt
+	addProjectFileStmt     *sql.Stmt
+	addRecordStmt          *sql.Stmt
+	addRequestStmt         *sql.Stmt
+	addToBalanceStmt       *sql.Stmt
+	addTokenStmt           *sql.Stmt
+	deleteFileStmt         *sql.Stmt
+	deleteFilesBelowStmt   *sql.Stmt
+	deleteOldRequestsStmt  *sql.Stmt
+	deleteSecretStmt       *sql.Stmt
+	deleteTokenStmt        *sql.Stmt
+	getBalanceStmt         *sql.Stmt
+	getEntryStmt           *sql.Stmt
+	getEventHeadStmt       *sql.Stmt
+	getFileStmt            *sql.Stmt
+	getInboxItemStmt       *sql.Stmt
+	getLeaseStmt           *sql.Stmt
+	getProfileStmt         *sql.Stmt
+	getProjectStmt         *sql.Stmt
+	getProjectFileStmt     *sql.Stmt
+	getRecordStmt          *sql.Stmt
+	getRequestStmt         *sql.Stmt
+	getSecretStmt          *sql.Stmt
+	latestProfilesStmt     *sql.Stmt
+	listAllSecretsStmt     *sql.Stmt
+	listEntriesStmt        *sql.Stmt
+	listEventsStmt         *sql.Stmt
+	listFilesStmt          *sql.Stmt
+	listGoalsStmt          *sql.Stmt
+	listInboxStmt          *sql.Stmt
+	listProjectsStmt       *sql.Stmt
+	listRecordsStmt        *sql.Stmt
+	listRunsStmt           *sql.Stmt
+	listSecretsStmt        *sql.Stmt
+	listTokensStmt         *sql.Stmt
+	liveAttemptsStmt       *sql.Stmt
+	lockFileTreeStmt       *sql.Stmt
+	lockProjectFileStmt    *sql.Stmt
+	lockRunStmt            *sql.Stmt
+	nextWakesStmt          *sql.Stmt
+	openEntriesStmt        *sql.Stmt
+	profileHistoryStmt     *sql.Stmt
+	projectVersionStmt     *sql.Stmt
+	putAttemptStmt         *sql.Stmt
+	putEvaluationStmt      *sql.Stmt
+	putFileStmt            *sql.Stmt
+	putGoalStmt            *sql.Stmt
+	putInboxItemStmt       *sql.Stmt
+	putPlanStmt            *sql.Stmt
+	putRunStmt             *sql.Stmt
+	putSecretStmt          *sql.Stmt
+	putTaskStmt            *sql.Stmt
+	renewLeaseStmt         *sql.Stmt
+	replaceProjectFileStmt *sql.Stmt
+	runDocumentsStmt       *sql.Stmt
+	runOfGoalStmt          *sql.Stmt
+	setEventHeadStmt       *sql.Stmt
+	settleEntryStmt        *sql.Stmt
+	tokenByHashStmt        *sql.Stmt
+	updateProjectStmt      *sql.Stmt
 }
 
 func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 	return &Queries{
-		db:                    tx,
-		tx:                    tx,
-		addEntryStmt:          q.addEntryStmt,
-		addEventStmt:          q.addEventStmt,
-		addProfileStmt:        q.addProfileStmt,
-		addProjectStmt:        q.addProjectStmt,
-		addRecordStmt:         q.addRecordStmt,
-		addRequestStmt:        q.addRequestStmt,
-		addToBalanceStmt:      q.addToBalanceStmt,
-		addTokenStmt:          q.addTokenStmt,
-		deleteFileStmt:        q.deleteFileStmt,
-		deleteFilesBelowStmt:  q.deleteFilesBelowStmt,
-		deleteOldRequestsStmt: q.deleteOldRequestsStmt,
-		deleteSecretStmt:      q.deleteSecretStmt,
-		deleteTokenStmt:       q.deleteTokenStmt,
-		getBalanceStmt:        q.getBalanceStmt,
-		getEntryStmt:          q.getEntryStmt,
-		getEventHeadStmt:      q.getEventHeadStmt,
-		getFileStmt:           q.getFileStmt,
-		getInboxItemStmt:      q.getInboxItemStmt,
-		getLeaseStmt:          q.getLeaseStmt,
-		getProfileStmt:        q.getProfileStmt,
-		getProjectStmt:        q.getProjectStmt,
-		getRecordStmt:         q.getRecordStmt,
-		getRequestStmt:        q.getRequestStmt,
-		getSecretStmt:         q.getSecretStmt,
-		listAllSecretsStmt:    q.listAllSecretsStmt,
-		listEntriesStmt:       q.listEntriesStmt,
-		listEventsStmt:        q.listEventsStmt,
-		listFilesStmt:         q.listFilesStmt,
-		listGoalsStmt:         q.listGoalsStmt,
-		listInboxStmt:         q.listInboxStmt,
-		listRecordsStmt:       q.listRecordsStmt,
-		listRunsStmt:          q.listRunsStmt,
-		listSecretsStmt:       q.listSecretsStmt,
-		listTokensStmt:        q.listTokensStmt,
-		liveAttemptsStmt:      q.liveAttemptsStmt,
-		lockFileTreeStmt:      q.lockFileTreeStmt,
-		lockRunStmt:           q.lockRunStmt,
-		nextWakesStmt:         q.nextWakesStmt,
-		openEntriesStmt:       q.openEntriesStmt,
-		putAttemptStmt:        q.putAttemptStmt,
-		putEvaluationStmt:     q.putEvaluationStmt,
-		putFileStmt:           q.putFileStmt,
-		putGoalStmt:           q.putGoalStmt,
-		putInboxItemStmt:      q.putInboxItemStmt,
-		putPlanStmt:           q.putPlanStmt,
-		putRunStmt:            q.putRunStmt,
-		putSecretStmt:         q.putSecretStmt,
-		putTaskStmt:           q.putTaskStmt,
-		renewLeaseStmt:        q.renewLeaseStmt,
-		runDocumentsStmt:      q.runDocumentsStmt,
-		runOfGoalStmt:         q.runOfGoalStmt,
-		setEventHeadStmt:      q.setEventHeadStmt,
-		settleEntryStmt:       q.settleEntryStmt,
-		tokenByHashStmt:       q.tokenByHashStmt,
+		db:                     tx,
+		tx:                     tx,
+		addEntryStmt:           q.addEntryStmt,
+		addEventStmt:           q.addEventStmt,
+		addProfileStmt:         q.addProfileStmt,
+		addProfileHistoryStmt:  q.addProfileHistoryStmt,
+		addProjectStmt:         q.addProjectStmt,
+		addProjectFileStmt:     q.addProjectFileStmt,
+		addRecordStmt:          q.addRecordStmt,
+		addRequestStmt:         q.addRequestStmt,
+		addToBalanceStmt:       q.addToBalanceStmt,
+		addTokenStmt:           q.addTokenStmt,
+		deleteFileStmt:         q.deleteFileStmt,
+		deleteFilesBelowStmt:   q.deleteFilesBelowStmt,
+		deleteOldRequestsStmt:  q.deleteOldRequestsStmt,
+		deleteSecretStmt:       q.deleteSecretStmt,
+		deleteTokenStmt:        q.deleteTokenStmt,
+		getBalanceStmt:         q.getBalanceStmt,
+		getEntryStmt:           q.getEntryStmt,
+		getEventHeadStmt:       q.getEventHeadStmt,
+		getFileStmt:            q.getFileStmt,
+		getInboxItemStmt:       q.getInboxItemStmt,
+		getLeaseStmt:           q.getLeaseStmt,
+		getProfileStmt:         q.getProfileStmt,
+		getProjectStmt:         q.getProjectStmt,
+		getProjectFileStmt:     q.getProjectFileStmt,
+		getRecordStmt:          q.getRecordStmt,
+		getRequestStmt:         q.getRequestStmt,
+		getSecretStmt:          q.getSecretStmt,
+		latestProfilesStmt:     q.latestProfilesStmt,
+		listAllSecretsStmt:     q.listAllSecretsStmt,
+		listEntriesStmt:        q.listEntriesStmt,
+		listEventsStmt:         q.listEventsStmt,
+		listFilesStmt:          q.listFilesStmt,
+		listGoalsStmt:          q.listGoalsStmt,
+		listInboxStmt:          q.listInboxStmt,
+		listProjectsStmt:       q.listProjectsStmt,
+		listRecordsStmt:        q.listRecordsStmt,
+		listRunsStmt:           q.listRunsStmt,
+		listSecretsStmt:        q.listSecretsStmt,
+		listTokensStmt:         q.listTokensStmt,
+		liveAttemptsStmt:       q.liveAttemptsStmt,
+		lockFileTreeStmt:       q.lockFileTreeStmt,
+		lockProjectFileStmt:    q.lockProjectFileStmt,
+		lockRunStmt:            q.lockRunStmt,
+		nextWakesStmt:          q.nextWakesStmt,
+		openEntriesStmt:        q.openEntriesStmt,
+		profileHistoryStmt:     q.profileHistoryStmt,
+		projectVersionStmt:     q.projectVersionStmt,
+		putAttemptStmt:         q.putAttemptStmt,
+		putEvaluationStmt:      q.putEvaluationStmt,
+		putFileStmt:            q.putFileStmt,
+		putGoalStmt:            q.putGoalStmt,
+		putInboxItemStmt:       q.putInboxItemStmt,
+		putPlanStmt:            q.putPlanStmt,
+		putRunStmt:             q.putRunStmt,
+		putSecretStmt:          q.putSecretStmt,
+		putTaskStmt:            q.putTaskStmt,
+		renewLeaseStmt:         q.renewLeaseStmt,
+		replaceProjectFileStmt: q.replaceProjectFileStmt,
+		runDocumentsStmt:       q.runDocumentsStmt,
+		runOfGoalStmt:          q.runOfGoalStmt,
+		setEventHeadStmt:       q.setEventHeadStmt,
+		settleEntryStmt:        q.settleEntryStmt,
+		tokenByHashStmt:        q.tokenByHashStmt,
+		updateProjectStmt:      q.updateProjectStmt,
 	}
 }
