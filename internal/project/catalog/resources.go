@@ -22,7 +22,7 @@ const workspace = "/workspace"
 var (
 	branchName = regexp.MustCompile(`^[^\x00-\x20\x7f~^:?*\[\\-][^\x00-\x20\x7f~^:?*\[\\]*$`)
 	githubRepo = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
-	toolName   = regexp.MustCompile(`^[^\x00-\x20\x7f*]{1,128}$`)
+	toolName   = regexp.MustCompile(`^[\w.-]{1,128}$`)
 )
 
 func (r *resolver) repo(at path, name string, in Repo) domain.RepoConfig {

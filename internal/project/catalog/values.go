@@ -28,6 +28,7 @@ const SlugRule = "a slug has up to 63 lower-case letters and digits, with single
 var (
 	plainName    = regexp.MustCompile(`^[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$`)
 	dottedName   = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	secretShape  = regexp.MustCompile(`^\w[\w.-]{0,199}$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	ownVariable  = regexp.MustCompile(`^(HOME|PATH|(?i:.*_PROXY)|ANTHROPIC_.*|AGENTOS_.*|OPENAI_API_KEY|OPENAI_BASE_URL)$`)
 	// keyPrefix matches how well-known providers start their keys.
@@ -50,7 +51,7 @@ func (r *resolver) name(at path, name string, form *regexp.Regexp) {
 // secretName checks a reference to a secret. It never repeats the text, which may be the secret itself.
 func (r *resolver) secretName(at path, name string) {
 	random := slices.ContainsFunc(unbrokenRun.FindAllString(name, -1), func(run string) bool { return strings.ContainsAny(run, "0123456789") })
-	if name != "" && (len(name) > maxName || !dottedName.MatchString(name) || keyPrefix.MatchString(name) || random) {
+	if name != "" && (!secretShape.MatchString(name) || keyPrefix.MatchString(name) || random) {
 		r.Fault(at, "this looks like a secret's value, and must be its name; store the value with `agentos secret set NAME`, and replace it if this file was shared")
 	}
 }

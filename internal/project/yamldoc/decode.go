@@ -26,7 +26,7 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, at Path, tag reflect.StructT
 	switch kind := v.Kind(); {
 	case kind == reflect.Slice:
 		d.list(n, v, at, tag)
-	case isNull(n):
+	case isNull(n), isBlank(n) && !isFreeText(v.Type(), tag):
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		d.decode(n, v.Elem(), at, tag)
@@ -41,10 +41,19 @@ func (d *Doc) decode(n *yaml.Node, v reflect.Value, at Path, tag reflect.StructT
 	}
 }
 
+func isBlank(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Value == "" }
+
+func isFreeText(t reflect.Type, tag reflect.StructTag) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t.Kind() == reflect.String && tag.Get("enum") == ""
+}
+
 func (d *Doc) list(n *yaml.Node, v reflect.Value, at Path, tag reflect.StructTag) {
 	var items []*yaml.Node
 	switch {
-	case isNull(n) || n.Kind == yaml.ScalarNode && n.Value == "":
+	case isNull(n) || isBlank(n):
 	case n.Kind == yaml.SequenceNode:
 		items = n.Content
 	case n.Kind == yaml.ScalarNode:
@@ -56,7 +65,7 @@ func (d *Doc) list(n *yaml.Node, v reflect.Value, at Path, tag reflect.StructTag
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
-		if isNull(item) {
+		if isNull(item) || isBlank(item) {
 			d.Fault(at.To(i), "this item is empty")
 		}
 		d.decode(item, v.Index(i), at.To(i), tag)
@@ -68,7 +77,7 @@ func (d *Doc) entries(n *yaml.Node, v reflect.Value, at Path, tag reflect.Struct
 		d.keyBy(n, key, at)
 	}
 	if n.Kind != yaml.MappingNode {
-		if n.Value != "" || len(n.Content) > 0 {
+		if n.Kind == yaml.ScalarNode || len(n.Content) > 0 {
 			d.Fault(at, "must hold entries of the form name: value")
 		}
 		return
@@ -83,10 +92,9 @@ func (d *Doc) entries(n *yaml.Node, v reflect.Value, at Path, tag reflect.Struct
 		if before := merged.MapIndex(key); before.IsValid() {
 			entry.Set(before)
 		}
-		if isNull(n.Content[i+1]) && entry.Kind() == reflect.Struct {
+		if d.decode(n.Content[i+1], entry, at.To(name), ""); entry.Kind() == reflect.Struct {
 			d.require(entry, at.To(name))
 		}
-		d.decode(n.Content[i+1], entry, at.To(name), "")
 		merged.SetMapIndex(key, entry)
 	}
 	v.Set(merged)

@@ -113,6 +113,10 @@ func (d *Doc) syntaxFault(err error) {
 		switch text := strings.TrimLeft(lines[number-1], " "); {
 		case strings.HasPrefix(text, "\t"):
 			message = "the line is indented with a tab; use spaces"
+		case strings.HasPrefix(d.text, "```"):
+			number, message = 1, "this is a Markdown fence; remove it, and the one at the end"
+		case strings.ContainsRune(strings.Join(lines[max(number-2, 0):number], ""), '\u00a0'):
+			message = "this line or the one above holds a no-break space, as text from a web page may; use a plain one"
 		case strings.HasPrefix(message, "mapping values are not allowed"):
 			message += `; check the indentation, and put text that holds ": " in quotes`
 		case cause.ContextMsg != "" && cause.ContextMark.Line != number:

@@ -2,13 +2,13 @@ package yamldoc
 
 import (
 	"bytes"
-	"errors"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"agentos/internal/domain"
 )
 
 // Set returns the file with a value, of the types that JSON decodes to, under a
@@ -36,14 +36,12 @@ func Set(name string, content []byte, keys []string, value any) ([]byte, error) 
 	}
 	text, err := d.splice(keys, node)
 	if err != nil || !means(text) {
-		if text, err = dump(wanted, 2); err != nil {
-			return nil, err
+		text, err = dump(wanted, 2)
+		if len(text) > MaxSize {
+			return nil, TooLarge(name)
 		}
-		if _, err := Parse(name, []byte(text)); err != nil {
-			return nil, err
-		}
-		if !means(text) {
-			return nil, errors.New("the edited file does not read back as it was meant")
+		if err != nil || !means(text) {
+			return nil, domain.Problemf(domain.CodeInvalid, "this change cannot be written into %s safely", name).Then("Make it in the file itself, and push that.")
 		}
 	}
 	if bytes.Contains(content, []byte("\r\n")) {
@@ -80,13 +78,7 @@ func with(mapping *yaml.Node, keys []string, value *yaml.Node) *yaml.Node {
 	case len(keys) == 1 && value == nil:
 		out.Content = slices.Delete(out.Content, i, i+2)
 	default:
-		before, after := out.Content[i+1], with(out.Content[i+1], keys[1:], value)
-		if after.Kind != yaml.ScalarNode && after.Style&yaml.FlowStyle == 0 && before.Kind == yaml.ScalarNode && before.LineComment != "" {
-			key := *out.Content[i]
-			key.LineComment, after.LineComment = before.LineComment, ""
-			out.Content[i] = &key
-		}
-		out.Content[i+1] = after
+		out.Content[i+1] = with(out.Content[i+1], keys[1:], value)
 	}
 	return &out
 }
@@ -101,7 +93,8 @@ func keeping(old, value *yaml.Node) *yaml.Node {
 	}
 	out := *value
 	out.HeadComment, out.LineComment, out.FootComment = old.HeadComment, old.LineComment, old.FootComment
-	if old.Kind != out.Kind || len(old.Content) == 0 {
+	const maxComparisons = 1 << 20
+	if old.Kind != out.Kind || len(old.Content) == 0 || len(old.Content)*len(out.Content) > maxComparisons {
 		return &out
 	}
 	out.Style, out.Content = old.Style, slices.Clone(out.Content)
@@ -136,33 +129,4 @@ func byKey(mapping *yaml.Node) map[string]*yaml.Node {
 		values[mapping.Content[i].Value] = mapping.Content[i+1]
 	}
 	return values
-}
-
-func nodeOf(value any) *yaml.Node {
-	switch value := value.(type) {
-	case string:
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-	case bool:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatBool(value)}
-	case float64:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(value, 'f', -1, 64)}
-	case []any:
-		list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
-		for _, item := range value {
-			list.Content = append(list.Content, nodeOf(item))
-		}
-		return list
-	case map[string]any:
-		mapping := &yaml.Node{Kind: yaml.MappingNode}
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			mapping.Content = append(mapping.Content, nodeOf(key), nodeOf(value[key]))
-		}
-		return mapping
-	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Value: "null"}
-}
-
-func dump(n *yaml.Node, indent int) (string, error) {
-	text, err := yaml.Dump(n, yaml.WithIndent(indent), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1), yaml.WithUnicode())
-	return string(text), err
 }

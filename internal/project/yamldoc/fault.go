@@ -63,10 +63,7 @@ func (d *Doc) full() bool {
 
 // Fault notes what is wrong at a path. Only the first fault at a path is kept, as others follow from it.
 func (d *Doc) Fault(at Path, format string, args ...any) {
-	if d.full() {
-		return
-	}
-	if place := at.String(); !d.faulty[place] {
+	if place := at.String(); !d.faulty[place] && !d.full() {
 		d.faulty[place] = true
 		line, _ := d.find(at)
 		d.FaultOnLine(line, place+": "+fmt.Sprintf(format, args...))
