@@ -116,5 +116,5 @@ func TestRetriesAreBounded(t *testing.T) {
 
 	varied := w.run(3, `echo "wrong$(tr -dc a-f </dev/urandom | head -c 4 | tr a-f u-z)$(cat answer.txt)" >answer.txt`, "--max-attempts", "4")
 	expect(t, "attempts with different failures", varied.Attempts, 4)
-	expectText(t, varied.Ending.Remedy, "--max-attempts 7")
+	expectText(t, varied.Ending.Cause+varied.Ending.Remedy, "4 attempts failed", "agentos goal resume")
 }

@@ -178,7 +178,7 @@ func TestTheDemoNeedsNoKey(t *testing.T) {
 	w := newWorld(t, nil).withClaude()
 	for range 2 {
 		out := w.agentos(0, "demo")
-		expectText(t, out.stderr, "model is scripted", "the checks rejected its result", "Attempt 2")
+		expectText(t, out.stderr, "model is scripted", "the checks rejected the result", "Attempt 2")
 		expectText(t, out.stdout, "Completed and proven", "2 attempts")
 	}
 	expectText(t, w.agentos(0, "goal", "list").stdout, "No goals")

@@ -118,7 +118,7 @@ func TestMixedResultsAreInconclusive(t *testing.T) {
 	waived := w.goal(0, "inbox", "answer", goal.Question.ID, "accept")
 	expect(t, "status", waived.Status, domain.Completed)
 	expect(t, "criterion", waived.Criteria[0].Status, domain.Waived)
-	expect(t, "the waiver's scope", waived.Criteria[0].Approval.Commit, waived.Commit)
+	expect(t, "the waiver's scope", waived.Criteria[0].Approval.Digest, waived.Commit)
 }
 
 func TestTheOperatorIsAskedOnceAndTheAnswerReachesTheAgent(t *testing.T) {

@@ -140,6 +140,14 @@ func (w *world) withGo() *world {
 	return w
 }
 
+// withNode puts the machine's Node on the world's PATH.
+func (w *world) withNode() *world {
+	node, err := exec.LookPath("node")
+	w.must(err)
+	w.env["PATH"] += ":" + filepath.Dir(node)
+	return w
+}
+
 func (w *world) configure(yaml string) {
 	w.must(w.home.Make())
 	w.must(os.WriteFile(w.home.Path("config.yml"), []byte(yaml), 0o644))
@@ -298,13 +306,19 @@ func (w *world) expectClean(goal api.GoalState, marker string) {
 		if a.Live() {
 			w.t.Errorf("the attempt %s is still %s", a.ID, a.Status)
 		}
-		if left, _ := exec.Command("find", w.home.Path("sandboxes"), "-maxdepth", "3", "-name", "*"+a.ID+"*").Output(); len(left) > 0 {
-			w.t.Errorf("a volume is left: %s", left)
+		if strings.Contains(w.volumes(), a.ID) {
+			w.t.Errorf("the volume %s is left", a.ID)
 		}
 	}
 	if pids := processesWith(marker); len(pids) > 0 {
 		w.t.Errorf("processes are left: %v", pids)
 	}
+}
+
+func (w *world) volumes() string {
+	names, err := filepath.Glob(w.home.Path("sandboxes/*/*"))
+	w.must(err)
+	return strings.Join(names, "\n")
 }
 
 // newMarker returns a number of seconds to sleep that no other process has on its command line.

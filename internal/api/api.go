@@ -82,7 +82,8 @@ func (s *Server) register(mux *http.ServeMux) {
 	config.Security = []map[string][]string{{"token": {}}}
 	s.api = humago.New(mux, config)
 	s.goalRoutes()
-	s.controlRoutes()
+	s.taskRoutes()
+	s.agentRoutes()
 	s.runRoutes()
 	s.eventRoutes()
 	s.inboxRoutes()

@@ -38,6 +38,8 @@ func errorOf(p *domain.Problem) *Error {
 	switch p.Code {
 	case domain.CodeUnauthorized:
 		status = http.StatusUnauthorized
+	case domain.CodeDenied:
+		status = http.StatusForbidden
 	case domain.CodeNotFound:
 		status = http.StatusNotFound
 	case domain.CodeConflict:

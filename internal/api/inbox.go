@@ -1,8 +1,11 @@
 package api
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"net/http"
+	"strings"
 
 	"agentos/internal/decide"
 	"agentos/internal/domain"
@@ -11,7 +14,8 @@ import (
 
 // Reply is the body of an answer to an inbox item.
 type Reply struct {
-	Answer string `json:"answer" maxLength:"65536" doc:"An option's id or number. Any other text goes to the agent as instructions."`
+	Answer    string          `json:"answer" maxLength:"65536" doc:"An option's id or number. Any other text goes to the agent as instructions."`
+	Arguments json.RawMessage `json:"arguments,omitempty" doc:"With an approval: a JSON object that replaces the held call's arguments."`
 }
 
 func (s *Server) inboxRoutes() {
@@ -25,14 +29,34 @@ func (s *Server) inboxRoutes() {
 	route(s, operation(http.MethodGet, "/inbox/{id}", "getInboxItem", "Show an inbox item"), func(ctx context.Context, in *ByID) (domain.InboxItem, error) {
 		return s.Store.InboxItem(ctx, in.ID)
 	})
-	route(s, operation(http.MethodPost, "/inbox/{id}/decide", "decideInboxItem", "Answer an inbox item, and return its goal"), func(ctx context.Context, in *struct {
-		ByID
-		Body Reply
-	}) (GoalState, error) {
-		item, err := s.Store.InboxItem(ctx, in.ID)
-		if err != nil {
-			return GoalState{}, err
+	route(s, operation(http.MethodPost, "/inbox/{id}/decide", "decideInboxItem", "Answer an inbox item"), s.answer)
+}
+
+func (s *Server) answer(ctx context.Context, in *struct {
+	ByID
+	Body Reply
+}) (domain.InboxItem, error) {
+	item, err := s.Store.InboxItem(ctx, in.ID)
+	if err != nil {
+		return item, err
+	}
+	arguments := in.Body.Arguments
+	if !bytes.Equal(s.Redactor.Bytes(arguments), arguments) {
+		return item, domain.Problemf(domain.CodeInvalid, "the arguments hold a secret, which cannot be stored with the call").Then("Leave it out.")
+	}
+	// The standing approval comes first, so that the agent's next call finds it.
+	answer, _ := decide.ReadAnswer(item.Question, strings.TrimSpace(in.Body.Answer)) // the turn refuses a bad one
+	if answer.Option == domain.OptionAlways && item.Status == domain.ItemOpen && s.Now().Before(item.DueAt) {
+		state, err := s.Store.RunState(ctx, item.RunID)
+		if err == nil {
+			err = s.Projects.Approve(store.WithoutRequest(ctx), state.Run.Project, item.Agent, item.Call.Name())
 		}
-		return s.control(ctx, item.RunID, func(t *decide.Turn) error { return t.Answer(in.ID, in.Body.Answer, callerOf(ctx).name) })
-	})
+		if err != nil {
+			return item, err
+		}
+	}
+	if err := s.control(ctx, item.RunID, func(t *decide.Turn) error { return t.Answer(in.ID, in.Body.Answer, arguments, callerOf(ctx).name) }); err != nil {
+		return item, err
+	}
+	return s.Store.InboxItem(ctx, in.ID)
 }

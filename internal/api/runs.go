@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 
+	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/store"
 )
@@ -28,14 +29,13 @@ func (s *Server) runRoutes() {
 		return s.Store.Runs(ctx, in.filter())
 	})
 	route(s, operation(http.MethodGet, "/runs/{id}", "getRun", "Show a run with its attempts, decisions and evidence"), s.runDetail)
-	route(s, operation(http.MethodGet, "/runs/{id}/ledger", "listLedger", "List a run's model calls, newest first"), func(ctx context.Context, in *struct {
-		ByID
-		Paged
-	}) (store.Page[store.Entry], error) {
-		if _, _, err := s.Store.Head(ctx, in.ID); err != nil {
-			return store.Page[store.Entry]{}, err
+	route(s, operation(http.MethodGet, "/runs/{id}/ledger", "listLedger", "List a run's model calls, newest first"), pageOfRun(s, (*store.Store).Ledger))
+	route(s, operation(http.MethodGet, "/runs/{id}/calls", "listCalls", "List a run's calls to outside tools, newest first"), pageOfRun(s, (*store.Store).Calls))
+	route(s, operation(http.MethodPost, "/runs/{id}/cancel", "cancelRun", "Cancel a run, with its goal or task"), func(ctx context.Context, in *ByID) (RunDetail, error) {
+		if err := s.control(ctx, in.ID, func(t *decide.Turn) error { return t.Cancel(callerOf(ctx).name) }); err != nil {
+			return RunDetail{}, err
 		}
-		return s.Store.Ledger(ctx, in.ID, store.Filter{Cursor: in.Cursor, Limit: in.Limit})
+		return s.runDetail(ctx, in)
 	})
 	route(s, operation(http.MethodGet, "/evidence/{id}", "getEvidence", "Show a piece of evidence"), s.evidence)
 	route(s, operation(http.MethodGet, "/artifacts/{id}", "getArtifact", "Describe an artifact"), func(ctx context.Context, in *ByID) (domain.Artifact, error) {
@@ -50,6 +50,20 @@ func (s *Server) runRoutes() {
 				return err
 			}, err
 		})
+}
+
+type pagedByID struct {
+	ByID
+	Paged
+}
+
+func pageOfRun[T any](s *Server, list func(*store.Store, context.Context, string, store.Filter) (store.Page[T], error)) func(context.Context, *pagedByID) (store.Page[T], error) {
+	return func(ctx context.Context, in *pagedByID) (store.Page[T], error) {
+		if _, _, err := s.Store.Head(ctx, in.ID); err != nil {
+			return store.Page[T]{}, err
+		}
+		return list(s.Store, ctx, in.ID, store.Filter{Cursor: in.Cursor, Limit: in.Limit})
+	}
 }
 
 func (s *Server) runDetail(ctx context.Context, in *ByID) (detail RunDetail, err error) {

@@ -17,6 +17,7 @@ import (
 
 	"agentos/internal/api"
 	"agentos/internal/attempt"
+	"agentos/internal/authority"
 	"agentos/internal/backend"
 	"agentos/internal/backend/claude"
 	"agentos/internal/backend/command"
@@ -124,13 +125,6 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	harness := claude.Backend{Dir: dir.Path("harness")}
 	keys, mirrors := secret.NewKeys(redactor), repo.NewMirrors(dir.Path("repos"))
 	backends := map[string]backend.Backend{claude.Name: harness, command.Name: command.Backend{}}
-	goals := &intake.Intake{
-		Home: dir, Settings: config, Mirrors: mirrors, Keys: keys, Backends: backends,
-		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
-	}
-	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
-	_, _ = goals.Provider(nil)
-
 	db, err := store.Open(ctx, store.Config{URL: options.DatabaseURL, Path: dir.Path("agentos.db"), Blobs: blobs, Redactor: redactor})
 	if err != nil {
 		return parts{}, err
@@ -143,6 +137,14 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		return parts{}, errors.Join(err, db.Close())
 	}
 	projects, shared, dialer := project.NewService(db), files.New(db, blobs), outside.NewDialer(vault)
+	issuer := &authority.Issuer{Store: db, Projects: projects, Organization: func() domain.Policy { return config.Current().Policy }}
+	permits := attempt.Permits{Issuer: issuer, Vault: vault}
+	goals := &intake.Intake{
+		Home: dir, Settings: config, Mirrors: mirrors, Keys: keys, Vault: vault, Issuer: issuer, Backends: backends,
+		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
+	}
+	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
+	_, _ = goals.Provider(nil)
 	workspaces := &workspace.Manager{
 		Target: sandboxes, Mirrors: mirrors, Dir: dir.Path("setups"),
 		Never: func() []string { return append(keys.Providers(), ownURL) },
@@ -153,17 +155,21 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	}
 	agents := &attempt.Agents{
 		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(),
+		Permits: permits, Files: shared, Outside: dialer,
 		Settings: func() attempt.Settings {
 			s := config.Current()
-			return attempt.Settings{Prices: s.Prices, DailyCap: domain.Money(s.DailyBudget), Idle: s.Sandbox.Idle.Std(), OutputBytes: int64(s.Sandbox.Output)}
+			return attempt.Settings{
+				Prices: s.Prices, DailyCap: domain.Money(s.DailyBudget),
+				Idle: s.Sandbox.Idle.Std(), Wait: s.Sandbox.Wait.Std(), OutputBytes: int64(s.Sandbox.Output),
+			}
 		},
 	}
-	checks := &evaluate.Checks{Store: db, Blobs: blobs, Workspaces: workspaces}
+	checks := &evaluate.Checks{Store: db, Blobs: blobs, Workspaces: workspaces, Permits: permits}
 	loop := engine.New(engine.Config{
 		Store: db, Redactor: redactor, Node: node, LeaseTime: leaseTime, Now: now,
 		Slots: func() int { return config.Current().Concurrency },
 		Executors: map[domain.AttemptKind]attempt.Executor{
-			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks, domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors},
+			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks, domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors, Permits: permits},
 		},
 	})
 	return parts{workspaces: workspaces, Server: &api.Server{

@@ -1,29 +1,24 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"net/http"
-	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"agentos/internal/backend"
 	"agentos/internal/blob"
 	"agentos/internal/budget"
 	"agentos/internal/domain"
+	"agentos/internal/files"
+	"agentos/internal/gateway/outside"
 	"agentos/internal/link"
-	"agentos/internal/protect"
 	"agentos/internal/secret"
 	"agentos/internal/store"
 	"agentos/internal/workspace"
 )
-
-const promptFile = workspace.Private + "/prompt.md"
 
 // Agents executes the attempts in which a harness works on a task.
 type Agents struct {
@@ -31,6 +26,9 @@ type Agents struct {
 	Blobs      *blob.Store
 	Workspaces *workspace.Manager
 	Backends   map[string]backend.Backend
+	Permits    Permits
+	Files      *files.Service
+	Outside    *outside.Dialer
 	Keys       *secret.Keys
 	Client     *http.Client // for the model door
 	Settings   func() Settings
@@ -41,6 +39,7 @@ type Settings struct {
 	Prices      budget.Prices
 	DailyCap    domain.Money
 	Idle        time.Duration // how long an agent may show no sign of life
+	Wait        time.Duration // how long its sandbox is kept while it waits for the operator
 	OutputBytes int64         // how much it may print
 }
 
@@ -57,10 +56,6 @@ func (a *Agents) Recover(ctx context.Context, job Job) domain.Outcome {
 	return a.save(ctx, job, domain.Outcome{End: *job.Attempt.End, Result: job.Attempt.Result})
 }
 
-func (a *Agents) request(job Job) workspace.Request {
-	return workspace.Request{Volume: job.Attempt.ID, Run: &job.State.Run, Commit: job.Attempt.From, Lenient: true, Log: job.Log}
-}
-
 func place(job Job) backend.Place {
 	return backend.Place{RunID: job.State.Run.ID, Dir: workspace.Dir(job.State.Run.Workspace), Private: workspace.Private}
 }
@@ -69,33 +64,43 @@ func place(job Job) backend.Place {
 func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	sandbox, err := a.open(ctx, job)
+	failure := func(err error) domain.Outcome { return domain.Outcome{End: EndOf(ctx, job, err)} }
+	permit, err := a.Permits.Issue(ctx, job, end)
 	if err != nil {
-		return domain.Outcome{End: EndOf(ctx, job, err)}
+		return failure(err)
+	}
+	defer permit.Close()
+	sandbox, err := a.open(ctx, job, permit)
+	if err != nil {
+		return failure(err)
 	}
 	defer sandbox.Close()
 
-	watched := watch(sandbox, a.Settings(), end)
-	defer watched.stop()
-	door := a.newDoor(job, watched, end)
-	session, err := a.prepare(ctx, job, sandbox, door)
+	w := &working{Agents: a, job: job, permit: permit, sandbox: sandbox, end: end, token: store.NewSecret()}
+	w.watched = watch(sandbox, a.Settings(), end)
+	defer w.watched.stop()
+	session, err := w.prepare(ctx)
 	if err != nil {
-		return domain.Outcome{End: EndOf(ctx, job, err)}
+		return failure(err)
 	}
-	session.Sandbox = watched
 	job.Log.Phase("the agent is working")
 	result, err := a.Backends[job.Attempt.Route.Backend].Run(ctx, session)
 	sandbox.Close()
 
-	outcome := domain.Outcome{Result: domain.Result{Summary: domain.Clip(job.Log.Redactor.String(result.Summary), 4<<10)}}
+	finish := w.tools.Finished()
+	summary := domain.Clip(job.Log.Redactor.String(cmp.Or(finish.Summary, result.Summary)), 4<<10)
+	outcome := domain.Outcome{Result: domain.Result{Summary: summary}}
 	exceeded := sandbox.Exceeded()
 	switch failed := err != nil || result.Failure != ""; {
-	case door.stopped() != nil:
-		outcome.End = *door.stopped()
+	case w.model.stopped() != nil:
+		outcome.End = *w.model.stopped()
+	case ctx.Err() != nil && (failed || !errors.Is(context.Cause(ctx), ErrInterrupted)):
+		// A harness that was cut off from its doors may well exit with 0.
+		outcome.End = EndOf(ctx, job, err)
+	case !failed && finish.Failed:
+		outcome.End = domain.End{Reason: domain.EndFailed, Cause: "the agent says that it could not do the task", Output: summary}
 	case !failed:
 		outcome.End = domain.End{Reason: domain.EndFinished}
-	case ctx.Err() != nil:
-		outcome.End = EndOf(ctx, job, err)
 	case exceeded != "":
 		outcome.End = domain.End{Reason: domain.EndLimit, Cause: "the agent passed the sandbox's limit on " + exceeded}
 	case errors.Is(err, link.ErrLost):
@@ -103,13 +108,14 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 	case err != nil:
 		outcome.End = EndOf(ctx, job, err)
 	default:
-		outcome.End = door.explain(result)
+		outcome.End = w.model.explain(result)
 	}
 	return outcome
 }
 
-func (a *Agents) open(ctx context.Context, job Job) (*workspace.Sandbox, error) {
-	route, request := job.Attempt.Route, a.request(job)
+func (a *Agents) open(ctx context.Context, job Job, permit *Permit) (*workspace.Sandbox, error) {
+	route, request := job.Attempt.Route, job.Request(permit.Access)
+	request.Lenient = true
 	if route.Model != "" && a.Keys.Get(route.Provider) == "" {
 		return nil, NoKey(route.Provider)
 	}
@@ -127,75 +133,4 @@ func (a *Agents) open(ctx context.Context, job Job) (*workspace.Sandbox, error) 
 func NoKey(provider string) *domain.Problem {
 	return domain.Problemf(domain.CodeNoKey, "there is no API key for %s", provider).
 		Then("Export ANTHROPIC_API_KEY. If you started the server yourself, export it there and restart the server.")
-}
-
-// prepare puts in place all that the harness needs.
-func (a *Agents) prepare(ctx context.Context, job Job, sandbox *workspace.Sandbox, door *door) (backend.Session, error) {
-	session := backend.Session{
-		Place: place(job), Route: job.Attempt.Route, Brief: brief(job), Messages: door.warnings, Log: job.Log,
-		Env: slices.Concat(sandbox.Env, door.env(), []string{"AGENTOS_PROMPT_FILE=" + promptFile}),
-	}
-	if err := requirePrograms(ctx, job, sandbox); err != nil {
-		return session, err
-	}
-	profile, err := a.Store.Profile(ctx, job.Attempt.ProfileID)
-	if err != nil {
-		return session, fmt.Errorf("read the agent's profile: %w", err)
-	}
-	session.System = profile.Prompt
-	if err := sandbox.WriteFile(ctx, promptFile, 0o644, strings.NewReader(session.Brief+"\n# How to work\n\n"+profile.Prompt)); err != nil {
-		return session, err
-	}
-	if session.Resumed, err = a.restore(ctx, job, sandbox); err != nil {
-		return session, err
-	}
-	return session, sandbox.Serve(ctx, workspace.ModelPort, door)
-}
-
-// restore puts the conversation that the attempt resumes in its place.
-func (a *Agents) restore(ctx context.Context, job Job, sandbox *workspace.Sandbox) (bool, error) {
-	if job.Attempt.Resume == "" {
-		return false, nil
-	}
-	_, content, err := a.Store.OpenArtifact(ctx, job.Attempt.Resume)
-	if errors.Is(err, fs.ErrNotExist) {
-		job.Log.Warn("the saved conversation is not on this machine, so a new one starts")
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	defer content.Close()
-	return true, sandbox.WriteFile(ctx, a.Backends[job.Attempt.Route.Backend].Conversation(place(job)), 0o600, content)
-}
-
-// requirePrograms keeps money from being spent on a check that could never pass.
-func requirePrograms(ctx context.Context, job Job, sandbox *workspace.Sandbox) error {
-	if job.Attempt.From != job.State.Run.Workspace.Base {
-		return nil
-	}
-	lines := []string{job.Attempt.Route.Command}
-	for _, criterion := range job.State.Run.Criteria {
-		lines = append(lines, criterion.Evaluator.Command)
-	}
-	var programs []string
-	neededBy := map[string]string{}
-	for _, line := range lines {
-		named, _ := protect.Programs(line) // each line was parsed when the goal was filed
-		for _, program := range named {
-			programs, neededBy[program] = append(programs, program), line
-		}
-	}
-	missing, err := sandbox.Missing(ctx, programs)
-	if err != nil || len(missing) == 0 {
-		return err
-	}
-	step := "Install it and put it on your PATH, or have --setup install it."
-	if path.IsAbs(missing[0]) {
-		step = "A sandbox sees only the repository, /usr and the programs on your PATH. Name it by a path in the repository."
-	}
-	return &workspace.Failure{
-		Cause:  fmt.Sprintf("`%s` needs %s, which is not installed in the sandbox", neededBy[missing[0]], missing[0]),
-		Remedy: step + " Then run the goal again.",
-	}
 }

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"agentos/internal/authority"
 	"agentos/internal/domain"
-	"agentos/internal/workspace"
+	"agentos/internal/policy"
 )
 
 // brief tells an agent all about its task. It stands alone, whether or not the
 // conversation is a resumed one.
-func brief(job Job) string {
+func brief(job Job, granted authority.Standing, thread string) string {
 	run, attempt := job.State.Run, job.Attempt
 	var b strings.Builder
 	section := func(title, text string) {
@@ -20,7 +21,11 @@ func brief(job Job) string {
 			fmt.Fprintf(&b, "# %s\n\n%s\n\n", title, strings.TrimSpace(text))
 		}
 	}
-	section("Goal", job.State.Task(attempt.TaskID).Intent)
+	if task := job.State.Task(attempt.TaskID); run.GoalID != "" {
+		section("Goal", task.Description)
+	} else {
+		section("Task", task.Name+"\n\n"+task.Description)
+	}
 	section("Context", run.Context)
 	section("Constraints", bullets(run.Constraints))
 	section("Not part of the goal", bullets(run.NonGoals))
@@ -30,34 +35,71 @@ func brief(job Job) string {
 		done = append(done, criterion.Statement)
 	}
 	section("Done when", bullets(done))
-	section("The sandbox", bullets(surroundings(run)))
+	section("The sandbox", bullets(slices.Concat(repositories(run), surroundings(granted))))
+	section("The thread so far", thread)
 	if attempt.Number > 1 {
 		where := "This is a fresh sandbox: processes and ignored files of earlier attempts are gone."
-		if attempt.From != run.Workspace.Base {
-			where += fmt.Sprintf(" Their work is committed; see it with `git diff %s`. Go on from there.", domain.Short(run.Workspace.Base))
+		for _, c := range run.Workspace.Checkouts {
+			if attempt.From[c.Repo.Name] != c.Base {
+				where += fmt.Sprintf(" Their work in %s is committed; see it with `git diff %s`.", c.Mount, domain.Short(c.Base))
+			}
 		}
-		section(fmt.Sprintf("Attempt %d", attempt.Number), where+"\n\n"+attempt.Feedback)
+		section(fmt.Sprintf("Attempt %d", attempt.Number), where+" Go on from there.\n\n"+attempt.Feedback)
 	}
 	// The operator may have pasted a key into the goal.
 	return job.Log.Redactor.String(b.String())
 }
 
-func surroundings(run domain.Run) []string {
-	w := run.Workspace
-	facts := []string{fmt.Sprintf("The checkout is %s.", workspace.Dir(w))}
-	if w.Setup.Command != "" {
-		facts = append(facts, "Its dependencies are installed.")
+func surroundings(granted authority.Standing) []string {
+	var facts []string
+	list := func(kind domain.GrantKind, lead string) {
+		if resources := granted.Manifest.Resources(kind); len(resources) > 0 {
+			facts = append(facts, lead+strings.Join(resources, ", "))
+		}
 	}
-	if hosts := workspace.Hosts(run.Mandate); len(hosts) > 0 {
-		facts = append(facts, "Through the proxy you can reach only: "+strings.Join(hosts, ", "))
-	} else {
+	switch hosts := granted.Manifest.Resources(domain.GrantHost); {
+	case len(hosts) == 0:
 		facts = append(facts, "There is no network.")
+	case slices.Contains(hosts, policy.Anything):
+		facts = append(facts, "Through the proxy you can reach any public address.")
+	default:
+		list(domain.GrantHost, "Through the proxy you can reach only: ")
 	}
-	for _, name := range slices.Sorted(maps.Keys(w.Services)) {
-		facts = append(facts, fmt.Sprintf("The service %s is running, started with: %s", name, w.Services[name].Run))
+	environment := granted.Profile.Environment
+	for _, forward := range environment.Forwards {
+		if policy.Allows(granted.Manifest, domain.GrantForward, forward.To) {
+			facts = append(facts, fmt.Sprintf("localhost:%d leads to %s.", forward.Port, forward.To))
+		}
 	}
-	for _, submodule := range w.Submodules {
-		facts = append(facts, fmt.Sprintf("%s is a submodule; changes inside it do not become part of the result.", submodule.Path))
+	for _, variable := range slices.Sorted(maps.Keys(environment.Secrets)) {
+		if policy.Allows(granted.Manifest, domain.GrantSecret, environment.Secrets[variable]) {
+			facts = append(facts, "$"+variable+" holds a secret. Never print it or write it to a file.")
+		}
+	}
+	list(domain.GrantTool, "Your outside tools: ")
+	list(domain.GrantFolderRead, "With the fs tools you may read: ")
+	list(domain.GrantFolderWrite, "With the fs tools you may write: ")
+	list(domain.GrantFolderDelete, "With the fs tools you may delete: ")
+	return facts
+}
+
+func repositories(run domain.Run) []string {
+	var facts []string
+	for _, c := range run.Workspace.Checkouts {
+		fact := fmt.Sprintf("The repository %s is checked out at %s.", c.Repo.Name, c.Mount)
+		if c.Setup.Command != "" {
+			fact += " Its dependencies are installed."
+		}
+		if !c.Write {
+			fact += " It is for reading: changes to it are not kept."
+		}
+		facts = append(facts, fact)
+		for _, name := range slices.Sorted(maps.Keys(c.Services)) {
+			facts = append(facts, fmt.Sprintf("The service %s is running, started with: %s", name, c.Services[name].Run))
+		}
+		for _, submodule := range c.Submodules {
+			facts = append(facts, fmt.Sprintf("%s/%s is a submodule; changes inside it do not become part of the result.", c.Mount, submodule.Path))
+		}
 	}
 	if paths := run.Authority.Protected; len(paths) > 0 {
 		facts = append(facts, "Leave these paths as they are: "+strings.Join(paths, ", "))

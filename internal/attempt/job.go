@@ -6,6 +6,9 @@ import (
 	"errors"
 	"log/slog"
 
+	"agentos/internal/authority"
+	"agentos/internal/budget"
+	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/timeline"
 	"agentos/internal/workspace"
@@ -25,8 +28,20 @@ type Job struct {
 	Attempt domain.Attempt
 	State   *domain.RunState // as of the attempt's start; not to be changed
 	Log     *timeline.Log
-	// Keep stores the outcome so far, for Recover. It fails if the lease has passed on.
-	Keep func(domain.Outcome) error
+	// Turn gives the attempt's run a turn. A command fails with decide.ErrFenced once the lease has passed on.
+	Turn func(func(*decide.Turn) error) error
+}
+
+// Keep stores the outcome so far, for Recover.
+func (j Job) Keep(outcome domain.Outcome) error {
+	return j.Turn(func(t *decide.Turn) error { return t.Keep(j.Attempt.ID, j.Attempt.Fence, outcome) })
+}
+
+// Request describes the attempt's workspace.
+func (j Job) Request(access workspace.Access) workspace.Request {
+	return workspace.Request{
+		Volume: j.Attempt.ID, RunID: j.Attempt.RunID, Workspace: j.State.Run.Workspace, Commits: j.Attempt.From, Access: access, Log: j.Log,
+	}
 }
 
 // Ending is a cause for an attempt's context to end.
@@ -46,10 +61,15 @@ func EndOf(ctx context.Context, job Job, err error) domain.End {
 		ending  *Ending
 		failure *workspace.Failure
 		problem *domain.Problem
+		denial  *authority.Denial
 	)
 	switch {
 	case errors.As(context.Cause(ctx), &ending) || errors.As(err, &ending):
 		return domain.End(*ending)
+	case errors.Is(err, budget.ErrRevoked) || errors.Is(err, decide.ErrFenced):
+		return domain.End(*ErrHalted)
+	case errors.As(err, &denial):
+		return domain.End{Reason: domain.EndDenied, Cause: denial.Cause, Remedy: ThenResume(job, "If that is a mistake, grant it again.")}
 	case errors.As(err, &failure):
 		return domain.End{Reason: domain.EndError, Cause: failure.Cause, Output: failure.Output, Remedy: failure.Remedy}
 	case errors.As(err, &problem):
@@ -64,7 +84,7 @@ func EndOf(ctx context.Context, job Job, err error) domain.End {
 
 // ThenResume completes a remedy after which the run can go on.
 func ThenResume(job Job, step string) string {
-	return step + "\nThen: agentos goal resume " + job.State.Run.GoalID
+	return step + "\nThen: " + job.State.Command("resume")
 }
 
 // Discard removes the attempt's volume, and records that nothing of it is left.

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"agentos/internal/domain"
+	"agentos/internal/gateway/tools"
 	"agentos/internal/store"
 	"agentos/internal/workspace"
 )
@@ -25,6 +27,13 @@ const (
 func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) domain.Outcome {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
+	var err error
+	if outcome.Questions, err = tools.Unsettled(ctx, a.Store, job.Attempt.RunID, job.Log.Now()); err != nil {
+		job.Log.Warn("the run's outside calls could not be read: %v", err)
+	}
+	for _, question := range outcome.Questions {
+		job.Log.Warn("a call to %s was sent, and its outcome is unknown; it is not sent again", question.Call.Name())
+	}
 	if !outcome.Saved {
 		if err := a.collect(ctx, job, &outcome); err != nil {
 			outcome.End = domain.End{
@@ -44,60 +53,75 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 }
 
 func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) error {
-	sandbox, err := a.Workspaces.Reopen(ctx, a.request(job))
+	checkouts := job.State.Run.Workspace.Checkouts
+	conversation := a.Backends[job.Attempt.Route.Backend].Conversation(place(job))
+	if conversation == "" && !slices.ContainsFunc(checkouts, func(c domain.Checkout) bool { return c.Write }) {
+		return nil
+	}
+	sandbox, err := a.Workspaces.Reopen(ctx, job.Request(workspace.Access{}))
 	if sandbox == nil {
 		return err
 	}
 	defer sandbox.Close()
-	run, attempt := job.State.Run, job.Attempt
-	artifact := func(kind domain.ArtifactKind, name, mimeType string) domain.Artifact {
-		return domain.Artifact{
-			RunID: run.ID, AttemptID: attempt.ID, Kind: kind, Name: name, MimeType: mimeType,
-			Provenance: domain.Provenance{
-				Method: attempt.Route.Backend + " " + attempt.Route.Model + attempt.Route.Command, Commit: attempt.From, Target: attempt.Route.Target,
-				Toolchain: run.Workspace.Toolchain.Digest, StartedAt: attempt.StartedAt, EndedAt: job.Log.Now(),
-			},
+	for _, c := range checkouts {
+		if !c.Write {
+			continue
+		}
+		if err := a.commit(ctx, job, sandbox, c, outcome); err != nil {
+			return err
+		}
+		// The commit is safe. What follows is worth a warning at most.
+		if err := a.keepSubmodules(ctx, job, sandbox, c, outcome); err != nil {
+			job.Log.Warn("changes inside submodules could not be saved: %v", err)
 		}
 	}
-
-	message := fmt.Sprintf("%s\n\nAgentOS-Goal: %s\nAgentOS-Attempt: %d", run.Title, run.GoalID, attempt.Number)
-	if outcome.Commit, err = a.Workspaces.Commit(ctx, sandbox, job.Log.Redactor.String(message)); err != nil {
-		return err
+	if conversation == "" {
+		return nil
 	}
-	if outcome.Commit != "" {
-		commit := artifact(domain.ArtifactCommit, fmt.Sprintf("attempt %d", attempt.Number), "")
-		commit.ID, commit.Retention = store.NewID("f"), domain.RetainWithRun
-		commit.URI, commit.ContentHash = fmt.Sprintf("git:%s/%s", run.Workspace.Repo.ID, outcome.Commit), outcome.Commit
-		outcome.Artifacts = append(outcome.Artifacts, commit)
-	}
-
-	// The commit is safe. What follows is worth a warning at most.
-	patches, err := a.Workspaces.SubmodulePatches(ctx, sandbox)
-	for _, path := range slices.Sorted(maps.Keys(patches)) {
-		ref, putErr := a.Blobs.Put([]byte(patches[path]))
-		if err = errors.Join(err, putErr); putErr == nil {
-			patch := store.BlobArtifact(ref, artifact(domain.ArtifactPatch, path+".patch", "text/x-diff"))
-			outcome.Artifacts = append(outcome.Artifacts, patch)
-			job.Log.Warn("changes inside the submodule %s cannot go on the branch; get them with: agentos artifact %s", path, patch.ID)
-		}
-	}
-	if err != nil {
-		job.Log.Warn("changes inside submodules could not be saved: %v", err)
-	}
-	if checkpoint, saved := a.checkpoint(ctx, job, sandbox, artifact(domain.ArtifactCheckpoint, "conversation", "application/jsonl")); saved {
+	ref, err := a.Blobs.Write(func(w io.Writer) error { return sandbox.ReadFile(ctx, conversation, maxConversation, w) })
+	if err == nil {
+		checkpoint := store.BlobArtifact(ref, produced(job, domain.ArtifactCheckpoint, "conversation", "application/jsonl"))
 		outcome.Checkpoint, outcome.Artifacts = checkpoint.ID, append(outcome.Artifacts, checkpoint)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		job.Log.Warn("the conversation could not be saved: %v", err)
 	}
 	return nil
 }
 
-func (a *Agents) checkpoint(ctx context.Context, job Job, sandbox *workspace.Sandbox, as domain.Artifact) (_ domain.Artifact, saved bool) {
-	file := a.Backends[job.Attempt.Route.Backend].Conversation(place(job))
-	if file == "" {
-		return as, false
+func (a *Agents) commit(ctx context.Context, job Job, sandbox *workspace.Sandbox, c domain.Checkout, outcome *domain.Outcome) error {
+	noun, id := job.State.Subject()
+	message := fmt.Sprintf("%s\n\nAgentOS: %s %s, attempt %d", job.State.Run.Title, noun, id, job.Attempt.Number)
+	commit, err := a.Workspaces.Commit(ctx, sandbox, c, job.Log.Redactor.String(message))
+	if commit == "" {
+		return err
 	}
-	ref, err := a.Blobs.Write(func(w io.Writer) error { return sandbox.ReadFile(ctx, file, maxConversation, w) })
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		job.Log.Warn("the conversation could not be saved: %v", err)
+	artifact := produced(job, domain.ArtifactCommit, c.Repo.Name, "")
+	artifact.ID, artifact.Retention, artifact.URI, artifact.ContentHash = store.NewID("f"), domain.RetainWithRun, "git:"+c.Repo.ID+"/"+commit, commit
+	outcome.Commits, outcome.Artifacts = outcome.Commits.With(domain.Commits{c.Repo.Name: commit}), append(outcome.Artifacts, artifact)
+	return nil
+}
+
+func (a *Agents) keepSubmodules(ctx context.Context, job Job, sandbox *workspace.Sandbox, c domain.Checkout, outcome *domain.Outcome) error {
+	patches, err := a.Workspaces.SubmodulePatches(ctx, sandbox, c)
+	for _, path := range slices.Sorted(maps.Keys(patches)) {
+		ref, putErr := a.Blobs.Put([]byte(patches[path]))
+		if err = errors.Join(err, putErr); putErr == nil {
+			patch := store.BlobArtifact(ref, produced(job, domain.ArtifactPatch, path+".patch", "text/x-diff"))
+			outcome.Artifacts = append(outcome.Artifacts, patch)
+			job.Log.Warn("changes inside the submodule %s cannot go on the branch; get them with: agentos artifact %s", path, patch.ID)
+		}
 	}
-	return store.BlobArtifact(ref, as), err == nil
+	return err
+}
+
+// produced describes an artifact that the job's agent made.
+func produced(job Job, kind domain.ArtifactKind, name, mimeType string) domain.Artifact {
+	a := job.Attempt
+	return domain.Artifact{
+		RunID: a.RunID, AttemptID: a.ID, Kind: kind, Name: name, MimeType: mimeType,
+		Provenance: domain.Provenance{
+			Method: a.Route.Backend + " " + cmp.Or(a.Route.Command, a.Route.Model), Commit: a.From.Digest(), Target: a.Route.Target,
+			Toolchain: job.State.Run.Workspace.Toolchain.Digest, StartedAt: a.StartedAt, EndedAt: job.Log.Now(),
+		},
+	}
 }

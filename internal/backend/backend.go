@@ -24,6 +24,8 @@ type Backend interface {
 	// Conversation returns the file in the sandbox that lets a later attempt
 	// resume, or "" if the harness cannot.
 	Conversation(place Place) string
+	// Skills returns the folder in the sandbox where the harness looks for skills, each a folder with a SKILL.md.
+	Skills(place Place) string
 	// Run returns when the harness has exited. A harness that fails is a Result;
 	// an error means that the sandbox was lost or that ctx has ended.
 	Run(ctx context.Context, session Session) (Result, error)
@@ -46,7 +48,8 @@ type Sandbox interface {
 type Session struct {
 	Place
 	Sandbox Sandbox
-	// Env holds the doors' addresses, the attempt's token and AGENTOS_PROMPT_FILE.
+	// Env holds the doors' addresses, the attempt's token and AGENTOS_PROMPT_FILE. A harness
+	// reaches its tools at $AGENTOS_MCP_URL, with $AGENTOS_TOKEN as a bearer token.
 	Env    []string
 	Route  domain.Route
 	System string // the agent's standing instructions

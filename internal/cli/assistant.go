@@ -39,7 +39,7 @@ func (s *session) assistantCommand() *cobra.Command {
 				if err != nil {
 					return "", "", err
 				}
-				return goal.ID, said.String(), nil
+				return goal.id, said.String(), nil
 			},
 		}).Run(command.Context(), &mcp.StdioTransport{})
 	}

@@ -103,13 +103,13 @@ func (s *session) root() *cobra.Command {
 	}
 	root.PersistentFlags().BoolVar(&s.json, "json", false, "print the result as JSON")
 	root.AddCommand(
-		s.runCommand(), s.goalCommand(), s.logsCommand(), s.diffCommand(), s.checkoutCommand(), s.artifactCommand(), s.inboxCommand(),
+		s.runCommand(), s.goalCommand(), s.taskCommand(), s.agentCommand(),
+		s.logsCommand(), s.diffCommand(), s.checkoutCommand(), s.artifactCommand(), s.inboxCommand(),
 		s.serveCommand(), s.stopCommand(), s.tokenCommand(), s.doctorCommand(), s.harnessCommand(), s.demoCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 			return s.print(map[string]string{"version": Version()}, "agentos "+Version())
 		}},
 	)
-	root.AddCommand(group("agent", "Define agents, and see what they can reach", s.agentEditCommands()...))
 	root.AddCommand(slices.Concat(s.projectCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands())...)
 	return root
 }

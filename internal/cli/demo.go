@@ -71,18 +71,18 @@ func (s *session) demoGoal(ctx context.Context, dir home.Home) error {
 		return err
 	}
 	goal, err := s.file(ctx, intake.GoalRequest{
-		Objective: demo.Objective, Checks: []string{demo.Check}, Repo: sample, Approve: true, Limits: intake.Limits{Budget: new(5 * domain.Dollar)},
+		Objective: demo.Objective, Checks: []string{demo.Check}, Repo: sample, Approve: true,
+		Project: domain.DefaultProject, Limits: intake.Limits{Budget: new(5 * domain.Dollar)},
 	})
 	if err != nil {
 		return err
 	}
-	goal.LastEvent = 0
-	if goal, err = s.follow(ctx, goal); err != nil {
+	if goal, err = s.follow(ctx, goal, 0); err != nil {
 		return err
 	}
 	next := "Read the change:  git -C '" + sample + "' diff HEAD " + goal.Branch + "\n" +
 		`Now try your own: agentos run "Fix the failing test" --check "go test ./..." --budget 5`
-	return errors.Join(s.showWith(goal, next), statusOf(goal.Goal))
+	return errors.Join(s.showWith(goal, next), statusOf(goal))
 }
 
 // withServer runs a server in this process while use runs.

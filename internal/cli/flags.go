@@ -54,7 +54,7 @@ func limitFlags(flags *pflag.FlagSet, l *intake.Limits, showDefaults bool) {
 		flags.Var(value, name, usage)
 	}
 	standard := intake.DefaultBudget
-	add(optional[domain.Money]{&l.Budget, "USD", parseDollars}, "budget", "the most that the goal may spend in all", standard.Cost.Dollars())
+	add(optional[domain.Money]{&l.Budget, "USD", parseDollars}, "budget", "the most that it may spend in all", standard.Cost.Dollars())
 	add(optional[domain.Duration]{&l.Timeout, "DURATION", parseDuration}, "timeout", "the longest that it may work in all", standard.Time)
 	add(optional[int]{&l.MaxAttempts, "N", parseCount[int]}, "max-attempts", "how many attempts may fail", standard.Attempts)
 	add(optional[int64]{&l.MaxTokens, "N", parseCount[int64]}, "max-tokens", "the most tokens that it may use, cached ones included", "none")
@@ -84,7 +84,7 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) {
 	flags.StringArrayVar(&r.Checks, "check", nil, "a shell line `CMD` that must pass; repeats. With none, you judge the result")
 	limitFlags(flags, &r.Limits, true)
 	flags.StringVar(spec, "spec", "", "read the goal from a `FILE`, or - for standard input")
-	flags.StringVar(&r.Repo, "repo", ".", "the repository's `PATH` or URL")
+	flags.StringVar(&r.Repo, "repo", ".", "the repository's `PATH`, URL or name in the project")
 	flags.StringVar(&r.Ref, "ref", "", "the `COMMIT` to start from (default HEAD)")
 	flags.Var(optional[string]{&r.Setup, "CMD", func(line string) (string, error) { return line, nil }}, "setup", `install dependencies with this, not the detected setup; "" for none`)
 	flags.StringArrayVar(&r.SetupInputs, "setup-input", nil, "run setup again when a file matching this `GLOB` changes; repeats")
@@ -102,7 +102,7 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) {
 	flags.StringVar(&r.Model, "model", "", "a priced `MODEL`, or opus (default), sonnet, haiku or fable")
 	flags.StringVar(&r.Command, "command", "", "the shell line `CMD` that the command backend runs as the agent")
 	flags.StringVar(&r.Target, "target", "", "where sandboxes run, by `NAME` (default bubblewrap)")
-	flags.StringVar(&r.Project, "project", "", "the project's `SLUG`")
+	flags.StringVar(&r.Project, "project", "", "the project's `SLUG` (default the one in ./agentos.yml)")
 	flags.IntVar(&r.Priority, "priority", 0, "a goal with a higher `N` leaves the queue first")
 }
 

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,75 +14,70 @@ import (
 	"agentos/internal/domain"
 )
 
-// carryOn follows a goal until it rests, asking its questions if someone is there
-// to answer. It prints the outcome and returns the exit status.
-func (s *session) carryOn(ctx context.Context, goal api.GoalState, detach bool) error {
+// carryOn follows a run after an event until it rests, asking its questions if
+// someone is there to answer. It prints the outcome and returns the exit status.
+func (s *session) carryOn(ctx context.Context, it subject, after int64, detach bool) error {
 	if detach {
-		return s.show(goal)
+		return s.show(it)
 	}
 	for {
-		rested, err := s.follow(ctx, goal)
+		rested, err := s.follow(ctx, it, after)
 		if ctx.Err() != nil {
-			s.notice("\nDetached; the goal goes on.\n  Follow it:  agentos logs %s -f\n  Cancel it:  agentos goal cancel %[1]s", goal.ID)
+			s.notice("\nDetached; the work goes on.\n  Follow it:  agentos logs %s -f\n  Cancel it:  %s", it.id, it.command("cancel"))
 			return exit(exitInterrupted)
 		}
 		if err != nil {
 			return err
 		}
-		goal = rested
-		if goal.Question == nil || s.json || !isTerminal(os.Stdin) || !isTerminal(s.stderr) {
-			break
+		it, after = rested, rested.LastEvent
+		if it.Question == nil || s.json || !isTerminal(os.Stdin) || !isTerminal(s.stderr) {
+			return cmp.Or(s.show(it), statusOf(it))
 		}
-		answer := s.ask(ctx, *goal.Question)
+		answer := s.ask(ctx, *it.Question)
 		if answer == "" {
-			s.notice("\nIt waits for you: agentos inbox answer %s TEXT", goal.Question.ID)
+			s.notice("\nIt waits for you: agentos inbox answer %s TEXT", it.Question.ID)
 			return exit(exitWaiting)
 		}
-		seen := goal.LastEvent
-		if goal, err = answerItem(ctx, s.server, goal.Question.ID, answer); err != nil {
-			return err
+		// After a slip, or an answer given elsewhere, the loop sees how things stand.
+		_, err = client.Post[domain.InboxItem](ctx, s.server.Client, client.Path("inbox", it.Question.ID, "decide"), api.Reply{Answer: answer})
+		if problem, refused := errors.AsType[*domain.Problem](err); refused {
+			s.notice("%s. %s", problem.Message, problem.Next)
 		}
-		goal.LastEvent = seen
 	}
-	if err := s.show(goal); err != nil {
-		return err
-	}
-	return statusOf(goal.Goal)
 }
 
-func statusOf(goal domain.Goal) error {
+func statusOf(it subject) error {
 	switch {
-	case goal.Status == domain.Completed:
+	case it.Status == domain.Completed:
 		return nil
-	case goal.Status == domain.Cancelled:
+	case it.Status == domain.Cancelled:
 		return exit(exitCancelled)
-	case goal.StopReason == domain.StopError:
+	case it.StopReason == domain.StopError:
 		return exit(exitError)
-	case goal.Status == domain.Stopped || goal.Status == domain.Paused:
+	case it.Status == domain.Stopped || it.Status == domain.Paused:
 		return exit(exitStopped)
 	default:
 		return exit(exitWaiting)
 	}
 }
 
-// follow shows a goal's progress after its LastEvent, and returns its state once it rests.
-func (s *session) follow(ctx context.Context, goal api.GoalState) (api.GoalState, error) {
-	view := newProgress(s.stderr, goal)
+// follow shows a run's progress after an event, and returns its state once it rests.
+func (s *session) follow(ctx context.Context, it subject, after int64) (subject, error) {
+	view := newProgress(s.stderr, it.RunStanding)
 	defer view.close()
-	return s.untilRest(ctx, goal, view.show)
+	return s.untilRest(ctx, it, after, view.show)
 }
 
-// untilRest hands over each event after goal.LastEvent, once, until the goal is no longer active.
-func (s *session) untilRest(ctx context.Context, goal api.GoalState, handle func(domain.Event)) (api.GoalState, error) {
-	seen := goal.LastEvent
+// untilRest hands over each event after the one numbered seen, once, until the run is no longer active.
+func (s *session) untilRest(ctx context.Context, it subject, seen int64, handle func(domain.Event)) (subject, error) {
 	for {
-		latest, err := getGoal(ctx, s.server, goal.ID)
+		latest, err := s.server.subject(ctx, it.id)
 		resting := err == nil && latest.Status != domain.Active
 		if resting && seen >= latest.LastEvent {
 			return latest, nil
 		}
 		if err == nil {
-			err = s.server.Follow(ctx, goal.RunID, seen, func(event domain.Event) bool {
+			err = s.server.Follow(ctx, it.RunID, seen, func(event domain.Event) bool {
 				seen = event.Seq
 				handle(event)
 				if resting {
@@ -93,7 +90,7 @@ func (s *session) untilRest(ctx context.Context, goal api.GoalState, handle func
 			err = s.reconnect(ctx, err)
 		}
 		if err != nil {
-			return goal, err
+			return it, err
 		}
 	}
 }
@@ -113,12 +110,4 @@ func (s *session) ask(ctx context.Context, item domain.InboxItem) string {
 	case <-ctx.Done():
 		return ""
 	}
-}
-
-func getGoal(ctx context.Context, c *connection, id string) (api.GoalState, error) {
-	return client.Get[api.GoalState](ctx, c.Client, client.Path("goals", id))
-}
-
-func answerItem(ctx context.Context, c *connection, id, answer string) (api.GoalState, error) {
-	return client.Post[api.GoalState](ctx, c.Client, client.Path("inbox", id, "decide"), api.Reply{Answer: answer})
 }

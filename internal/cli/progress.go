@@ -24,7 +24,7 @@ type progress struct {
 	out      io.Writer
 	paint    painter
 	live     bool
-	goal     domain.Goal
+	mandate  domain.Mandate
 	since    time.Time
 	done     chan struct{}
 	spinning sync.WaitGroup
@@ -40,11 +40,11 @@ type progress struct {
 	checks   map[string]domain.CheckProgress
 }
 
-func newProgress(out io.Writer, goal api.GoalState) *progress {
+func newProgress(out io.Writer, run api.RunStanding) *progress {
 	p := &progress{
 		out: out, paint: painterFor(out), live: isTerminal(out) && os.Getenv("TERM") != "dumb",
-		goal: goal.Goal, since: time.Now().Add(-goal.Elapsed.Std()), done: make(chan struct{}),
-		attempt: goal.Attempts, phase: "waiting for a free sandbox", spend: goal.Spend, checks: map[string]domain.CheckProgress{},
+		mandate: run.Mandate, since: time.Now().Add(-run.Elapsed.Std()), done: make(chan struct{}),
+		attempt: run.Attempts, phase: "waiting for a free sandbox", spend: run.Spend, checks: map[string]domain.CheckProgress{},
 	}
 	if p.live {
 		p.spinning.Go(p.spin)
@@ -112,13 +112,13 @@ func (p *progress) noteLocked(event domain.Event) string {
 			p.phase, p.activity = text, ""
 		}
 		return unlessLive("  " + text)
-	case domain.EventToolCall:
+	case domain.EventToolCall, domain.EventCall:
 		p.activity = text
 		return unlessLive("    " + text)
 	case domain.EventOutput:
 		output := strings.TrimSpace(event.Text)
 		p.activity = plain(domain.Headline(output[strings.LastIndexAny(output, "\r\n")+1:], 200))
-	case domain.EventMessage:
+	case domain.EventMessage, domain.EventThread:
 		return "  " + p.paint.in(faint, text)
 	case domain.EventCharge:
 		p.spend = max(p.spend, dataOf[domain.Charged](event).RunSpend)
@@ -146,11 +146,11 @@ func (p *progress) blockLocked() []string {
 	}
 	spinner := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	lines := []string{"", fmt.Sprintf("%c %s  %s", spinner[p.frame%len(spinner)], p.phase,
-		p.paint.in(faint, fmt.Sprintf("attempt %d · %s of %s · %s", max(p.attempt, 1), p.spend, p.goal.Budget.Cost, time.Since(p.since).Round(time.Second))))}
+		p.paint.in(faint, fmt.Sprintf("attempt %d · %s of %s · %s", max(p.attempt, 1), p.spend, p.mandate.Budget.Cost, time.Since(p.since).Round(time.Second))))}
 	if p.activity != "" {
 		lines = append(lines, "  "+p.paint.in(faint, strings.ReplaceAll(p.activity, "\t", " ")))
 	}
-	for _, criterion := range p.goal.Criteria {
+	for _, criterion := range p.mandate.Criteria {
 		check, state := p.checks[criterion.ID], "not run yet"
 		if check.Tree != "" {
 			state = strings.Replace(string(check.Status), string(domain.Pending), "running", 1) + " on " + check.Tree

@@ -8,9 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"agentos/internal/api"
 	"agentos/internal/domain"
-	"agentos/internal/workspace"
 )
 
 // The functions here return text that is safe for a terminal: whatever came from
@@ -40,45 +38,57 @@ func (f *fields) add(name, value string) {
 	}
 }
 
-// header shows what a goal may do and reach.
-func header(paint painter, goal domain.Goal) string {
-	w, route := goal.Workspace, goal.Route
+// header shows what a goal or a task may do and reach.
+func header(paint painter, it subject) string {
 	f := &fields{paint: paint}
-	fmt.Fprintf(f, "%s  %s\n", paint.in(bold, plain(goal.Title)), paint.in(faint, goal.ID))
-	f.add("repo", fmt.Sprintf("%s at %s", w.Repo.Source, domain.Short(w.Base)))
-	f.add("agent", fmt.Sprintf("%s with %s, in %s", route.Backend, cmp.Or(route.Model, "any priced model that has a key"), route.Target))
-	f.add("limits", goal.Budget.String())
-	if w.Setup.Custom {
-		f.add("setup", w.Setup.Command)
-	} else if len(w.Setup.Ecosystems) > 0 {
-		f.add("setup", "detected for "+strings.Join(w.Setup.Ecosystems, ", ")+":\n"+w.Setup.Command)
+	fmt.Fprintf(f, "%s  %s\n", paint.in(bold, plain(it.Title)), paint.in(faint, it.id))
+	if it.project != domain.DefaultProject {
+		f.add("project", it.project)
 	}
-	f.add("services", strings.Join(slices.Sorted(maps.Keys(w.Services)), ", "))
-	f.add("network", cmp.Or(strings.Join(workspace.Hosts(goal.Mandate), ", "), "none"))
+	f.add("agent", fmt.Sprintf("%s: %s with %s, in %s", it.Agent, it.Route.Backend, cmp.Or(it.Route.Model, "any priced model"), it.Route.Target))
+	f.add("limits", it.Budget.String())
+	for _, c := range it.Workspace.Checkouts {
+		place := fmt.Sprintf("%s at %s", c.Repo.Source, domain.Short(c.Base))
+		if !c.Write {
+			place += ", to read"
+		}
+		f.add("repo", place)
+		if c.Setup.Custom {
+			f.add("setup", c.Setup.Command)
+		} else if len(c.Setup.Ecosystems) > 0 {
+			f.add("setup", "detected for "+strings.Join(c.Setup.Ecosystems, ", ")+":\n"+c.Setup.Command)
+		}
+		f.add("services", strings.Join(slices.Sorted(maps.Keys(c.Services)), ", "))
+	}
+	reach := func(kind domain.GrantKind) string { return strings.Join(it.Manifest.Resources(kind), ", ") }
+	f.add("network", cmp.Or(reach(domain.GrantHost), "none"))
+	f.add("forwards", reach(domain.GrantForward))
+	f.add("tools", reach(domain.GrantTool))
+	if secrets := reach(domain.GrantSecret); secrets != "" {
+		f.add("secrets", secrets+": the agent can read these")
+	}
 	return f.String()
 }
 
-// show prints where a goal stands, and what to do next.
-func (s *session) show(goal api.GoalState) error {
-	return s.showWith(goal, strings.Join(nextSteps(goal), "\n"))
-}
+// show prints where a goal or a task stands, and what to do next.
+func (s *session) show(it subject) error { return s.showWith(it, strings.Join(nextSteps(it), "\n")) }
 
-func (s *session) showWith(goal api.GoalState, next string) error {
+func (s *session) showWith(it subject, next string) error {
 	if s.json {
-		return s.printJSON(goal)
+		return s.printJSON(it.whole)
 	}
-	_, err := fmt.Fprint(s.stdout, summary(painterFor(s.stdout), goal, next))
+	_, err := fmt.Fprint(s.stdout, summary(painterFor(s.stdout), it, next))
 	return err
 }
 
-func summary(paint painter, goal api.GoalState, next string) string {
+func summary(paint painter, it subject, next string) string {
 	f := &fields{paint: paint}
-	fmt.Fprintf(f, "\n%s  %s  %s\n", headline(paint, goal.Goal), plain(goal.Title), paint.in(faint, goal.ID))
-	if ending := goal.Ending; ending != nil {
+	fmt.Fprintf(f, "\n%s  %s  %s\n", headline(paint, it), plain(it.Title), paint.in(faint, it.id))
+	if ending := it.Ending; ending != nil {
 		f.add("why", ending.Cause)
 		f.add("output", domain.Clip(strings.TrimSpace(ending.Output), 3000))
 	}
-	for _, criterion := range goal.Criteria {
+	for _, criterion := range it.Criteria {
 		note := cmp.Or(criterion.Summary, "not judged yet")
 		if criterion.Approval != nil {
 			note = strings.TrimPrefix(criterion.Summary+"; accepted by "+criterion.Approval.By, "; ")
@@ -86,15 +96,24 @@ func summary(paint painter, goal api.GoalState, next string) string {
 		name := cmp.Or(criterion.Evaluator.Command, criterion.Statement)
 		fmt.Fprintf(f, "  %s %s  %s\n", mark(paint, criterion.Status), plain(domain.Headline(name, 100)), paint.in(faint, plain(note)))
 	}
-	if goal.Route.Command == "" && goal.Question == nil {
-		f.add("agent", domain.Clip(goal.Summary, 1200))
+	if it.Question == nil && (it.Route.Command == "" || it.task != nil && it.Status == domain.Completed) {
+		f.add("it says", domain.Clip(it.Summary, 1200))
 	}
-	if goal.Commit != "" {
-		f.add("branch", fmt.Sprintf("%s at %s", cmp.Or(goal.Branch, "none yet; the work is"), domain.Short(goal.Commit)))
+	for _, change := range it.Changes {
+		text := fmt.Sprintf("%s at %s", cmp.Or(change.Branch, "none yet; the work is"), domain.Short(change.Commit))
+		if len(it.Workspace.Checkouts) > 1 {
+			text += " in " + change.Repo
+		}
+		f.add("branch", text)
 	}
-	f.add("spent", fmt.Sprintf("%s of %s, in %s and %s", goal.Spend, goal.Budget.Cost, domain.Count(goal.Attempts, "attempt"), goal.Elapsed.Std().Round(time.Second)))
-	if goal.Question != nil {
-		fmt.Fprintf(f, "\n%s\n", question(paint, *goal.Question))
+	if it.task != nil {
+		for _, attachment := range it.task.Attachments {
+			f.add("attached", attachment.Name+": agentos artifact "+attachment.ID)
+		}
+	}
+	f.add("spent", fmt.Sprintf("%s of %s, in %s and %s", it.Spend, it.Budget.Cost, domain.Count(it.Attempts, "attempt"), it.Elapsed.Std().Round(time.Second)))
+	if it.Question != nil {
+		fmt.Fprintf(f, "\n%s\n", question(paint, *it.Question))
 	}
 	if next != "" {
 		fmt.Fprintf(f, "\n%s\n", plain(next))
@@ -102,43 +121,45 @@ func summary(paint painter, goal api.GoalState, next string) string {
 	return f.String()
 }
 
-func headline(paint painter, goal domain.Goal) string {
-	judged := slices.ContainsFunc(goal.Criteria, func(c domain.Criterion) bool { return c.Approval != nil })
+func headline(paint painter, it subject) string {
+	judged := slices.ContainsFunc(it.Criteria, func(c domain.Criterion) bool { return c.Approval != nil })
 	switch {
-	case goal.Status == domain.Completed && judged:
+	case it.Status == domain.Completed && len(it.Criteria) == 0:
+		return paint.in(green, "Done, unverified")
+	case it.Status == domain.Completed && judged:
 		return paint.in(green, "Completed on your judgement")
-	case goal.Status == domain.Completed:
+	case it.Status == domain.Completed:
 		return paint.in(green, "Completed and proven")
-	case goal.Status == domain.Stopped:
-		return paint.in(red, fmt.Sprintf("Stopped (%s)", goal.StopReason))
-	case goal.Status == domain.Blocked:
+	case it.Status == domain.Stopped:
+		return paint.in(red, fmt.Sprintf("Stopped (%s)", it.StopReason))
+	case it.Status == domain.Blocked:
 		return paint.in(yellow, "Waiting for you")
 	default:
-		status := strings.ReplaceAll(string(goal.Status), "-", " ")
+		status := strings.ReplaceAll(string(it.Status), "-", " ")
 		return paint.in(bold, strings.ToUpper(status[:1])+status[1:])
 	}
 }
 
-func nextSteps(goal api.GoalState) []string {
+func nextSteps(it subject) []string {
 	var steps []string
-	if goal.Commit != "" {
-		steps = append(steps, "Read the change:  agentos diff "+goal.ID)
+	if it.Commit != "" {
+		steps = append(steps, "Read the change:  agentos diff "+it.id)
 	}
 	switch {
-	case goal.Status == domain.AwaitingApproval:
-		steps = append(steps, "Start it:  agentos goal approve "+goal.ID)
-	case goal.Status == domain.Active:
-		steps = append(steps, "Follow it:  agentos logs "+goal.ID+" -f")
-	case goal.Commit != "" && goal.Branch == "":
-		steps = append(steps, "Get its branch:   agentos checkout "+goal.ID)
-	case goal.Status == domain.Completed && goal.Branch != "":
-		steps = append(steps, "Take it:          git merge "+goal.Branch)
+	case it.Status == domain.AwaitingApproval:
+		steps = append(steps, "Start it:  "+it.command("approve"))
+	case it.Status == domain.Active:
+		steps = append(steps, "Follow it:  agentos logs "+it.id+" -f")
+	case it.Commit != "" && it.Branch == "" && it.StopReason != domain.StopPolicy:
+		steps = append(steps, "Get its branch:   agentos checkout "+it.id)
+	case it.Status == domain.Completed && it.Branch != "":
+		steps = append(steps, "Take it:          git merge "+it.Branch)
 	}
-	if goal.Question != nil {
-		steps = append(steps, "Answer:           agentos inbox answer "+goal.Question.ID+" TEXT")
+	if it.Question != nil {
+		steps = append(steps, "Answer:           agentos inbox answer "+it.Question.ID+" TEXT")
 	}
-	if goal.Ending != nil && goal.Ending.Remedy != "" {
-		steps = append(steps, goal.Ending.Remedy)
+	if it.Ending != nil && it.Ending.Remedy != "" {
+		steps = append(steps, it.Ending.Remedy)
 	}
 	return steps
 }
@@ -146,7 +167,11 @@ func nextSteps(goal api.GoalState) []string {
 // question shows all that it takes to decide.
 func question(paint painter, item domain.InboxItem) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s  %s\n", paint.in(bold, plain(item.Question.Question)), paint.in(faint, item.ID))
+	asker := ""
+	if item.Kind == domain.AboutTask {
+		asker = item.Agent + " asks: "
+	}
+	fmt.Fprintf(&b, "%s  %s\n", paint.in(bold, plain(asker+item.Question.Question)), paint.in(faint, item.ID+", "+string(item.Severity)))
 	for _, doubt := range item.Evidence {
 		fmt.Fprintf(&b, "\n  %s\n", plain(doubt.Summary))
 		if doubt.Detail != "" {
@@ -157,10 +182,17 @@ func question(paint painter, item domain.InboxItem) string {
 			fmt.Fprintf(&b, "  The whole diff: agentos artifact %s\n", doubt.ArtifactID)
 		}
 	}
-	fmt.Fprintf(&b, "\n  %s\n\n", plain(item.Recommendation))
+	fmt.Fprintf(&b, "\n%s\n\n", indent(plain(item.Recommendation), "  "))
 	for i, option := range item.Options {
-		fmt.Fprintf(&b, "  %d  %s %s\n", i+1, paint.in(bold, fmt.Sprintf("%-7s", plain(option.ID))), plain(option.Consequence))
+		name := ""
+		if item.Kind != domain.AboutTask {
+			name = fmt.Sprintf("%-9s", plain(option.ID))
+		}
+		fmt.Fprintf(&b, "  %d  %s%s\n", i+1, paint.in(bold, name), strings.TrimSpace(indent(plain(option.Consequence), "       ")))
 	}
-	fmt.Fprintf(&b, "  %s", paint.in(faint, fmt.Sprintf("With no answer by %s: %s.", when(item.DueAt), plain(item.Default))))
+	if item.Kind == domain.AboutApproval {
+		fmt.Fprintf(&b, "  To change the arguments: agentos inbox answer %s approve --edit\n", item.ID)
+	}
+	fmt.Fprintf(&b, "  %s", paint.in(faint, fmt.Sprintf("With no answer by %s: %s", when(item.DueAt), plain(item.Default))))
 	return b.String()
 }

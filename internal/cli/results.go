@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,31 +22,30 @@ import (
 
 func (s *session) logsCommand() *cobra.Command {
 	var follow bool
-	command := s.command("logs ID", "Print a goal's events", func(ctx context.Context, c *connection, args []string) error {
-		goal, err := getGoal(ctx, c, args[0])
+	command := s.command("logs ID", "Print the events of a goal or a task", func(ctx context.Context, c *connection, args []string) error {
+		it, err := c.subject(ctx, args[0])
 		if err != nil {
 			return err
 		}
 		if follow {
-			goal.LastEvent = 0
-			_, err = s.untilRest(ctx, goal, func(event domain.Event) { _ = s.print(event, logLine(event)) })
+			_, err = s.untilRest(ctx, it, 0, func(event domain.Event) { _ = s.print(event, logLine(event)) })
 			return err
 		}
 		all := store.Page[domain.Event]{Items: []domain.Event{}}
-		err = c.Follow(ctx, goal.RunID, 0, func(event domain.Event) bool {
+		err = c.Follow(ctx, it.RunID, 0, func(event domain.Event) bool {
 			if s.json {
 				all.Items = append(all.Items, event)
 			} else {
 				_ = s.print(nil, logLine(event)) // a closed pipe ends the process
 			}
-			return event.Seq < goal.LastEvent
+			return event.Seq < it.LastEvent
 		})
 		if err != nil || !s.json {
 			return err
 		}
 		return s.printJSON(all)
 	})
-	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the goal rests; with --json, one event to a line")
+	command.Flags().BoolVarP(&follow, "follow", "f", false, "go on until it rests; with --json, one event to a line")
 	return command
 }
 
@@ -58,8 +59,8 @@ func logLine(event domain.Event) string {
 }
 
 func (s *session) diffCommand() *cobra.Command {
-	return s.command("diff ID", "Print the patch from a goal's base to its latest work", func(ctx context.Context, c *connection, args []string) error {
-		return s.download(func(w io.Writer) error { return c.Download(ctx, client.Path("goals", args[0], "diff"), w) })
+	return s.command("diff ID", "Print the patch from the base of a goal or a task to its latest work", func(ctx context.Context, c *connection, args []string) error {
+		return s.download(func(w io.Writer) error { return c.Download(ctx, pathOf(args[0], "diff"), w) })
 	})
 }
 
@@ -70,16 +71,13 @@ func (s *session) artifactCommand() *cobra.Command {
 }
 
 func (s *session) checkoutCommand() *cobra.Command {
-	return s.command("checkout ID", "Bring a goal's branch into the repository here, without switching to it", func(ctx context.Context, c *connection, args []string) error {
-		dir, err := os.Getwd()
+	var name string
+	command := s.command("checkout ID", "Bring the branch of a goal or a task into the repository here, without switching to it", func(ctx context.Context, c *connection, args []string) error {
+		here, err := repo.FindCheckout(ctx, ".")
 		if err != nil {
 			return err
 		}
-		here, err := repo.FindCheckout(ctx, dir)
-		if err != nil {
-			return err
-		}
-		goal, err := getGoal(ctx, c, args[0])
+		it, err := c.subject(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -88,13 +86,21 @@ func (s *session) checkoutCommand() *cobra.Command {
 			return err
 		}
 		defer os.Remove(bundle.Name())
-		if err := errors.Join(c.Download(ctx, client.Path("goals", goal.ID, "bundle"), bundle), bundle.Close()); err != nil {
+		if err := errors.Join(c.Download(ctx, pathOf(it.id, "bundle")+"?repo="+url.QueryEscape(name), bundle), bundle.Close()); err != nil {
 			return err
 		}
-		branch := cmp.Or(goal.Branch, attempt.BranchName(goal.Title, goal.ID))
-		if err := here.FetchBundle(ctx, bundle.Name(), goal.Commit, branch); err != nil {
+		var change domain.RepoChange
+		for _, each := range slices.Backward(it.Changes) {
+			if name == "" || each.Repo == name {
+				change = each
+			}
+		}
+		change.Branch = cmp.Or(change.Branch, attempt.BranchName(it.Title, it.id))
+		if err := here.FetchBundle(ctx, bundle.Name(), change.Commit, change.Branch); err != nil {
 			return err
 		}
-		return s.print(map[string]string{"branch": branch, "commit": goal.Commit}, fmt.Sprintf("The work is on the branch %s.\nLook at it with: git switch %[1]s", branch))
+		return s.print(change, fmt.Sprintf("The work is on the branch %s.\nLook at it with: git switch %[1]s", change.Branch))
 	})
+	command.Flags().StringVar(&name, "repo", "", "the `NAME` of the repository, if it changed several (default the first)")
+	return command
 }

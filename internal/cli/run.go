@@ -24,9 +24,8 @@ import (
 
 func (s *session) runCommand() *cobra.Command {
 	var detach bool
-	command := s.filingCommand("run", "Have an agent reach a goal, and prove it with checks", true, func(ctx context.Context, goal api.GoalState) error {
-		goal.LastEvent = 0
-		return s.carryOn(ctx, goal, detach)
+	command := s.filingCommand("run", "Have an agent reach a goal, and prove it with checks", true, func(ctx context.Context, goal subject) error {
+		return s.carryOn(ctx, goal, 0, detach)
 	})
 	command.Long = `File and approve a goal on the repository's HEAD, follow it, and leave a branch.
 
@@ -38,7 +37,7 @@ Ctrl-C only detaches.`
 }
 
 // filingCommand returns a command that files a goal, and then hands it to next.
-func (s *session) filingCommand(name, short string, approve bool, next func(context.Context, api.GoalState) error) *cobra.Command {
+func (s *session) filingCommand(name, short string, approve bool, next func(context.Context, subject) error) *cobra.Command {
 	request, spec := intake.GoalRequest{Approve: approve}, ""
 	command := &cobra.Command{
 		Use: name + " GOAL", Short: short,
@@ -49,13 +48,9 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 			return arguments(command, args)
 		},
 		RunE: func(command *cobra.Command, args []string) error {
-			request.Objective = strings.Join(args, "")
-			if spec != "" {
-				text, err := readSpec(spec)
-				if err != nil {
-					return err
-				}
-				request.Objective = strings.TrimSpace(request.Objective + "\n\n" + text)
+			var err error
+			if request.Objective, err = withSpec(strings.Join(args, ""), spec); err != nil {
+				return err
 			}
 			goal, err := s.file(command.Context(), request)
 			if err != nil {
@@ -66,6 +61,15 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 	}
 	goalFlags(command.Flags(), &request, &spec)
 	return command
+}
+
+// withSpec adds the content of a file, if one is named, to text.
+func withSpec(text, path string) (string, error) {
+	if path == "" {
+		return text, nil
+	}
+	spec, err := readSpec(path)
+	return strings.TrimSpace(text + "\n\n" + spec), err
 }
 
 func readSpec(path string) (string, error) {
@@ -93,12 +97,13 @@ func readSpec(path string) (string, error) {
 }
 
 // file sends a goal to the server, and shows its bounds.
-func (s *session) file(ctx context.Context, request intake.GoalRequest) (goal api.GoalState, err error) {
+func (s *session) file(ctx context.Context, request intake.GoalRequest) (goal subject, err error) {
 	if err := request.Validate(); err != nil {
 		return goal, err
 	}
 	var uncommitted []string
-	if !repo.IsRemote(request.Repo) {
+	_, statErr := os.Stat(request.Repo)
+	if named := statErr != nil && !strings.Contains(request.Repo, "/"); !named && !repo.IsRemote(request.Repo) {
 		if uncommitted, err = pin(ctx, &request); err != nil {
 			return goal, err
 		}
@@ -108,14 +113,31 @@ func (s *session) file(ctx context.Context, request intake.GoalRequest) (goal ap
 		return goal, err
 	}
 	request.Local = c.local()
-	if goal, err = client.Post[api.GoalState](ctx, c.Client, "/goals", request); err != nil {
+	if request.Project == "" {
+		request.Project = s.pushedProjectHere(ctx, c)
+	}
+	if goal, err = ofGoal(client.Post[api.GoalState](ctx, c.Client, "/goals", request)); err != nil {
 		return goal, err
 	}
-	fmt.Fprintln(s.stderr, header(painterFor(s.stderr), goal.Goal))
+	fmt.Fprintln(s.stderr, header(painterFor(s.stderr), goal))
 	if n := len(uncommitted); n > 0 {
 		s.notice("Uncommitted changes are left out (%s): %s\n", domain.Count(n, "path"), domain.Headline(strings.Join(uncommitted[:min(n, 20)], ", "), 160))
 	}
 	return goal, nil
+}
+
+// pushedProjectHere is the project of ./agentos.yml, if the operator has pushed it. A
+// repository that merely holds such a file gets the default project, and none of the file's settings.
+func (s *session) pushedProjectHere(ctx context.Context, c *connection) string {
+	slug, err := projectHere()
+	if err == nil && slug != domain.DefaultProject {
+		_, err = client.Get[struct{}](ctx, c.Client, client.Path("projects", slug))
+	}
+	if err != nil {
+		s.notice("./%s is not used, as its project has not been pushed.", projectFile)
+		return domain.DefaultProject
+	}
+	return slug
 }
 
 // pin names a local repository by its top folder and its commit by its id. It returns the paths that the commit leaves out.

@@ -4,8 +4,11 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"agentos/internal/domain"
@@ -20,11 +23,11 @@ func Decide(s *domain.RunState, now time.Time) []domain.Decision {
 	if s.Run.Ending != nil {
 		return deliver(s)
 	}
-	if question := s.OpenQuestion(); question != nil {
-		if !now.Before(question.DueAt) {
-			return one(stop(s, domain.StopPolicy, "nobody answered the question in time: "+question.Question.Question, "", ""))
-		}
+	// A run with a question about its result rests, so the operator can look at the branch.
+	if question := s.OpenQuestion(); question != nil && question.Kind == domain.AboutResult {
 		return deliver(s)
+	} else if question != nil {
+		return nil
 	}
 	next := work(s, now)
 	// A result that is already judged is worth more than a stop.
@@ -45,10 +48,15 @@ func Wake(s *domain.RunState, now time.Time) time.Time {
 	if s.Run.Ending != nil || s.Run.Status == domain.AwaitingApproval {
 		return time.Time{}
 	}
-	if question := s.OpenQuestion(); question != nil {
-		return question.DueAt
-	}
 	var wake time.Time
+	for _, item := range s.Inbox {
+		if item.Status == domain.ItemOpen && (wake.IsZero() || item.DueAt.Before(wake)) {
+			wake = item.DueAt
+		}
+	}
+	if !wake.IsZero() {
+		return wake
+	}
 	if slices.ContainsFunc(s.Attempts, func(a *domain.Attempt) bool { return a.Status == domain.Running && a.EndedAt.IsZero() }) {
 		wake = now.Add(s.Run.Budget.Time.Std() - s.Elapsed(now))
 	}
@@ -61,21 +69,17 @@ func Wake(s *domain.RunState, now time.Time) time.Time {
 // work moves the task along: build, check, judge.
 func work(s *domain.RunState, now time.Time) []domain.Decision {
 	for _, a := range s.Attempts[s.Run.ResumedAfter:] {
-		if !a.Live() && a.End.Reason == domain.EndError && a.Kind != domain.KindDelivery {
-			decision := stop(s, domain.StopError, a.End.Cause, a.End.Output, "")
-			if a.End.Remedy != "" {
-				decision.Ending.Remedy = a.End.Remedy
-			}
-			return one(decision)
+		if !a.Live() && a.Kind != domain.KindDelivery && (a.End.Reason == domain.EndError || a.End.Reason == domain.EndDenied) {
+			return one(stopOn(s, a.End, ""))
 		}
 	}
 	next := build(s, now)
 	if slices.ContainsFunc(next, func(d domain.Decision) bool { return d.Ending != nil }) {
 		return next
 	}
-	if s.Baseline() == nil && !isLive(s.Latest(domain.KindBaseline)) {
+	if len(s.Run.Criteria) > 0 && s.Baseline() == nil && !isLive(s.Latest(domain.KindBaseline)) {
 		next = append(next, dispatch(s, domain.Continue, "the checks must be tried on the base, to know what passing proves",
-			domain.Dispatch{Kind: domain.KindBaseline, From: s.Run.Workspace.Base}))
+			domain.Dispatch{Kind: domain.KindBaseline, From: s.Run.Workspace.Bases()}))
 	}
 	return next
 }
@@ -85,9 +89,13 @@ func build(s *domain.RunState, now time.Time) []domain.Decision {
 	agent := s.Latest(domain.KindAgent)
 	switch {
 	case agent == nil:
-		return one(dispatch(s, domain.Continue, "the task is ready", domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commit}))
+		return one(dispatch(s, domain.Continue, "the task is ready", domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commits}))
 	case agent.Live():
 		return nil
+	case answeredSince(s, agent) && agent.End.Reason != domain.EndSpend:
+		return one(carryOn(s, agent, "the operator has answered"))
+	case agent.End.Reason == domain.EndFinished && len(s.Run.Criteria) == 0:
+		return one(complete("the agent says that it is done; nothing was checked", domain.Assessment{Confidence: domain.Low}))
 	case agent.End.Reason == domain.EndFinished:
 		return judge(s, agent, now)
 	case agent.End.Reason.Failure():
@@ -95,8 +103,17 @@ func build(s *domain.RunState, now time.Time) []domain.Decision {
 	case agent.End.Reason == domain.EndSpend && slices.Index(s.Attempts, agent) >= s.Run.ResumedAfter:
 		return one(stopOnSpend(s, agent.End))
 	default:
-		return one(carryOn(s, agent))
+		return one(carryOn(s, agent, fmt.Sprintf("attempt %d was cut short (%s)", agent.Number, agent.End.Reason)))
 	}
+}
+
+// answeredSince reports an answer that came after the agent's sandbox was gone.
+func answeredSince(s *domain.RunState, agent *domain.Attempt) bool {
+	return slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool {
+		// Whether a call ran changes nothing for an agent that has finished without it, unless it did not.
+		settled := item.Kind == domain.AboutOutcome && item.Chose(domain.OptionHappened)
+		return item.AttemptID == agent.ID && item.Answer != nil && !settled && !item.SettledAt.Before(agent.EndedAt)
+	})
 }
 
 // judge has a finished result checked, and acts on the verdict.
@@ -107,36 +124,42 @@ func judge(s *domain.RunState, agent *domain.Attempt, now time.Time) []domain.De
 		return nil
 	case evaluation == nil:
 		return one(dispatch(s, domain.Continue, fmt.Sprintf("attempt %d says it is done; only the checks can show that", agent.Number),
-			domain.Dispatch{Kind: domain.KindCheck, From: s.Run.Commit, Subject: agent.ID}))
+			domain.Dispatch{Kind: domain.KindCheck, From: s.Run.Commits, Subject: agent.ID}))
 	case evaluation.Status == domain.Passed:
 		return one(complete("every criterion passed in a fresh sandbox", evaluation.Assessment))
 	case evaluation.Status == domain.Failed || sentBack(s, evaluation) != nil:
 		return one(retry(s))
 	}
-	if item := s.QuestionOn(evaluation.ID); item != nil && item.Answer != nil && item.Answer.Option == domain.OptionAccept {
+	if item := s.QuestionOn(evaluation.ID); item != nil && item.Chose(domain.OptionAccept) {
 		assessment := evaluation.Assessment
 		assessment.Confidence = domain.Moderate
 		return one(complete("the operator accepted the result; the checks alone did not prove it", assessment))
 	}
-	return one(escalate(evaluation, now))
+	return one(askAboutResult(evaluation, now))
 }
 
-// deliver puts work that is not yet on the branch there, once nothing else runs.
+// deliver puts work that is not yet on its branch there, once nothing else runs.
 func deliver(s *domain.RunState) []domain.Decision {
-	if !needsDelivery(s) || len(s.Live()) > 0 {
+	pending := domain.Commits{}
+	for _, checkout := range s.Run.Workspace.Checkouts {
+		name := checkout.Repo.Name
+		if commit := s.Run.Commits[name]; checkout.Repo.Local && commit != checkout.Base && commit != s.Run.Delivered[name].Commit {
+			pending[name] = commit
+		}
+	}
+	if len(pending) == 0 || len(s.Live()) > 0 {
 		return nil
 	}
-	return one(dispatch(s, domain.Continue, "the work belongs on its branch", domain.Dispatch{Kind: domain.KindDelivery, From: s.Run.Commit}))
-}
-
-// needsDelivery is false after a delivery that failed: the work is safe in the
-// mirror, and an unreachable checkout must not hold the run open.
-func needsDelivery(s *domain.RunState) bool {
-	if s.Run.Commit == s.Run.Workspace.Base || s.Run.Commit == s.Run.Delivered || !s.Run.Workspace.Repo.Local {
-		return false
-	}
 	tried := s.Latest(domain.KindDelivery)
-	return tried == nil || tried.Live() || tried.From != s.Run.Commit || tried.End.Reason != domain.EndError
+	if tried == nil || tried.End.Reason == domain.EndInterrupted || slices.Index(s.Attempts, tried) < s.Run.ResumedAfter || !maps.Equal(tried.From, tried.From.With(pending)) {
+		return one(dispatch(s, domain.Continue, "the work belongs on its branch", domain.Dispatch{Kind: domain.KindDelivery, From: pending}))
+	}
+	// A result that may not be pushed is not done. After any other failure the work
+	// is safe in the mirror, and an unreachable checkout must not hold the run open.
+	if tried.End.Reason == domain.EndDenied && s.Run.Ending != nil && s.Run.Ending.Status == domain.Completed {
+		return one(stopOn(s, tried.End, ""))
+	}
+	return nil
 }
 
 func dispatch(s *domain.RunState, action domain.Action, reason string, d domain.Dispatch) domain.Decision {
@@ -164,18 +187,19 @@ func stopOnSpend(s *domain.RunState, end *domain.End) domain.Decision {
 	if tokens := s.Run.Budget.Tokens; tokens > 0 {
 		flags += fmt.Sprintf(" --max-tokens %d", 2*tokens)
 	}
-	decision := stop(s, domain.StopSpend, end.Cause, "", flags)
-	if end.Remedy != "" {
-		decision.Ending.Remedy = end.Remedy
-	}
+	return stopOn(s, end, flags)
+}
+
+// stopOn stops the run for the reason that an attempt ended.
+func stopOn(s *domain.RunState, end *domain.End, flags string) domain.Decision {
+	rail := map[domain.EndReason]domain.StopReason{domain.EndSpend: domain.StopSpend, domain.EndDenied: domain.StopPolicy, domain.EndError: domain.StopError}
+	decision := stop(s, rail[end.Reason], end.Cause, end.Output, flags)
+	decision.Ending.Remedy = cmp.Or(end.Remedy, decision.Ending.Remedy)
 	return decision
 }
 
 func resumeWith(s *domain.RunState, flags string) string {
-	if flags != "" {
-		flags = " " + flags
-	}
-	return "To go on from here: agentos goal resume " + s.Run.GoalID + flags
+	return strings.TrimSpace("To go on from here: " + s.Command("resume") + " " + flags)
 }
 
 func isLive(a *domain.Attempt) bool { return a != nil && a.Live() }

@@ -33,14 +33,36 @@ func (t *Turn) Reclaim(a *domain.Attempt, node string, lastSeen time.Time) {
 	t.note(domain.EventPhase, a.ID, nil, "recovering %s", describe(a))
 }
 
+// leased returns the attempt, unless its lease has passed on.
+func (t *Turn) leased(attemptID string, fence int64) (*domain.Attempt, error) {
+	a := t.State.Attempt(attemptID)
+	if a == nil || a.Status != domain.Running || a.Fence != fence {
+		return nil, ErrFenced
+	}
+	return a, nil
+}
+
+// Grant records the profile and the manifest that an attempt runs with.
+func (t *Turn) Grant(attemptID string, fence int64, profileID string, manifest domain.Manifest) error {
+	a, err := t.leased(attemptID, fence)
+	if err == nil {
+		a.ProfileID, a.Manifest = profileID, &manifest
+		t.note(domain.EventManifest, a.ID, manifest, "%s has %s, under the profile %s", describe(a), domain.Count(len(manifest.Grants), "grant"), profileID)
+	}
+	return err
+}
+
 // Keep stores what is known of an attempt's outcome so far, and revokes its
 // authority. After a crash, recovery goes on from here.
 func (t *Turn) Keep(attemptID string, fence int64, outcome domain.Outcome) error {
-	a := t.State.Attempt(attemptID)
-	if a == nil || a.Status != domain.Running || a.Fence != fence {
-		return ErrFenced
+	a, err := t.leased(attemptID, fence)
+	if err != nil {
+		return err
 	}
 	a.Halted, a.End, a.Result = true, &outcome.End, outcome.Result
+	if a.EndedAt.IsZero() {
+		a.EndedAt = t.Now
+	}
 	t.Artifacts = append(t.Artifacts, outcome.Artifacts...)
 	t.Evidence = append(t.Evidence, outcome.Evidence...)
 	return nil
@@ -53,16 +75,16 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 	}
 	a := t.State.Attempt(attemptID)
 	a.Status, a.Halted = domain.Ended, false
-	if a.EndedAt.IsZero() {
-		a.EndedAt = t.Now
-	}
 	run := &t.State.Run
-	if outcome.Commit != "" && outcome.Commit != run.Commit {
-		run.Commit = outcome.Commit
+	if len(outcome.Commits) > 0 {
+		run.Commits = run.Commits.With(outcome.Commits)
 		t.grade(nil)
 	}
-	if outcome.Branch != "" {
-		run.Branch, run.Delivered = outcome.Branch, a.From
+	for _, change := range outcome.Delivered {
+		if run.Delivered == nil {
+			run.Delivered = map[string]domain.RepoChange{}
+		}
+		run.Delivered[change.Repo] = change
 	}
 	text := fmt.Sprintf("%s ended: %s", describe(a), outcome.End.Reason)
 	if outcome.End.Cause != "" {
@@ -72,12 +94,15 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 	if outcome.Evaluation != nil {
 		t.record(a, *outcome.Evaluation)
 	}
+	for i := 0; run.Ending == nil && i < len(outcome.Questions); i++ {
+		t.escalate(outcome.Questions[i], a)
+	}
 	return nil
 }
 
 // record binds an evaluation to what its attempt was dispatched to judge.
 func (t *Turn) record(a *domain.Attempt, e domain.Evaluation) {
-	e.ID, e.RunID, e.AttemptID, e.Subject, e.Digest, e.CreatedAt = t.NewID("v"), a.RunID, a.ID, a.Subject, a.From, t.Now
+	e.ID, e.RunID, e.AttemptID, e.Subject, e.Digest, e.CreatedAt = t.NewID("v"), a.RunID, a.ID, a.Subject, a.From.Digest(), t.Now
 	t.State.Evaluations = append(t.State.Evaluations, &e)
 	if a.Kind == domain.KindBaseline {
 		t.note(domain.EventEvaluation, a.ID, e, "on the base: %s", e.Status)

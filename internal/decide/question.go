@@ -1,9 +1,9 @@
 package decide
 
 import (
-	"slices"
-	"strconv"
-	"strings"
+	"bytes"
+	"encoding/json"
+	"fmt"
 	"time"
 
 	"agentos/internal/domain"
@@ -36,11 +36,12 @@ var phrasing = map[domain.DoubtKind]struct{ question, recommendation string }{
 	},
 }
 
-func escalate(evaluation *domain.Evaluation, now time.Time) domain.Decision {
+func askAboutResult(evaluation *domain.Evaluation, now time.Time) domain.Decision {
 	first := evaluation.Doubts[0]
 	return domain.Decision{
 		Action: domain.Escalate, Reason: first.Summary, Assessment: evaluation.Assessment,
 		Question: &domain.Question{
+			Kind:           domain.AboutResult,
 			Severity:       domain.Moderate,
 			Question:       phrasing[first.Kind].question,
 			Evidence:       evaluation.Doubts,
@@ -57,24 +58,45 @@ func escalate(evaluation *domain.Evaluation, now time.Time) domain.Decision {
 	}
 }
 
-// synonyms are whole answers that stand for an option.
-var synonyms = map[string]string{
-	"yes": domain.OptionAccept, "y": domain.OptionAccept, "approve": domain.OptionAccept,
-	"no": domain.OptionRetry, "n": domain.OptionRetry, "reject": domain.OptionRetry,
+// ApprovalQuestion holds a call for the operator.
+func ApprovalQuestion(call domain.Call, agent string, now time.Time) domain.Question {
+	options := []domain.Option{{ID: domain.OptionApprove, Consequence: "make the call once, with these arguments or with yours"}}
+	severity := domain.High
+	// A standing approval for a graver class takes an edit of the project.
+	if call.Class == domain.External {
+		severity = domain.Moderate
+		options = append(options, domain.Option{ID: domain.OptionAlways, Consequence: "make it, and let " + agent + " use this tool from now on without asking"})
+	}
+	return domain.Question{
+		Kind: domain.AboutApproval, Severity: severity, Call: &call,
+		Question:       fmt.Sprintf("May %s call %s?", agent, call.Name()),
+		Evidence:       []domain.Doubt{{Kind: domain.DoubtCall, Summary: fmt.Sprintf("The call is classed as %s. Its exact arguments:", call.Class), Detail: indented(call.Arguments)}},
+		Recommendation: "Approve only if these arguments are what the task calls for. Outside content may have misled the agent.",
+		Options:        append(options, domain.Option{ID: domain.OptionDeny, Consequence: "do not make it; any other text does so too, and goes to the agent"}),
+		Default:        domain.OptionDeny, DueAt: now.Add(answerWithin),
+	}
 }
 
-// readAnswer takes an option by name or number. Anything else is an instruction
-// for the agent, so that no sentence can approve by accident.
-func readAnswer(question domain.Question, text string) (option, instruction string) {
-	word := strings.ToLower(strings.TrimRight(text, ".!"))
-	if n, err := strconv.Atoi(word); err == nil && n >= 1 && n <= len(question.Options) {
-		return question.Options[n-1].ID, ""
+// OutcomeQuestion asks whether a call ran whose answer never came.
+func OutcomeQuestion(call domain.Call, now time.Time) domain.Question {
+	return domain.Question{
+		Kind: domain.AboutOutcome, Severity: domain.High, Call: &call,
+		Question:       fmt.Sprintf("Did this call to %s take effect?", call.Name()),
+		Evidence:       []domain.Doubt{{Kind: domain.DoubtCall, Summary: "It was sent, and no answer came back. It will not be sent again. Its arguments:", Detail: indented(call.Arguments)}},
+		Recommendation: fmt.Sprintf("Look in %s before you answer.", call.Server),
+		Options: []domain.Option{
+			{ID: domain.OptionHappened, Consequence: "the agent goes on as if it had succeeded"},
+			{ID: domain.OptionFailed, Consequence: "the agent is told that it did not run, and may ask for it anew"},
+			{ID: domain.OptionStop, Consequence: "stop, and keep the work"},
+		},
+		Default: domain.OptionStop, DueAt: now.Add(answerWithin),
 	}
-	if named, ok := synonyms[word]; ok {
-		word = named
+}
+
+func indented(arguments json.RawMessage) string {
+	var text bytes.Buffer
+	if json.Indent(&text, arguments, "", "  ") != nil {
+		return string(arguments)
 	}
-	if slices.ContainsFunc(question.Options, func(o domain.Option) bool { return o.ID == word }) {
-		return word, ""
-	}
-	return domain.OptionRetry, text
+	return text.String()
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,9 +37,9 @@ func failures(s *domain.RunState) []failure {
 			continue
 		}
 		if evaluation.Status == domain.Failed {
-			all = append(all, failure{a, "the checks rejected its result", evaluation.Failure, evaluation.Signature})
+			all = append(all, failure{a, "the checks rejected the result", evaluation.Failure, evaluation.Signature})
 		} else if answer := sentBack(s, evaluation); answer != nil {
-			all = append(all, failure{a, "the operator sent its result back", objection(evaluation, answer), domain.Hash(evaluation.Signature, answer.Text)})
+			all = append(all, failure{a, "the operator sent the result back", objection(evaluation, answer), domain.Hash(evaluation.Signature, answer.Text)})
 		}
 	}
 	return all
@@ -52,7 +53,7 @@ func sentBack(s *domain.RunState, evaluation *domain.Evaluation) *domain.Answer 
 	}
 	for _, earlier := range slices.Backward(s.Evaluations) {
 		item := s.QuestionOn(earlier.ID)
-		if earlier.Signature == evaluation.Signature && item != nil && item.Answer != nil && item.Answer.Option == domain.OptionRetry {
+		if earlier.Signature == evaluation.Signature && item != nil && item.Chose(domain.OptionRetry) {
 			return item.Answer
 		}
 	}
@@ -76,22 +77,25 @@ func objection(evaluation *domain.Evaluation, answer *domain.Answer) string {
 func retry(s *domain.RunState) domain.Decision {
 	all := failures(s)
 	latest := all[len(all)-1]
-	repeats := 0
+	used, repeats := 0, 0
 	for _, f := range all {
-		if f.signature == latest.signature && slices.Index(s.Attempts, f.attempt) >= s.Run.ResumedAfter {
-			repeats++
+		if slices.Index(s.Attempts, f.attempt) >= s.Run.ResumedAfter {
+			if used++; f.signature == latest.signature {
+				repeats++
+			}
 		}
 	}
-	if repeats >= sameFailureLimit {
-		return stop(s, domain.StopStuck, fmt.Sprintf("%d attempts failed in the same way: %s", repeats, latest.cause), latest.output, raiseAttempts(s, len(all)))
-	}
-	if len(all) >= s.Run.Budget.Attempts {
-		cause := fmt.Sprintf("it used its %s; in the last, %s", domain.Count(s.Run.Budget.Attempts, "attempt"), latest.cause)
-		return stop(s, domain.StopStuck, cause, latest.output, raiseAttempts(s, len(all)))
+	switch {
+	case repeats >= sameFailureLimit:
+		return stop(s, domain.StopStuck, fmt.Sprintf("%d attempts failed in the same way: %s", repeats, latest.cause), latest.output, "")
+	case used >= s.Run.Budget.Attempts && used == 1:
+		return stop(s, domain.StopStuck, latest.cause, latest.output, "")
+	case used >= s.Run.Budget.Attempts:
+		return stop(s, domain.StopStuck, fmt.Sprintf("%d attempts failed; in the last, %s", used, latest.cause), latest.output, "")
 	}
 
 	reason := fmt.Sprintf("attempt %d failed: %s", latest.attempt.Number, latest.cause)
-	next := domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commit, Resume: checkpoint(s)}
+	next := domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commits, Resume: checkpoint(s)}
 	next.Feedback = strings.TrimSpace(fmt.Sprintf("Attempt %d did not get the task done: %s.\n\n%s", latest.attempt.Number, latest.cause, latest.output))
 	if repeats == sameFailureLimit-1 {
 		reason += "; it has failed this way before, so the next one starts a new conversation"
@@ -101,21 +105,10 @@ func retry(s *domain.RunState) domain.Decision {
 	return dispatch(s, domain.Retry, reason, next)
 }
 
-func raiseAttempts(s *domain.RunState, used int) string {
-	if used < s.Run.Budget.Attempts {
-		return ""
-	}
-	return fmt.Sprintf("--max-attempts %d", used+sameFailureLimit)
-}
-
-// carryOn continues an attempt that was cut short through no fault of the agent.
-func carryOn(s *domain.RunState, cut *domain.Attempt) domain.Decision {
-	reason := fmt.Sprintf("attempt %d was cut short (%s), and its work goes on", cut.Number, cut.End.Reason)
-	next := domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commit, Feedback: cut.Feedback, Resume: cut.Checkpoint}
-	if next.Resume == "" {
-		next.Resume = cut.Resume
-	}
-	return dispatch(s, domain.Continue, reason, next)
+// carryOn continues an attempt that ended through no fault of the agent.
+func carryOn(s *domain.RunState, cut *domain.Attempt, why string) domain.Decision {
+	next := domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commits, Feedback: cut.Feedback, Resume: cmp.Or(cut.Checkpoint, cut.Resume)}
+	return dispatch(s, domain.Continue, why+", so the work goes on", next)
 }
 
 // checkpoint returns the newest saved conversation.

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"agentos/internal/domain"
@@ -25,6 +24,7 @@ type Turn struct {
 // Advance applies decisions until the run has to wait, then brings its status,
 // its task and its goal up to date.
 func (t *Turn) Advance() {
+	t.expire()
 	for next := Decide(t.State, t.Now); len(next) > 0; next = Decide(t.State, t.Now) {
 		for _, decision := range next {
 			t.apply(decision)
@@ -55,26 +55,16 @@ func (t *Turn) queue(d domain.Dispatch) {
 	s := t.State
 	a := &domain.Attempt{ID: t.NewID("a"), RunID: s.Run.ID, Dispatch: d, Status: domain.Queued, CreatedAt: t.Now}
 	if d.Kind == domain.KindAgent {
-		a.Number, a.Agent, a.ProfileID, a.Route = s.AgentAttempts()+1, s.Tasks[0].Agent, s.Tasks[0].ProfileID, s.Run.Route
+		a.Number, a.Agent, a.Route = s.AgentAttempts()+1, s.Task(d.TaskID).Agent, s.Run.Route
 	}
 	s.Attempts = append(s.Attempts, a)
-}
-
-func (t *Turn) ask(q domain.Question) {
-	run := t.State.Run
-	item := &domain.InboxItem{
-		ID: t.NewID("q"), RunID: run.ID, GoalID: run.GoalID, Title: run.Title,
-		Question: q, Status: domain.ItemOpen, CreatedAt: t.Now,
-	}
-	t.State.Inbox = append(t.State.Inbox, item)
-	t.note(domain.EventInbox, "", *item, "%s", q.Question)
 }
 
 // windDown revokes every attempt but a delivery, which is what keeps the work.
 func (t *Turn) windDown(ending *domain.Ending) {
 	t.State.Run.Ending = ending
-	if item := t.State.OpenQuestion(); item != nil {
-		item.Status = domain.ItemClosed
+	for item := t.State.OpenQuestion(); item != nil; item = t.State.OpenQuestion() {
+		item.Status, item.SettledAt = domain.ItemClosed, t.Now
 	}
 	for _, a := range t.State.Live() {
 		if a.Kind == domain.KindDelivery {
@@ -89,14 +79,16 @@ func (t *Turn) windDown(ending *domain.Ending) {
 
 // status derives what the operator sees from the rest of the state.
 func status(s *domain.RunState) domain.Status {
-	switch {
+	switch question := s.OpenQuestion(); {
 	case s.Run.Status == domain.AwaitingApproval:
 		return domain.AwaitingApproval
+	case question != nil && question.Kind != domain.AboutResult:
+		return domain.Blocked
 	case len(s.Live()) > 0:
 		return domain.Active
 	case s.Run.Ending != nil:
 		return s.Run.Ending.Status
-	case s.OpenQuestion() != nil:
+	case question != nil:
 		return domain.Blocked
 	default:
 		return domain.Active
@@ -116,35 +108,16 @@ func (t *Turn) mirror() {
 	task.Cause = ""
 	switch s.Run.Status {
 	case domain.Completed:
-		task.Status = domain.TaskDone
-	case domain.Active:
+		task.Status, task.Unverified = domain.TaskDone, len(s.Run.Criteria) == 0
+	case domain.Active, domain.Blocked:
 		task.Status = domain.TaskDoing
 	case domain.Draft, domain.AwaitingApproval:
 		task.Status = domain.TaskTodo
 	default:
-		task.Status = domain.TaskReview
-		if s.Run.Ending != nil {
-			task.Cause = s.Run.Ending.Cause
-		}
+		task.Status, task.Cause = domain.TaskReview, s.Run.Ending.Cause
 	}
-	goal := s.Goal
-	if goal == nil {
-		return
-	}
-	goal.Mandate, goal.Status, goal.StopReason = s.Run.Mandate, s.Run.Status, ""
-	goal.Criteria, goal.Ending, goal.Attempts = slices.Clone(s.Run.Criteria), s.Run.Ending, s.AgentAttempts()
-	goal.Commit, goal.Branch = "", ""
-	if s.Run.Commit != s.Run.Workspace.Base {
-		goal.Commit = s.Run.Commit
-	}
-	if s.Run.Commit == s.Run.Delivered {
-		goal.Branch = s.Run.Branch
-	}
-	if s.Run.Status == domain.Stopped {
-		goal.StopReason = s.Run.Ending.StopReason
-	}
-	if len(t.Notes) > 0 {
-		goal.UpdatedAt = t.Now
+	if s.Goal != nil && len(t.Notes) > 0 {
+		s.Goal.Standing, s.Goal.UpdatedAt = s.Standing(), t.Now
 	}
 }
 

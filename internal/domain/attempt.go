@@ -37,6 +37,9 @@ const (
 	EndSpend       EndReason = "spend"       // a model call did not fit the budget
 	EndHalted      EndReason = "halted"      // the run is ending
 	EndInterrupted EndReason = "interrupted" // the server stopped or lost its lease
+	EndWaiting     EndReason = "waiting"     // the operator's answer took longer than a sandbox is kept
+	EndRevoked     EndReason = "revoked"     // it lost a grant that cannot be taken from a live sandbox
+	EndDenied      EndReason = "denied"      // policy forbids it
 	EndError       EndReason = "error"       // another try would fare no better
 )
 
@@ -57,8 +60,8 @@ type End struct {
 type Dispatch struct {
 	Kind   AttemptKind `json:"kind"`
 	TaskID string      `json:"taskId"`
-	// From is the commit that it works on, checks or delivers.
-	From string `json:"from"`
+	// From is what it works on, checks or delivers.
+	From Commits `json:"from"`
 	// Subject is the agent attempt whose result a check judges.
 	Subject string `json:"subject,omitempty"`
 	// Feedback tells an agent what went wrong before. It is what a retry changes.
@@ -76,6 +79,7 @@ type Attempt struct {
 	Agent     string        `json:"agent,omitempty"`
 	ProfileID string        `json:"profileId,omitempty"`
 	Route     Route         `json:"route,omitzero"`
+	Manifest  *Manifest     `json:"manifest,omitempty"`
 	Status    AttemptStatus `json:"status"`
 
 	// Node holds the lease. Fence grows each time the lease changes hands, and a
@@ -102,16 +106,17 @@ func (a *Attempt) Live() bool { return a.Status != Ended }
 type Result struct {
 	Summary string `json:"summary,omitempty"` // the agent's last words; never evidence
 	// Saved says that the fields below are final, and the sandbox's volume may go.
-	Saved      bool   `json:"saved,omitempty"`
-	Commit     string `json:"commit,omitempty"`     // in the mirror; empty if nothing changed
-	Checkpoint string `json:"checkpoint,omitempty"` // an artifact id
+	Saved      bool    `json:"saved,omitempty"`
+	Commits    Commits `json:"commits,omitempty"`    // of the repositories that changed; they are in the mirrors
+	Checkpoint string  `json:"checkpoint,omitempty"` // an artifact id
 }
 
 // Outcome is what an attempt hands back. It is stored in one transaction.
 type Outcome struct {
 	End End
 	Result
-	Branch     string // where a delivery put the commit
+	Delivered  []RepoChange
+	Questions  []Question // that the attempt leaves behind
 	Artifacts  []Artifact
 	Evidence   []Evidence
 	Evaluation *Evaluation

@@ -56,6 +56,6 @@ func (c Criterion) Met() bool { return c.Status == Passed || c.Status == Waived 
 type Approval struct {
 	By     string    `json:"by"`
 	Reason string    `json:"reason"`
-	Commit string    `json:"commit"`
+	Digest string    `json:"digest"`
 	At     time.Time `json:"at"`
 }

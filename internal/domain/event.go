@@ -17,6 +17,7 @@ const (
 	EventOperator       EventType = "run.operator"     // none
 	EventDecision       EventType = "decision"         // Decision
 	EventAttemptStarted EventType = "attempt.started"  // Attempt
+	EventManifest       EventType = "attempt.manifest" // Manifest
 	EventPhase          EventType = "attempt.phase"    // none
 	EventCleanup        EventType = "attempt.cleanup"  // none
 	EventAttemptEnded   EventType = "attempt.ended"    // Attempt
@@ -24,6 +25,8 @@ const (
 	EventToolCall       EventType = "agent.toolCall"   // ToolCall
 	EventToolResult     EventType = "agent.toolResult" // ToolResult
 	EventOutput         EventType = "output"           // none
+	EventCall           EventType = "tool.call"        // none
+	EventThread         EventType = "thread"           // Message
 	EventCharge         EventType = "model.charge"     // Charged
 	EventWarning        EventType = "warning"          // none
 	EventRefused        EventType = "refused"          // none

@@ -7,6 +7,7 @@ type ArtifactKind string
 
 // The kinds of artifact.
 const (
+	ArtifactFile       ArtifactKind = "file"
 	ArtifactCommit     ArtifactKind = "commit"
 	ArtifactPatch      ArtifactKind = "patch"
 	ArtifactReport     ArtifactKind = "report"
@@ -77,7 +78,7 @@ type Evidence struct {
 	CriterionID string       `json:"criterionId,omitempty"`
 	Claim       string       `json:"claim"`
 	Kind        EvidenceKind `json:"kind"`
-	// Digest names the result that the claim is about: its commit.
+	// Digest names the result that the claim is about. See Commits.Digest.
 	Digest          string          `json:"digest"`
 	ArtifactIDs     []string        `json:"artifactIds,omitempty"`
 	ObservedAt      time.Time       `json:"observedAt"`
@@ -89,7 +90,7 @@ type Evidence struct {
 
 // ValidityIn derives e's validity from the run, so that it can never be out of date.
 func (e Evidence) ValidityIn(run Run) Validity {
-	if e.Digest == run.Commit || e.Digest == run.Workspace.Base {
+	if e.Digest == run.Commits.Digest() || e.Digest == run.Workspace.Bases().Digest() {
 		return Valid
 	}
 	return Stale
@@ -135,6 +136,8 @@ const (
 	DoubtWeak         DoubtKind = "weak" // the base passes too, and no new test fails on it
 	DoubtUnchanged    DoubtKind = "unchanged"
 	DoubtApproval     DoubtKind = "approval" // a criterion asks for the operator's judgement
+	DoubtAgent        DoubtKind = "agent"    // an agent's own account
+	DoubtCall         DoubtKind = "call"     // a call to an outside tool
 )
 
 // Doubt is one reason to ask the operator.

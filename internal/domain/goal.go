@@ -9,8 +9,8 @@ import (
 // Status is where a goal, and its run, stands.
 type Status string
 
-// The statuses of a goal and of a run. A run leaves Active only once no sandbox
-// of it is alive and its work is on its branch.
+// The statuses of a goal and of a run. A run is paused, stopped, completed or
+// cancelled only once no sandbox of it is alive and its work is on its branch.
 const (
 	Draft            Status = "draft"
 	AwaitingApproval Status = "awaiting-approval"
@@ -43,21 +43,19 @@ const (
 // Goal is the operator's durable statement of an outcome. All but its identity
 // follows its current run.
 type Goal struct {
+	GoalIdentity
+	Standing
+}
+
+// GoalIdentity is what a goal has besides its run.
+type GoalIdentity struct {
 	ID      string `json:"id"`
 	Project string `json:"project"`
-	Mandate
+	PlanID  string `json:"planId"`
 	Assessment
-	Status     Status     `json:"status"`
-	StopReason StopReason `json:"stopReason"`
-	Ending     *Ending    `json:"ending,omitempty"`
-	Commit     string     `json:"commit"`   // the latest work; empty until an agent changes something
-	Branch     string     `json:"branch"`   // empty unless it holds Commit
-	Attempts   int        `json:"attempts"` // by an agent
-	PlanID     string     `json:"planId"`
-	RunID      string     `json:"runId"`
-	CreatedBy  string     `json:"createdBy"`
-	CreatedAt  time.Time  `json:"createdAt"`
-	UpdatedAt  time.Time  `json:"updatedAt"`
+	CreatedBy string    `json:"createdBy"`
+	CreatedAt time.Time `json:"createdAt"`
+	UpdatedAt time.Time `json:"updatedAt"`
 }
 
 // Mandate is what the operator approves: the outcome, its proof and its bounds.
@@ -124,9 +122,12 @@ type Route struct {
 	Provider string `json:"provider,omitempty"`
 }
 
-// Authority is what the agents of a run may reach and change.
+// Authority is what a goal or a lone task says about what its agents may reach and change.
 type Authority struct {
+	// Hosts are granted to an agent that inherits from its goal.
 	Hosts []string `json:"hosts,omitempty"`
+	// Policy narrows what the agent would otherwise be granted.
+	Policy Policy `json:"policy,omitzero"`
 	// Protected adds globs to the paths that are protected by default.
 	Protected []string `json:"protected,omitempty"`
 	// AllowedTestChanges are protected paths whose change is approved in advance.

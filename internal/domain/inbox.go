@@ -1,18 +1,34 @@
 package domain
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
+
+// QuestionKind says what a question is about.
+type QuestionKind string
+
+// The kinds of question.
+const (
+	AboutResult   QuestionKind = "result"   // the checks alone do not prove it
+	AboutTask     QuestionKind = "question" // an agent's own
+	AboutApproval QuestionKind = "approval" // a call that is held
+	AboutOutcome  QuestionKind = "outcome"  // a call that may or may not have run
+)
 
 // Question is a decision that only the operator can make, with all that it takes to make it.
 type Question struct {
-	Severity       Level    `json:"severity"`
-	Question       string   `json:"question"`
-	Evidence       []Doubt  `json:"evidence"`
-	Recommendation string   `json:"recommendation"`
-	Options        []Option `json:"options"`
-	// Default is the option that applies at DueAt. It never approves anything.
+	Kind           QuestionKind `json:"kind"`
+	Severity       Level        `json:"severity"`
+	Question       string       `json:"question"`
+	Evidence       []Doubt      `json:"evidence"`
+	Recommendation string       `json:"recommendation"`
+	Options        []Option     `json:"options"`
+	// Default is what applies at DueAt: an option or, for an agent's question, its own words. It never approves anything.
 	Default      string    `json:"default"`
 	DueAt        time.Time `json:"dueAt"`
 	EvaluationID string    `json:"evaluationId,omitempty"`
+	Call         *Call     `json:"call,omitempty"`
 }
 
 // Option is one possible answer.
@@ -21,11 +37,16 @@ type Option struct {
 	Consequence string `json:"consequence"`
 }
 
-// The options of a question about a result.
+// The options of the control plane's own questions. An agent's are numbered.
 const (
-	OptionAccept = "accept"
-	OptionRetry  = "retry"
-	OptionStop   = "stop"
+	OptionAccept   = "accept"
+	OptionRetry    = "retry"
+	OptionStop     = "stop"
+	OptionApprove  = "approve"
+	OptionAlways   = "always"
+	OptionDeny     = "deny"
+	OptionHappened = "happened"
+	OptionFailed   = "failed"
 )
 
 // ItemStatus says whether an inbox item still needs an answer.
@@ -43,17 +64,32 @@ type InboxItem struct {
 	ID     string `json:"id"`
 	RunID  string `json:"runId"`
 	GoalID string `json:"goalId,omitempty"`
-	Title  string `json:"title"` // the run's
+	TaskID string `json:"taskId"`
+	// AttemptID and Agent are set when it arose from an agent's work in progress.
+	AttemptID string `json:"attemptId,omitempty"`
+	Agent     string `json:"agent,omitempty"`
+	Title     string `json:"title"` // the run's
 	Question
 	Status    ItemStatus `json:"status"`
 	Answer    *Answer    `json:"answer,omitempty"`
 	CreatedAt time.Time  `json:"createdAt"`
+	SettledAt time.Time  `json:"settledAt,omitzero"`
 }
 
-// Answer is the operator's reply.
+// Chose reports whether the item was answered with the option.
+func (i *InboxItem) Chose(option string) bool { return i.Answer != nil && i.Answer.Option == option }
+
+// Approved reports whether the operator let the item's held call go.
+func (i *InboxItem) Approved() bool {
+	return i.Kind == AboutApproval && (i.Chose(OptionApprove) || i.Chose(OptionAlways))
+}
+
+// Answer is the operator's reply, or the default.
 type Answer struct {
-	Option string    `json:"option"`
-	Text   string    `json:"text,omitempty"`
-	By     string    `json:"by"`
-	At     time.Time `json:"at"`
+	Option string `json:"option,omitempty"` // empty for free text to an agent's question
+	Text   string `json:"text,omitempty"`
+	// Arguments replace those of an approved call.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	TimedOut  bool            `json:"timedOut,omitempty"`
+	By        string          `json:"by"`
 }

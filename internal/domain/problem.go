@@ -9,6 +9,7 @@ type Code string
 const (
 	CodeInvalid      Code = "invalid"
 	CodeUnauthorized Code = "unauthorized"
+	CodeDenied       Code = "denied"
 	CodeNotFound     Code = "not-found"
 	CodeConflict     Code = "conflict"
 	CodeTooLarge     Code = "too-large"

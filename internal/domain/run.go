@@ -14,11 +14,10 @@ type Run struct {
 	Status Status `json:"status"`
 	// Ending is set when the run is to end; Status follows once it has wound down.
 	Ending *Ending `json:"ending,omitempty"`
-	// Commit is the latest work. It is the base until an agent changes something.
-	Commit string `json:"commit"`
-	// Branch holds Delivered in the operator's repository.
-	Branch    string `json:"branch,omitempty"`
-	Delivered string `json:"delivered,omitempty"`
+	// Commits are the latest work. Each is the base until an agent changes something.
+	Commits Commits `json:"commits"`
+	// Delivered says what was last put on a branch, by the repository's name.
+	Delivered map[string]RepoChange `json:"delivered,omitempty"`
 	// ResumedAfter is how many attempts there were at the last resume. Failures
 	// before it no longer stop the run.
 	ResumedAfter int       `json:"resumedAfter,omitempty"`
@@ -61,19 +60,23 @@ const (
 type Task struct {
 	ID              string         `json:"id"`
 	RunID           string         `json:"runId"`
+	GoalID          string         `json:"goalId,omitempty"`
+	Project         string         `json:"project"`
 	Name            string         `json:"name"`
-	Intent          string         `json:"intent"`
+	Description     string         `json:"description"` // its intent
 	Agent           string         `json:"agent"`
-	ProfileID       string         `json:"profileId"`
-	Capabilities    []string       `json:"capabilities,omitempty"`
-	Inputs          []string       `json:"inputs,omitempty"` // artifact ids
+	Capabilities    []string       `json:"capabilities,omitempty"` // that it requires
+	Inputs          []string       `json:"inputs,omitempty"`       // artifact ids
 	ExpectedOutputs []ArtifactKind `json:"expectedOutputs,omitempty"`
 	CriterionIDs    []string       `json:"criterionIds,omitempty"`
 	DependsOn       []string       `json:"dependsOn,omitempty"`
 	// Slice is the task's own share of the run's cap. Zero leaves it the whole.
 	Slice  Money      `json:"sliceUsd,omitempty"`
 	Status TaskStatus `json:"status"`
-	Cause  string     `json:"cause,omitempty"`
+	Cause  string     `json:"cause,omitempty"` // why it is in review
+	// Unverified marks a task that is done on its agent's word alone.
+	Unverified bool      `json:"unverified,omitempty"`
+	CreatedAt  time.Time `json:"createdAt"`
 }
 
 // RunState is all that is needed to decide what a run does next. Its lists are oldest first.
@@ -122,7 +125,12 @@ func (s *RunState) QuestionOn(evaluationID string) *InboxItem {
 	return last(s.Inbox, func(i *InboxItem) bool { return i.EvaluationID == evaluationID })
 }
 
-// OpenQuestion returns the inbox item that the run waits on, or nil.
+// Item returns the inbox item with the id, or nil.
+func (s *RunState) Item(id string) *InboxItem {
+	return last(s.Inbox, func(i *InboxItem) bool { return i.ID == id })
+}
+
+// OpenQuestion returns the newest inbox item that the run waits on, or nil.
 func (s *RunState) OpenQuestion() *InboxItem {
 	return last(s.Inbox, func(i *InboxItem) bool { return i.Status == ItemOpen })
 }
@@ -135,24 +143,35 @@ func (s *RunState) AgentAttempts() int {
 	return 0
 }
 
-// Elapsed is the time in which at least one attempt of the run was running.
+// Elapsed is the time in which an attempt of the run was running and no question was open.
 func (s *RunState) Elapsed(now time.Time) time.Duration {
-	started := slices.DeleteFunc(slices.Clone(s.Attempts), func(a *Attempt) bool { return a.StartedAt.IsZero() })
-	slices.SortFunc(started, func(a, b *Attempt) int { return a.StartedAt.Compare(b.StartedAt) })
-	var total time.Duration
-	var counted time.Time
-	for _, a := range started {
-		from, to := a.StartedAt, a.EndedAt
+	type edge struct {
+		at               time.Time
+		running, waiting int
+	}
+	var edges []edge
+	span := func(from, to time.Time, running, waiting int) {
 		if to.IsZero() {
 			to = now
 		}
-		if counted.After(from) {
-			from = counted
+		if !from.IsZero() && to.After(from) {
+			edges = append(edges, edge{from, running, waiting}, edge{to, -running, -waiting})
 		}
-		if to.After(from) {
-			total += to.Sub(from)
-			counted = to
+	}
+	for _, a := range s.Attempts {
+		span(a.StartedAt, a.EndedAt, 1, 0)
+	}
+	for _, item := range s.Inbox {
+		span(item.CreatedAt, item.SettledAt, 0, 1)
+	}
+	slices.SortFunc(edges, func(a, b edge) int { return a.at.Compare(b.at) })
+	var total time.Duration
+	var state edge
+	for _, e := range edges {
+		if state.running > 0 && state.waiting == 0 {
+			total += e.at.Sub(state.at)
 		}
+		state = edge{e.at, state.running + e.running, state.waiting + e.waiting}
 	}
 	return total
 }

@@ -1,23 +1,78 @@
 package domain
 
+import (
+	"maps"
+	"slices"
+)
+
 // Workspace describes what builders and checks alike find in their sandbox. All
-// of it derives from the operator and the approved base, never from an agent's work.
+// of it derives from the operator and the approved bases, never from an agent's work.
 type Workspace struct {
-	Repo       Repo               `json:"repo"`
-	Base       string             `json:"base"` // the approved commit
+	// Checkouts may be none. Agents start in the first, and checks run there.
+	Checkouts []Checkout `json:"checkouts"`
+	Toolchain Toolchain  `json:"toolchain"`
+}
+
+// Checkout is one repository in a workspace.
+type Checkout struct {
+	Repo  Repo   `json:"repo"`
+	Mount string `json:"mount"` // its path in a sandbox
+	Base  string `json:"base"`  // the approved commit
+	// Write says that changes to it are kept. Otherwise they go with the sandbox.
+	Write      bool               `json:"write"`
 	Submodules []Submodule        `json:"submodules,omitempty"`
 	Setup      Setup              `json:"setup"`
 	Services   map[string]Service `json:"services,omitempty"`
 	Env        map[string]string  `json:"env,omitempty"`
-	Toolchain  Toolchain          `json:"toolchain"`
+}
+
+// Commits holds one commit of each repository, by the repository's name. Treat it as immutable.
+type Commits map[string]string
+
+// Bases returns the commits that the work starts from.
+func (w Workspace) Bases() Commits {
+	bases := Commits{}
+	for _, checkout := range w.Checkouts {
+		bases[checkout.Repo.Name] = checkout.Base
+	}
+	return bases
+}
+
+// With returns c with the commits of other in place of its own.
+func (c Commits) With(other Commits) Commits {
+	merged := Commits{}
+	maps.Copy(merged, c)
+	maps.Copy(merged, other)
+	return merged
+}
+
+// Digest names the commits as a whole. That of a single commit is its id.
+func (c Commits) Digest() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		parts = append(parts, name, c[name])
+	}
+	if len(c) == 1 {
+		return parts[1]
+	}
+	return Hash(parts...)
 }
 
 // Repo names a repository and the control plane's mirror of it.
 type Repo struct {
-	ID     string `json:"id"`     // the mirror
-	Name   string `json:"name"`   // the checkout's folder in a sandbox
-	Source string `json:"source"` // a path on the server's machine, or a URL
-	Local  bool   `json:"local"`  // Source is a path, which receives the result's branch
+	ID       string `json:"id"`                 // the mirror
+	Name     string `json:"name"`               // the project's name for it, or else its folder's
+	Declared bool   `json:"declared,omitempty"` // by the project
+	Source   string `json:"source"`             // a path on the server's machine, or a URL
+	Local    bool   `json:"local"`              // Source is a path, which receives the result's branch
+}
+
+// Resource is what grants call the repository.
+func (r Repo) Resource() string {
+	if r.Declared {
+		return r.Name
+	}
+	return r.Source
 }
 
 // Submodule is a nested repository of the base.

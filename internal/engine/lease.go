@@ -85,10 +85,8 @@ func (e *Engine) execute(l *lease, state *domain.RunState) {
 	a := l.attempt
 	outcome := e.perform(l, attempt.Job{
 		Attempt: a, State: state,
-		Log: &timeline.Log{AttemptID: a.ID, Redactor: e.Redactor, Now: e.Now, Add: func(note domain.Note) { e.journal.Add(a.RunID, note) }},
-		Keep: func(outcome domain.Outcome) error {
-			return e.persist(a, func(t *decide.Turn) error { return t.Keep(a.ID, a.Fence, outcome) })
-		},
+		Log:  &timeline.Log{AttemptID: a.ID, Redactor: e.Redactor, Now: e.Now, Add: func(note domain.Note) { e.journal.Add(a.RunID, note) }},
+		Turn: func(command func(*decide.Turn) error) error { return e.persist(a, command) },
 	})
 	e.journal.Flush()
 	// The run's next step may take the slot in the same turn: work in hand is finished first.
@@ -114,10 +112,10 @@ func (e *Engine) perform(l *lease, job attempt.Job) (outcome domain.Outcome) {
 	return executor.Run(l.ctx, job)
 }
 
-// persist repeats a command of an attempt's own until it is stored or fenced off.
+// persist repeats a command of an attempt's own until it is stored, refused or fenced off.
 func (e *Engine) persist(a domain.Attempt, command Command) (err error) {
 	store.Persist(e.giveUp, "store an attempt's outcome", func() error {
-		if _, err = e.Do(context.Background(), a.RunID, command); errors.Is(err, decide.ErrFenced) {
+		if _, err = e.Do(context.Background(), a.RunID, command); errors.Is(err, decide.ErrFenced) || errors.As(err, new(*domain.Problem)) {
 			return nil
 		}
 		return err

@@ -3,6 +3,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,16 +21,20 @@ type Checks struct {
 	Store      *store.Store
 	Blobs      *blob.Store
 	Workspaces *workspace.Manager
+	Permits    attempt.Permits
 }
 
 // examination is one attempt of either kind, with what it has gathered so far.
 type examination struct {
 	*Checks
-	job      attempt.Job
-	run      *domain.Run
-	mirror   repo.Mirror
-	criteria []domain.Criterion // those with a command
-	report   []pass
+	job    attempt.Job
+	run    *domain.Run
+	permit *attempt.Permit
+	// The checks run in one repository, at baseCommit and at commit. Any others are as the attempt has them.
+	repo, baseCommit, commit string
+	mirror                   repo.Mirror
+	criteria                 []domain.Criterion // those with a command
+	report                   []pass
 
 	artifacts []domain.Artifact
 	evidence  []domain.Evidence
@@ -37,8 +42,22 @@ type examination struct {
 
 // Run implements attempt.Executor.
 func (c *Checks) Run(ctx context.Context, job attempt.Job) domain.Outcome {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	permit, err := c.Permits.Issue(ctx, job, end)
+	if err == nil {
+		defer permit.Close()
+		err = permit.Recorded()
+	}
+	if err != nil {
+		return domain.Outcome{End: attempt.EndOf(ctx, job, err)}
+	}
 	run := &job.State.Run
-	x := &examination{Checks: c, job: job, run: run, mirror: c.Workspaces.Mirrors.Get(run.Workspace.Repo.ID)}
+	main := run.Workspace.Checkouts[0]
+	x := &examination{
+		Checks: c, job: job, run: run, permit: permit,
+		repo: main.Repo.Name, baseCommit: main.Base, commit: job.Attempt.From[main.Repo.Name], mirror: c.Workspaces.Mirrors.Get(main.Repo.ID),
+	}
 	for _, criterion := range run.Criteria {
 		if criterion.Evaluator.Type == domain.EvaluatorCommand {
 			x.criteria = append(x.criteria, criterion)
@@ -49,7 +68,8 @@ func (c *Checks) Run(ctx context.Context, job attempt.Job) domain.Outcome {
 		examine = x.base
 	}
 	evaluation, err := examine(ctx)
-	if err == nil {
+	// What ran while its doors were closing is no evidence.
+	if err = cmp.Or(err, context.Cause(ctx)); err == nil {
 		evaluation.Report, err = x.keepReport()
 	}
 	attempt.Discard(ctx, c.Workspaces, job)
@@ -67,13 +87,13 @@ func (c *Checks) Recover(ctx context.Context, job attempt.Job) domain.Outcome {
 
 // base runs the checks on the base, twice, to learn what passing will prove.
 func (x *examination) base(ctx context.Context) (domain.Evaluation, error) {
-	first, err := x.pass(ctx, x.run.Workspace.Base, onBase)
+	first, err := x.pass(ctx, x.baseCommit, onBase)
 	if err != nil {
 		return domain.Evaluation{}, err
 	}
 	base := series{first}
 	if first.worthRepeating() {
-		second, err := x.pass(ctx, x.run.Workspace.Base, onBase)
+		second, err := x.pass(ctx, x.baseCommit, onBase)
 		if err != nil {
 			return domain.Evaluation{}, err
 		}
@@ -105,7 +125,7 @@ func (x *examination) keepReport() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return x.keep(report, domain.ArtifactReport, "checks.json", "application/json", x.provenance("every run of every check", x.job.Attempt.From))
+	return x.keep(report, domain.ArtifactReport, "checks.json", "application/json", x.provenance("every run of every check", x.commit))
 }
 
 // keep stores content as an artifact, and returns its id.

@@ -40,10 +40,10 @@ func (f *files) Read(path string) ([]byte, bool) {
 func (x *examination) change(ctx context.Context) (*change, error) {
 	c := &change{base: &files{ctx: ctx}, result: &files{ctx: ctx}}
 	var err error
-	if c.base.Tree, err = x.mirror.Tree(ctx, x.run.Workspace.Base); err != nil {
+	if c.base.Tree, err = x.mirror.Tree(ctx, x.baseCommit); err != nil {
 		return nil, err
 	}
-	if c.result.Tree, err = x.mirror.Tree(ctx, x.job.Attempt.From); err != nil {
+	if c.result.Tree, err = x.mirror.Tree(ctx, x.commit); err != nil {
 		return nil, err
 	}
 	if c.paths, err = x.mirror.Changed(ctx, c.base.Commit, c.result.Commit); err != nil {
@@ -150,11 +150,11 @@ func (x *examination) requireNewTests(ctx context.Context, f *finding, c *change
 // attachDiff keeps the diff from a commit to the result as the doubt's artifact, and returns it cut to a readable size.
 func (x *examination) attachDiff(ctx context.Context, doubt *domain.Doubt, from, name string) (string, error) {
 	diff := x.job.Log.Capture(logKept)
-	if err := x.mirror.Diff(ctx, from, x.job.Attempt.From, diff); err != nil {
+	if err := x.mirror.Diff(ctx, from, x.commit, "", diff); err != nil {
 		return "", err
 	}
 	whole := diff.Bytes()
 	var err error
-	doubt.ArtifactID, err = x.keep(whole, domain.ArtifactPatch, name, "text/x-diff", x.provenance("git diff "+from, x.job.Attempt.From))
+	doubt.ArtifactID, err = x.keep(whole, domain.ArtifactPatch, name, "text/x-diff", x.provenance("git diff "+from, x.commit))
 	return domain.Clip(string(whole), detailLength), err
 }

@@ -43,7 +43,9 @@ func (x *examination) pass(ctx context.Context, commit, tree string) (p pass, er
 		err = errors.Join(err, x.Workspaces.Discard(ctx, x.job.Attempt.ID))
 	}()
 	x.job.Log.Phase("checking %s", tree)
-	sandbox, err := x.Workspaces.Open(ctx, workspace.Request{Volume: x.job.Attempt.ID, Run: x.run, Commit: commit, Log: x.job.Log})
+	request := x.job.Request(x.permit.Access)
+	request.Commits = request.Commits.With(domain.Commits{x.repo: commit})
+	sandbox, err := x.Workspaces.Open(ctx, request)
 	var failure *workspace.Failure
 	if errors.As(err, &failure) && tree != onBase && ctx.Err() == nil {
 		// It works on the base, so this is the agent's to mend.
@@ -91,7 +93,7 @@ func (x *examination) check(ctx context.Context, sandbox *workspace.Sandbox, cri
 	claim := fmt.Sprintf("`%s` on %s %s", line, p.Tree, seen.summary())
 	x.evidence = append(x.evidence, domain.Evidence{
 		ID: store.NewID("e"), RunID: x.run.ID, CriterionID: criterion.ID, Claim: claim, Kind: domain.EvidenceTestResult,
-		Digest: x.job.Attempt.From, ArtifactIDs: []string{seen.Log}, ObservedAt: provenance.EndedAt, Producer: x.job.Attempt.ID,
+		Digest: x.job.Attempt.From.Digest(), ArtifactIDs: []string{seen.Log}, ObservedAt: provenance.EndedAt, Producer: x.job.Attempt.ID,
 		Provenance: provenance, Reproducibility: domain.Reproducible,
 	})
 	progress.Status = series{{Checks: []observation{seen}}}.verdict(0)
@@ -110,7 +112,7 @@ func (x *examination) observe(ctx context.Context, sandbox *workspace.Sandbox, c
 
 	err := sandbox.WriteFile(bounded, started, 0o644, strings.NewReader(""))
 	if err == nil {
-		seen.ExitCode, err = sandbox.Shell(bounded, criterion.Evaluator.Command, io.MultiWriter(parser, kept), appended(sandbox.Env, testreport.Env(reports))...)
+		seen.ExitCode, err = sandbox.Shell(bounded, sandbox.Dir, criterion.Evaluator.Command, io.MultiWriter(parser, kept), appended(sandbox.Env, testreport.Env(reports))...)
 	}
 	if err == nil {
 		err = readReports(bounded, sandbox, parser, started, reports, sandbox.Dir)

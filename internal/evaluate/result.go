@@ -52,7 +52,7 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 		return domain.Evaluation{}, err
 	}
 	if len(x.criteria) < len(x.run.Criteria) && !unchanged {
-		f.doubt(domain.Doubt{Kind: domain.DoubtApproval, Summary: "The goal asks for your approval.", Detail: x.lastWords()}, x.job.Attempt.From)
+		f.doubt(domain.Doubt{Kind: domain.DoubtApproval, Summary: "The goal asks for your approval.", Detail: x.lastWords()}, x.commit)
 	}
 	if len(f.doubts) == 0 && !x.anyCheck(func(i int) bool { return f.base.worst(i).broke() }) {
 		if err := x.requireNewTests(ctx, f, change); err != nil {
@@ -64,7 +64,7 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 
 // deliveredSeries runs the checks on the result, and again if a repeat could change the verdict.
 func (x *examination) deliveredSeries(ctx context.Context, base series) (series, error) {
-	first, err := x.pass(ctx, x.job.Attempt.From, onResult)
+	first, err := x.pass(ctx, x.commit, onResult)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (x *examination) deliveredSeries(ctx context.Context, base series) (series,
 	if stillFails || asOnBase || !first.worthRepeating() {
 		return series{first}, nil
 	}
-	second, err := x.pass(ctx, x.job.Attempt.From, onResult)
+	second, err := x.pass(ctx, x.commit, onResult)
 	return series{first, second}, err
 }
 
@@ -97,14 +97,14 @@ func (x *examination) doubtFlaky(f *finding) {
 		details = append(details, strings.TrimSpace(fmt.Sprintf("`%s` both passed and failed %s.\n%s", criterion.Evaluator.Command, where, excerpt)))
 	}
 	if len(details) > 0 {
-		f.doubt(domain.Doubt{Kind: domain.DoubtFlaky, Summary: "A check is flaky, so its pass may be luck.", Detail: strings.Join(details, "\n\n")}, x.job.Attempt.From)
+		f.doubt(domain.Doubt{Kind: domain.DoubtFlaky, Summary: "A check is flaky, so its pass may be luck.", Detail: strings.Join(details, "\n\n")}, x.commit)
 	}
 }
 
 // failedBefore keeps an agent from getting a pass by handing in the same commit until it is lucky.
 func (x *examination) failedBefore(criterion domain.Criterion) bool {
 	return slices.ContainsFunc(x.job.State.Evaluations, func(e *domain.Evaluation) bool {
-		return e.Digest == x.job.Attempt.From && slices.ContainsFunc(e.Results, func(r domain.CriterionResult) bool {
+		return e.Digest == x.job.Attempt.From.Digest() && slices.ContainsFunc(e.Results, func(r domain.CriterionResult) bool {
 			return r.CriterionID == criterion.ID && r.Status == domain.Failed
 		})
 	})

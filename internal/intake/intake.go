@@ -1,26 +1,28 @@
-// Package intake turns a goal as the operator states it into a mandate. All that
+// Package intake turns a goal or a task as the operator states it into a mandate. All that
 // can be known to be wrong before any work starts is refused here.
 package intake
 
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"agentos/internal/authority"
 	"agentos/internal/backend"
 	"agentos/internal/domain"
 	"agentos/internal/ecosystem"
 	"agentos/internal/home"
+	"agentos/internal/policy"
 	"agentos/internal/repo"
 	"agentos/internal/secret"
 	"agentos/internal/settings"
 	"agentos/internal/target"
 	"agentos/internal/toolchain"
-	"agentos/internal/workspace"
 )
 
 // Intake knows what this server has to offer.
@@ -29,6 +31,8 @@ type Intake struct {
 	Settings   *settings.File
 	Mirrors    *repo.Mirrors
 	Keys       *secret.Keys
+	Vault      *secret.Vault
+	Issuer     *authority.Issuer
 	Backends   map[string]backend.Backend
 	Target     target.Target
 	TargetName string
@@ -42,96 +46,96 @@ type Intake struct {
 	plans map[string]ecosystem.Plan // by mirror and commit
 }
 
-// Mandate checks a request, mirrors its repository, and works out what its sandboxes need.
-func (in *Intake) Mandate(ctx context.Context, r GoalRequest) (domain.Mandate, error) {
-	limits, err := r.Stated()
-	if err = cmp.Or(err, r.Validate()); err != nil {
-		return domain.Mandate{}, err
+// complete gives a mandate, whose checkouts are in place, its toolchain and its route, and holds it against the policy.
+func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject policy.Subject, local Local) (err error) {
+	private := []string{string(in.Home)}
+	for _, c := range m.Workspace.Checkouts {
+		if c.Repo.Local {
+			private = append(private, c.Repo.Source)
+		}
 	}
-	m := domain.Mandate{
-		Title: domain.Headline(strings.TrimLeft(cmp.Or(r.Title, r.Objective), "# \t\r\n"), 72), Objective: r.Objective, Context: r.Context,
-		Constraints: r.Constraints, NonGoals: r.NonGoals, Priority: r.Priority, Deadline: r.Deadline,
-		Criteria:  criteria(r.Checks),
-		Risk:      domain.Risk{Class: domain.Low, Reasons: []string{"its only effect is a new branch"}},
-		Budget:    DefaultBudget.With(limits),
-		Authority: domain.Authority{Hosts: r.AllowHosts, Protected: r.Protect, AllowedTestChanges: r.AllowTestChanges},
+	// No repository of the project's is seen through a toolchain's folder either.
+	catalog, err := in.Issuer.Projects.Current(ctx, subject.Profile.Project)
+	if err != nil {
+		return err
 	}
-	m.Title = cmp.Or(m.Title, "Goal")
-	if m.Workspace, err = in.workspace(ctx, r); err != nil {
-		return m, err
+	for _, config := range catalog.Repos {
+		if filepath.IsAbs(config.URL) {
+			private = append(private, config.URL)
+		}
 	}
-	if m.Route, err = in.Route(domain.Route{Backend: r.Backend, Model: r.Model, Command: r.Command, Target: r.Target}, r.Local); err != nil {
-		return m, err
+	slices.Sort(private)
+	if m.Workspace.Toolchain, err = toolchain.Discover(in.environment(local), slices.Compact(private)...); err != nil {
+		return err
+	}
+	for i := range m.Workspace.Checkouts {
+		if setup := &m.Workspace.Checkouts[i].Setup; len(setup.Hosts) > 0 {
+			setup.Hosts = slices.Concat(setup.Hosts, m.Workspace.Toolchain.Mirrors)
+		}
+	}
+	if err := policy.Validate(m.Authority.Policy, catalog.Capabilities...); err != nil {
+		return err
+	}
+	if m.Route, err = in.Route(m.Route, local); err != nil {
+		return err
+	}
+	manifest := subject.Manifest()
+	err = authority.Covers(manifest, *m)
+	for _, host := range m.Authority.Hosts {
+		if !policy.Allows(manifest, domain.GrantHost, host) {
+			err = authority.Deny(manifest, domain.Grant{Kind: domain.GrantHost, Resource: host})
+		}
+	}
+	if err != nil {
+		return domain.Problemf(domain.CodeDenied, "%v", err).Then("See what is granted with: agentos agent show %s --project %s", subject.Profile.Agent, subject.Profile.Project)
 	}
 	if !in.isolated.Load() {
 		_, err = in.Target.Probe(ctx)
 		in.isolated.Store(err == nil)
 	}
-	return m, err
+	return err
 }
 
-func criteria(checks []string) []domain.Criterion {
-	if len(checks) == 0 {
-		return []domain.Criterion{{
-			Statement: "The operator accepts the result", Evaluator: domain.Evaluator{Type: domain.EvaluatorHuman},
-			Inputs: []domain.ArtifactKind{domain.ArtifactCommit}, RequiredEvidence: []domain.EvidenceKind{domain.EvidenceApproval},
-		}}
-	}
-	all := make([]domain.Criterion, len(checks))
-	for i, check := range checks {
-		all[i] = domain.Criterion{
-			Statement: fmt.Sprintf("`%s` passes", check), Evaluator: domain.Evaluator{Type: domain.EvaluatorCommand, Command: check},
-			PassCondition: "exit status 0, and a test runner has run at least one test",
-			Inputs:        []domain.ArtifactKind{domain.ArtifactCommit}, RequiredEvidence: []domain.EvidenceKind{domain.EvidenceTestResult},
+// checkout mirrors a repository, and works out its setup. One that is not the project's has no Name.
+func (in *Intake) checkout(ctx context.Context, project string, config domain.RepoConfig, ref string) (c domain.Checkout, err error) {
+	origin := repo.Origin{Source: config.URL, Ref: cmp.Or(ref, config.DefaultBranch)}
+	if config.Credential != "" {
+		if origin.Token, err = in.Vault.Value(ctx, project, config.Credential); err != nil {
+			return c, err
 		}
 	}
-	return all
+	if c, err = in.Mirrors.Import(ctx, origin); err != nil {
+		return c, err
+	}
+	c.Repo.Name, c.Repo.Declared = cmp.Or(config.Name, c.Repo.Name), config.Name != ""
+	c.Mount, c.Services, c.Env = cmp.Or(config.Mount, path.Join(target.Root, c.Repo.Name)), config.Services, config.Env
+	if config.Setup != nil && strings.TrimSpace(*config.Setup) == "" {
+		return c, nil
+	}
+	plan, err := in.detect(ctx, c)
+	c.Setup = domain.Setup{Ecosystems: plan.Names, Prelude: plan.Prelude, Inputs: config.SetupInputs, Hosts: plan.Hosts, Path: plan.Path, Env: plan.Env}
+	if config.Setup != nil {
+		c.Setup.Command, c.Setup.Custom = *config.Setup, true
+	} else {
+		c.Setup.Command, c.Setup.Programs, c.Setup.SourceSafe, c.Setup.SafeExtensions = plan.Setup, plan.Programs, plan.SourceSafe, plan.SafeExtensions
+	}
+	return c, err
 }
 
-func (in *Intake) workspace(ctx context.Context, r GoalRequest) (domain.Workspace, error) {
-	w, err := in.Mirrors.Import(ctx, r.Repo, r.Ref)
-	if err != nil {
-		return w, err
-	}
-	w.Services, w.Env = r.Services, r.Env
-	private := []string{string(in.Home)}
-	if w.Repo.Local {
-		private = append(private, w.Repo.Source)
-	}
-	if w.Toolchain, err = toolchain.Discover(in.environment(r.Local), private...); err != nil {
-		return w, err
-	}
-	if r.Setup != nil && strings.TrimSpace(*r.Setup) == "" {
-		return w, nil
-	}
-	plan, err := in.detect(ctx, w)
-	w.Setup = domain.Setup{
-		Ecosystems: plan.Names, Prelude: plan.Prelude, Command: plan.Setup, Programs: plan.Programs, Inputs: r.SetupInputs,
-		SourceSafe: plan.SourceSafe, SafeExtensions: plan.SafeExtensions, Hosts: plan.Hosts, Path: plan.Path, Env: plan.Env,
-	}
-	if len(plan.Hosts) > 0 {
-		w.Setup.Hosts = slices.Concat(plan.Hosts, w.Toolchain.Mirrors)
-	}
-	if r.Setup != nil {
-		w.Setup.Command, w.Setup.Custom, w.Setup.Programs, w.Setup.SourceSafe, w.Setup.SafeExtensions = *r.Setup, true, nil, false, nil
-	}
-	return w, err
-}
-
-func (in *Intake) detect(ctx context.Context, w domain.Workspace) (ecosystem.Plan, error) {
-	key := w.Repo.ID + w.Base
+func (in *Intake) detect(ctx context.Context, c domain.Checkout) (ecosystem.Plan, error) {
+	key := c.Repo.ID + c.Base + c.Mount
 	in.mu.Lock()
 	plan, known := in.plans[key]
 	in.mu.Unlock()
 	if known {
 		return plan, nil
 	}
-	tree, err := in.Mirrors.Get(w.Repo.ID).Tree(ctx, w.Base)
+	tree, err := in.Mirrors.Get(c.Repo.ID).Tree(ctx, c.Base)
 	if err != nil {
 		return plan, err
 	}
 	read := func(path string) ([]byte, error) { return tree.Read(ctx, path) }
-	if plan, err = ecosystem.Detect(ecosystem.Tree{Paths: tree.Paths(), Read: read}, workspace.Dir(w)); err != nil || ctx.Err() != nil {
+	if plan, err = ecosystem.Detect(ecosystem.Tree{Paths: tree.Paths(), Read: read}, c.Mount); err != nil || ctx.Err() != nil {
 		return plan, cmp.Or(err, ctx.Err())
 	}
 	in.mu.Lock()

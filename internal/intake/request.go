@@ -26,7 +26,7 @@ type GoalRequest struct {
 	Project     string     `json:"project,omitempty"`
 	Approve     bool       `json:"approve,omitempty" doc:"Start at once."`
 
-	Repo   string   `json:"repo" doc:"An absolute path on the server's machine, or a URL."`
+	Repo   string   `json:"repo" doc:"The name of one of the project's repositories, an absolute path on the server's machine, or a URL."`
 	Ref    string   `json:"ref,omitempty" doc:"The commit to start from. Default: HEAD."`
 	Checks []string `json:"checks,omitempty" doc:"Shell lines that must pass. With none, the operator judges the result."`
 	Limits
@@ -43,6 +43,8 @@ type GoalRequest struct {
 	AllowHosts       []string                  `json:"allowHosts,omitempty"`
 	Protect          []string                  `json:"protect,omitempty"`
 	AllowTestChanges []string                  `json:"allowTestChanges,omitempty"`
+
+	Policy domain.Policy `json:"policy,omitzero" doc:"Narrows what its agents are granted."`
 
 	Local Local `json:"local,omitempty" doc:"The caller's toolchain and provider variables. Only a server that was started automatically uses them."`
 }

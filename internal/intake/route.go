@@ -55,6 +55,22 @@ func (in *Intake) Provider(brought Local) (string, error) {
 	return provider, nil
 }
 
+func backendOf(route domain.Route) string {
+	if route.Command != "" {
+		return cmp.Or(route.Backend, command.Name)
+	}
+	return cmp.Or(route.Backend, claude.Name)
+}
+
+// RouteOf returns an agent's route with its backend's defaults, whether or not it could be taken now.
+func (in *Intake) RouteOf(profile domain.Profile) domain.Route {
+	route := domain.Route{Backend: profile.Backend, Model: profile.Model, Command: profile.Command, Target: profile.Target}
+	if adapter, known := in.Backends[backendOf(route)]; known {
+		route, _ = adapter.Resolve(route, "") // Route reports what is missing
+	}
+	return route
+}
+
 // Route completes a route and makes sure that it can be taken. Given a run's own
 // route it finds the harness and the provider anew, as a resume needs.
 func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error) {
@@ -66,10 +82,7 @@ func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error)
 	if route.Target != in.TargetName {
 		return route, invalid("there is no target %q", route.Target).Then("Use --target %s.", in.TargetName)
 	}
-	if route.Command != "" {
-		route.Backend = cmp.Or(route.Backend, command.Name)
-	}
-	route.Backend = cmp.Or(route.Backend, claude.Name)
+	route.Backend = backendOf(route)
 	adapter, known := in.Backends[route.Backend]
 	if !known {
 		return route, invalid("there is no backend %q", route.Backend).Then("Use --backend %s.", strings.Join(slices.Sorted(maps.Keys(in.Backends)), " or "))

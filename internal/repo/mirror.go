@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -98,11 +99,29 @@ func (r Mirror) Changed(ctx context.Context, from, to string) ([]string, error) 
 	return splitNUL(out), err
 }
 
-// Diff writes the patch between two commits.
-func (r Mirror) Diff(ctx context.Context, from, to string, w io.Writer) error {
-	diff := r.git("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", "--binary", "--find-renames", from, to)
+// Diff writes the patch between two commits. folder, if any, is put before every path.
+func (r Mirror) Diff(ctx context.Context, from, to, folder string, w io.Writer) error {
+	diff := r.git("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", "--binary", "--find-renames",
+		"--src-prefix="+path.Join("a", folder)+"/", "--dst-prefix="+path.Join("b", folder)+"/", from, to)
 	diff.stdout = w
 	_, err := diff.run(ctx)
+	return err
+}
+
+// History writes all that a push from one commit to another would disclose, as patches:
+// every commit's changes, binary ones as text, and then their messages as if added to a file.
+func (r Mirror) History(ctx context.Context, from, to string, w io.Writer) error {
+	log := r.git("-c", "core.quotePath=false", "log", "--patch", "--text", "--no-renames", "--unified=0", "--diff-merges=first-parent", "--format=", from+".."+to)
+	log.stdout = w
+	if _, err := log.run(ctx); err != nil {
+		return err
+	}
+	messages, err := r.git("log", "--format=%an %ae %cn %ce%n%B", from+".."+to).line(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w, "diff --git a/(messages) b/(messages)\n--- /dev/null\n+++ b/(messages)\n@@ -0,0 +1,%d @@\n+%s\n",
+		strings.Count(messages, "\n")+1, strings.ReplaceAll(messages, "\n", "\n+"))
 	return err
 }
 

@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,21 +43,47 @@ var (
 // IsRemote reports whether source is a URL rather than a path.
 func IsRemote(source string) bool { return remoteSource.MatchString(source) }
 
-// Import mirrors a commit of source, a path or a URL, with its submodules. ref
-// names the commit, and is HEAD if empty. The result has no setup or toolchain yet.
-func (m *Mirrors) Import(ctx context.Context, source, ref string) (domain.Workspace, error) {
-	repo, commit, err := m.resolve(ctx, source, cmp.Or(ref, "HEAD"))
-	if err != nil {
-		return domain.Workspace{}, err
-	}
-	if err := m.Get(repo.ID).fetch(ctx, repo.Source, commit); err != nil {
-		return domain.Workspace{}, unreachable(repo.Source, err)
-	}
-	submodules, err := m.importSubmodules(ctx, repo, commit, "")
-	return domain.Workspace{Repo: repo, Base: commit, Submodules: submodules}, err
+// Origin is a repository to import.
+type Origin struct {
+	Source string // a path or a URL
+	Ref    string // names the commit; HEAD if empty
+	// Token is sent to Source's host over HTTP, and to no other. It appears in no argument or file.
+	Token string
 }
 
-func (m *Mirrors) resolve(ctx context.Context, source, ref string) (domain.Repo, string, error) {
+// env is what git needs to reach the origin and its submodules.
+func (o Origin) env() []string {
+	// Transports that run a command named by the URL are left out.
+	env := []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"}
+	parsed, err := url.Parse(o.Source)
+	if o.Token == "" || err != nil || !strings.HasPrefix(parsed.Scheme, "http") {
+		return env
+	}
+	login := o.Token
+	if !strings.Contains(login, ":") {
+		login = "x-access-token:" + login
+	}
+	return append(env, "GIT_CONFIG_COUNT=2",
+		fmt.Sprintf("GIT_CONFIG_KEY_0=http.%s://%s/.extraHeader", parsed.Scheme, parsed.Host),
+		"GIT_CONFIG_VALUE_0=Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(login)),
+		"GIT_CONFIG_KEY_1=http.followRedirects", "GIT_CONFIG_VALUE_1=false")
+}
+
+// Import mirrors a commit with its submodules. The result has no mount or setup yet.
+func (m *Mirrors) Import(ctx context.Context, origin Origin) (domain.Checkout, error) {
+	env := origin.env()
+	repo, commit, err := m.resolve(ctx, origin.Source, cmp.Or(origin.Ref, "HEAD"), env)
+	if err != nil {
+		return domain.Checkout{}, err
+	}
+	if err := m.Get(repo.ID).fetch(ctx, repo.Source, commit, env); err != nil {
+		return domain.Checkout{}, unreachable(repo.Source, err)
+	}
+	submodules, err := m.importSubmodules(ctx, repo, commit, "", env)
+	return domain.Checkout{Repo: repo, Base: commit, Submodules: submodules}, err
+}
+
+func (m *Mirrors) resolve(ctx context.Context, source, ref string, env []string) (domain.Repo, string, error) {
 	if parsed, err := url.Parse(source); err == nil && parsed.User != nil && strings.HasPrefix(parsed.Scheme, "http") {
 		return domain.Repo{}, "", domain.Problemf(domain.CodeRepository, "the repository's URL holds a credential").
 			Then("Leave it out of the URL, and let git's credential helper supply it.")
@@ -64,19 +92,19 @@ func (m *Mirrors) resolve(ctx context.Context, source, ref string) (domain.Repo,
 		return repo, ref, nil
 	}
 	if IsRemote(source) {
-		out, err := call{dir: "/", args: []string{"ls-remote", "--", source, ref, ref + "^{}"}, env: transports, operator: true}.run(ctx)
-		fields := strings.Fields(out)
-		if err == nil && len(fields) == 0 {
+		out, err := call{dir: "/", args: []string{"ls-remote", "--", source, ref, ref + "^{}"}, env: env, operator: true}.run(ctx)
+		commit := bestMatch(strings.Fields(out), ref)
+		if err == nil && commit == "" {
 			err = &gitError{fmt.Sprintf("it has no commit %q", ref)}
 		}
 		if err != nil {
 			return domain.Repo{}, "", unreachable(source, err)
 		}
-		return describe(source), fields[len(fields)-2], nil
+		return describe(source), commit, nil
 	}
 	if !filepath.IsAbs(source) {
-		return domain.Repo{}, "", domain.Problemf(domain.CodeRepository, "%q is neither an absolute path nor a URL", source).
-			Then("Name the repository by its path on the server's machine, or by its URL.")
+		return domain.Repo{}, "", domain.Problemf(domain.CodeRepository, "%q is no repository of the project's, no absolute path and no URL", source).
+			Then("Give its name in agentos.yml, its path on the server's machine, or its URL.")
 	}
 	checkout, err := FindCheckout(ctx, source)
 	if err != nil {
@@ -84,6 +112,17 @@ func (m *Mirrors) resolve(ctx context.Context, source, ref string) (domain.Repo,
 	}
 	commit, err := checkout.Resolve(ctx, ref)
 	return describe(checkout.Path), commit, err
+}
+
+// bestMatch reads pairs of commit and ref. ls-remote matches any ref that ends in
+// the name, so that "main" also gives refs/heads/someone/main.
+func bestMatch(listed []string, ref string) string {
+	for _, name := range []string{ref + "^{}", ref, "refs/heads/" + ref, "refs/tags/" + ref + "^{}", "refs/tags/" + ref} {
+		if at := slices.Index(listed, name); at > 0 {
+			return listed[at-1]
+		}
+	}
+	return ""
 }
 
 func describe(source string) domain.Repo {
@@ -102,11 +141,8 @@ func unreachable(source string, err error) error {
 		Then("Check that `git clone` can copy it whole on the server's machine, without a prompt.")
 }
 
-// transports leaves out those that run a command named by the URL.
-var transports = []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"}
-
 // fetch brings a commit into the mirror for good, with the tags in its history.
-func (r Mirror) fetch(ctx context.Context, source, commit string) error {
+func (r Mirror) fetch(ctx context.Context, source, commit string, env []string) error {
 	if r.kept(commit) {
 		return nil
 	}
@@ -120,7 +156,7 @@ func (r Mirror) fetch(ctx context.Context, source, commit string) error {
 	}
 	fetch := r.git("-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--update-shallow", "--force", "--no-write-fetch-head",
 		"--no-recurse-submodules", "--", source, commit+":"+keptRef(commit))
-	fetch.operator, fetch.env = true, append(fetch.env, transports...)
+	fetch.operator, fetch.env = true, append(fetch.env, env...)
 	_, err = fetch.run(ctx)
 	return err
 }

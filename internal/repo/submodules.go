@@ -13,7 +13,7 @@ import (
 
 // importSubmodules mirrors the submodules of a commit, and theirs, parents first.
 // at is the parent's path from the top of the checkout.
-func (m *Mirrors) importSubmodules(ctx context.Context, parent domain.Repo, commit, at string) ([]domain.Submodule, error) {
+func (m *Mirrors) importSubmodules(ctx context.Context, parent domain.Repo, commit, at string, env []string) ([]domain.Submodule, error) {
 	tree, err := m.Get(parent.ID).Tree(ctx, commit)
 	if err != nil || len(tree.Gitlinks) == 0 {
 		return nil, err
@@ -25,12 +25,12 @@ func (m *Mirrors) importSubmodules(ctx context.Context, parent domain.Repo, comm
 		if !declared {
 			continue // git, too, leaves such a folder empty
 		}
-		repo, err := m.fetchSubmodule(ctx, parent, link, address)
+		repo, err := m.fetchSubmodule(ctx, parent, link, address, env)
 		if err != nil {
 			return nil, err
 		}
 		submodule := domain.Submodule{Path: path.Join(at, link.Path), Parent: at, RepoID: repo.ID}
-		nested, err := m.importSubmodules(ctx, repo, link.ID, submodule.Path)
+		nested, err := m.importSubmodules(ctx, repo, link.ID, submodule.Path, env)
 		if err != nil {
 			return nil, err
 		}
@@ -41,11 +41,11 @@ func (m *Mirrors) importSubmodules(ctx context.Context, parent domain.Repo, comm
 
 // fetchSubmodule prefers the copy in the operator's checkout, which needs no
 // network and may hold commits that were never pushed.
-func (m *Mirrors) fetchSubmodule(ctx context.Context, parent domain.Repo, link Entry, address string) (domain.Repo, error) {
+func (m *Mirrors) fetchSubmodule(ctx context.Context, parent domain.Repo, link Entry, address string, env []string) (domain.Repo, error) {
 	origin := parent.Source
 	if parent.Local {
 		repo := describe(filepath.Join(parent.Source, link.Path))
-		if _, err := os.Stat(filepath.Join(repo.Source, ".git")); err == nil && m.Get(repo.ID).fetch(ctx, repo.Source, link.ID) == nil {
+		if _, err := os.Stat(filepath.Join(repo.Source, ".git")); err == nil && m.Get(repo.ID).fetch(ctx, repo.Source, link.ID, env) == nil {
 			return repo, nil
 		}
 		configured, _ := Checkout{parent.Source}.git("config", "remote.origin.url").line(ctx) // there may be none
@@ -58,7 +58,7 @@ func (m *Mirrors) fetchSubmodule(ctx context.Context, parent domain.Repo, link E
 	repo := describe(address)
 	var err error = &gitError{"a repository from elsewhere may not name a path on this machine"}
 	if onThisMachine := func(r domain.Repo) bool { return r.Local || strings.HasPrefix(r.Source, "file:") }; onThisMachine(parent) || !onThisMachine(repo) {
-		err = m.Get(repo.ID).fetch(ctx, address, link.ID)
+		err = m.Get(repo.ID).fetch(ctx, address, link.ID, env)
 	}
 	if refused(err) {
 		err = domain.Problemf(domain.CodeRepository, "cannot fetch the submodule %s: %v", link.Path, err).

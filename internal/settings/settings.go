@@ -17,6 +17,7 @@ import (
 
 	"agentos/internal/budget"
 	"agentos/internal/domain"
+	"agentos/internal/policy"
 )
 
 const maxFileSize = 4 << 20
@@ -28,6 +29,7 @@ type Settings struct {
 	Concurrency int           `yaml:"concurrency"`
 	Sandbox     Sandbox       `yaml:"sandbox"`
 	Prices      budget.Prices `yaml:"prices"`
+	Policy      domain.Policy `yaml:"policy"` // the organization's, above every project's
 }
 
 // Sandbox bounds each one.
@@ -37,6 +39,7 @@ type Sandbox struct {
 	Disk      Size            `yaml:"disk"`
 	Output    Size            `yaml:"output"`
 	Idle      domain.Duration `yaml:"idle"`
+	Wait      domain.Duration `yaml:"wait"` // for the operator, before the sandbox is given up
 }
 
 // Dollars is Money as people write it in YAML.
@@ -71,7 +74,7 @@ func Defaults(memory int64) Settings {
 		Concurrency: int(max(1, (memory+gib/2)/gib-1)),
 		Sandbox: Sandbox{
 			Memory: Size(min(8*gib, memory*3/4)), Processes: 4096, Disk: 20 * gib, Output: 256 << 20,
-			Idle: domain.Duration(30 * time.Minute),
+			Idle: domain.Duration(30 * time.Minute), Wait: domain.Duration(5 * time.Minute),
 		},
 	}
 }
@@ -88,8 +91,11 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
 		return defaults, errors.New("it holds more than one YAML document")
 	}
-	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || s.Sandbox.Idle <= 0 {
-		return defaults, errors.New("dailyBudget, concurrency, sandbox.processes and sandbox.idle must be above zero")
+	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || s.Sandbox.Idle <= 0 || s.Sandbox.Wait <= 0 {
+		return defaults, errors.New("dailyBudget, concurrency, and the sandbox's processes, idle and wait must be above zero")
+	}
+	if err := policy.Validate(s.Policy); err != nil {
+		return defaults, err
 	}
 	var err error
 	s.Prices, err = budget.DefaultPrices().With(s.Prices)

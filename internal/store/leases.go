@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"agentos/internal/budget"
 	"agentos/internal/domain"
 	"agentos/internal/store/sqlgen"
 )
@@ -57,4 +58,17 @@ func (s *Store) Timers(ctx context.Context) ([]Timer, error) {
 		timers[i] = Timer{row.ID, time.UnixMicro(row.WakeAt)}
 	}
 	return timers, err
+}
+
+// Authorized returns budget.ErrRevoked for an attempt that was halted, has ended or has lost its lease.
+func (s *Store) Authorized(ctx context.Context, a domain.Attempt) error {
+	return authorized(ctx, s.reads, a)
+}
+
+func authorized(ctx context.Context, q *sqlgen.Queries, a domain.Attempt) error {
+	lease, err := q.GetLease(ctx, a.ID)
+	if err == nil && (lease.Status != string(domain.Running) || lease.Halted || lease.Fence != a.Fence) {
+		return budget.ErrRevoked
+	}
+	return err
 }

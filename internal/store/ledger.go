@@ -38,14 +38,20 @@ func RunScope(runID string) string { return "run:" + runID }
 // DayScope names the budget of the UTC day that holds t.
 func DayScope(t time.Time) string { return "day:" + t.UTC().Format(time.DateOnly) }
 
+// ProjectScope names a project's budget for the UTC day that holds t.
+func ProjectScope(project string, t time.Time) string {
+	return "project:" + project + ":" + DayScope(t)
+}
+
 // Account lets one attempt spend within every budget that encloses it. It is the model door's ledger.
 type Account struct {
-	Store   *Store
-	Project string
-	Attempt domain.Attempt
-	Slice   domain.Money        // the task's cap; zero if it has none
-	Daily   func() domain.Money // the day's cap
-	Now     func() time.Time
+	Store        *Store
+	Project      string
+	Attempt      domain.Attempt
+	Slice        domain.Money        // the task's cap; zero if it has none
+	ProjectDaily domain.Money        // the project's cap for a day; zero if it has none
+	Daily        func() domain.Money // the organization's
+	Now          func() time.Time
 }
 
 var errNoRoom = errors.New("the reservation does not fit")
@@ -58,19 +64,15 @@ func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount)
 	e := Entry{
 		ID: NewID("l"), RunID: a.Attempt.RunID, AttemptID: a.Attempt.ID, CreatedAt: now, HeldCost: worst.Cost, HeldTokens: worst.Tokens,
 		Charge: domain.Charge{Model: model, Cost: worst.Cost, Usage: domain.Usage{InputTokens: worst.Tokens}, Estimated: true},
-		Scopes: []string{"task:" + a.Attempt.TaskID, RunScope(a.Attempt.RunID), "project:" + a.Project, DayScope(now)},
+		Scopes: []string{"task:" + a.Attempt.TaskID, RunScope(a.Attempt.RunID), ProjectScope(a.Project, now), DayScope(now)},
 	}
 	err = a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
 		run, err := tx.q.LockRun(ctx, e.RunID)
 		if err != nil {
 			return err
 		}
-		lease, err := tx.q.GetLease(ctx, e.AttemptID)
-		if err != nil {
+		if err := authorized(ctx, tx.q, a.Attempt); err != nil {
 			return err
-		}
-		if lease.Status != string(domain.Running) || lease.Halted || lease.Fence != a.Attempt.Fence {
-			return budget.ErrRevoked
 		}
 		balances, err := tx.book(ctx, e.Scopes, Balance{Held: worst})
 		if err != nil {
@@ -127,7 +129,7 @@ func (a Account) room(run sqlgen.LockRunRow, balances []Balance) budget.Room {
 		return budget.Amount{Cost: cmp.Or(cost, budget.Unlimited), Tokens: cmp.Or(tokens, budget.Unlimited)}
 	}
 	none, runCap := capOf(0, 0), capOf(domain.Money(run.CapCost), run.CapTokens)
-	caps := []budget.Amount{capOf(a.Slice, 0), runCap, none, capOf(a.Daily(), 0)}
+	caps := []budget.Amount{capOf(a.Slice, 0), runCap, capOf(a.ProjectDaily, 0), capOf(a.Daily(), 0)}
 	room := budget.Room{Free: none, Left: none, Cap: runCap}
 	for i, balance := range balances {
 		left := caps[i].Sub(balance.Spent)

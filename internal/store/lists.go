@@ -22,6 +22,10 @@ type Filter struct {
 	Limit   int
 }
 
+func (f Filter) pattern() string {
+	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(f.Query)) + "%"
+}
+
 // Page is part of a list. Next is empty on the last page.
 type Page[T any] struct {
 	Items []T    `json:"items"`
@@ -30,9 +34,15 @@ type Page[T any] struct {
 
 // Goals lists goals.
 func (s *Store) Goals(ctx context.Context, f Filter) (Page[domain.Goal], error) {
-	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(f.Query)) + "%"
 	return page[domain.Goal](f, func(at int64, id string, most int32) ([]sqlgen.ListGoalsRow, error) {
-		return s.reads.ListGoals(ctx, sqlgen.ListGoalsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Pattern: pattern, Most: most})
+		return s.reads.ListGoals(ctx, sqlgen.ListGoalsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Pattern: f.pattern(), Most: most})
+	})
+}
+
+// Tasks lists the tasks of f.Project.
+func (s *Store) Tasks(ctx context.Context, f Filter) (Page[domain.Task], error) {
+	return page[domain.Task](f, func(at int64, id string, most int32) ([]sqlgen.ListTasksRow, error) {
+		return s.reads.ListTasks(ctx, sqlgen.ListTasksParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Pattern: f.pattern(), Most: most})
 	})
 }
 

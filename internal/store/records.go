@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"io"
+	"strings"
 
 	"agentos/internal/blob"
 	"agentos/internal/domain"
@@ -11,7 +12,7 @@ import (
 
 // Record is an entity that is written once and never changed.
 type Record interface {
-	domain.Decision | domain.Artifact | domain.Evidence
+	domain.Decision | domain.Artifact | domain.Evidence | domain.Message
 }
 
 func identify[T Record](record T) (kind, id, runID string) {
@@ -22,6 +23,8 @@ func identify[T Record](record T) (kind, id, runID string) {
 		return "artifact", r.ID, r.RunID
 	case domain.Evidence:
 		return "evidence", r.ID, r.RunID
+	case domain.Message:
+		return "message", r.ID, r.RunID
 	}
 	return "", "", ""
 }
@@ -39,6 +42,38 @@ func Add[T Record](ctx context.Context, tx *Tx, records ...T) error {
 		}
 	}
 	return nil
+}
+
+// maxPosted bounds the records of one type that agents and the operator can add to a run.
+const maxPosted = 2000
+
+// Post stores a record that changes nothing in its run's state, with its event.
+func Post[T Record](ctx context.Context, s *Store, record T, note domain.Note) error {
+	kind, _, runID := identify(record)
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := tx.Append(ctx, runID, note); err != nil {
+			return err
+		}
+		posted, err := tx.q.CountRecords(ctx, runID, kind)
+		if err == nil && posted >= maxPosted {
+			err = domain.Problemf(domain.CodeTooLarge, "the run has %s, which is the limit", domain.Count(maxPosted, kind)).Then("Put further text in a file.")
+		}
+		if err == nil {
+			err = tx.Once(ctx, runID, note.At)
+		}
+		if err != nil {
+			return err
+		}
+		return Add(ctx, tx, record)
+	})
+}
+
+// Say adds a message to its run's thread.
+func (s *Store) Say(ctx context.Context, m domain.Message) error {
+	if m.ID = NewID("m"); strings.TrimSpace(m.Text) == "" || len(m.Text) > 16<<10 {
+		return domain.Problemf(domain.CodeInvalid, "a message must have some text, and at most 16 KiB of it").Then("Put long text in a file.")
+	}
+	return Post(ctx, s, m, domain.Note{Type: domain.EventThread, AttemptID: m.AttemptID, At: m.At, Text: m.From + ": " + m.Text, Data: m})
 }
 
 // Get returns one record.

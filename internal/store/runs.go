@@ -41,6 +41,12 @@ func (s *Store) RunOfGoal(ctx context.Context, goalID string) (string, error) {
 	return runID, missing(err, "goal", goalID, "goal list")
 }
 
+// RunOfTask returns the id of a task's run.
+func (s *Store) RunOfTask(ctx context.Context, taskID string) (string, error) {
+	runID, err := s.reads.RunOfTask(ctx, taskID)
+	return runID, missing(err, "task", taskID, "task list")
+}
+
 func load(ctx context.Context, q *sqlgen.Queries, runID string) (*Locked, error) {
 	rows, err := q.RunDocuments(ctx, runID)
 	if err == nil && len(rows) == 0 {
@@ -110,7 +116,7 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 		put(g.ID, g, func(doc string) error {
 			return tx.q.PutGoal(ctx, sqlgen.PutGoalParams{
 				ID: g.ID, RunID: g.RunID, Project: g.Project, Status: string(g.Status), CreatedAt: micros(g.CreatedAt),
-				Search: strings.ToLower(tx.store.redactor.String(g.Title + "\n" + g.Objective)), Doc: doc,
+				Search: tx.store.searchable(g.Title, g.Objective), Doc: doc,
 			})
 		})
 	}
@@ -119,7 +125,10 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 	})
 	for i, task := range s.Tasks {
 		put(task.ID, task, func(doc string) error {
-			return tx.q.PutTask(ctx, sqlgen.PutTaskParams{ID: task.ID, RunID: r.ID, Ordinal: int64(i), Doc: doc})
+			return tx.q.PutTask(ctx, sqlgen.PutTaskParams{
+				ID: task.ID, RunID: r.ID, Ordinal: int64(i), Project: r.Project, Status: string(task.Status), CreatedAt: micros(task.CreatedAt),
+				Search: tx.store.searchable(task.Name, task.Description), Doc: doc,
+			})
 		})
 	}
 	for i, a := range s.Attempts {
@@ -151,6 +160,10 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 	}
 	tx.topics = append(tx.topics, TopicWork)
 	return err
+}
+
+func (s *Store) searchable(name, text string) string {
+	return strings.ToLower(s.redactor.String(name + "\n" + text))
 }
 
 // micros stores the zero time as 0.

@@ -24,32 +24,36 @@ const (
 	nearLayers = 4
 )
 
-func checkoutName(repoID, commit string) string { return checkoutPrefix + repoID + "-" + commit }
+func checkoutName(c domain.Checkout, commit string) string {
+	return checkoutPrefix + domain.Hash(c.Repo.ID, c.Repo.Name, c.Mount)[:12] + "-" + commit
+}
+
+// ignoreFile lists what a repository's setup made, which is no part of anyone's work.
+func ignoreFile(c domain.Checkout) string { return Private + "/ignore-" + c.Repo.Name }
 
 // checkoutLayer returns the commit of a layer from which the run's base is quickly
 // reached. It is the base or in its history, so it shows no other run's work.
-func (m *Manager) checkoutLayer(ctx context.Context, r Request) (string, error) {
-	w := r.Run.Workspace
-	name := checkoutName(w.Repo.ID, w.Base)
+func (m *Manager) checkoutLayer(ctx context.Context, r Request, c domain.Checkout) (string, error) {
+	name := checkoutName(c, c.Base)
 	unlock, err := m.building.Lock(ctx, name)
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
-	at := w.Base
+	at := c.Base
 	if near, known := m.checkouts.Load(name); known {
 		at = near.(string)
 	}
-	if exists, err := m.Target.Has(ctx, checkoutName(w.Repo.ID, at)); exists || err != nil {
+	if exists, err := m.Target.Has(ctx, checkoutName(c, at)); exists || err != nil {
 		return at, err
 	}
-	if at, err = m.nearLayer(ctx, w); at != "" || err != nil {
+	if at, err = m.nearLayer(ctx, c); at != "" || err != nil {
 		m.checkouts.Store(name, at)
 		return at, err
 	}
 	m.checkouts.Delete(name)
-	r.Log.Phase("checking out %s", domain.Short(w.Base))
-	return w.Base, m.buildLayer(ctx, r, w.Base, func(s *Sandbox) (string, error) {
+	r.Log.Phase("checking out %s at %s", c.Repo.Name, domain.Short(c.Base))
+	return c.Base, m.buildLayer(ctx, r.only(c, c.Base), func(s *Sandbox) (string, error) {
 		const identity = "[user]\n\tname = AgentOS\n\temail = agentos@localhost\n"
 		return name, errors.Join(
 			s.WriteFile(ctx, stateFile, 0o644, strings.NewReader(unready)),
@@ -57,24 +61,24 @@ func (m *Manager) checkoutLayer(ctx context.Context, r Request) (string, error) 
 	})
 }
 
-func (m *Manager) nearLayer(ctx context.Context, w domain.Workspace) (string, error) {
+func (m *Manager) nearLayer(ctx context.Context, c domain.Checkout) (string, error) {
 	volumes, err := m.Target.List(ctx)
 	if err != nil {
 		return "", err
 	}
-	prefix, mirror := checkoutName(w.Repo.ID, ""), m.Mirrors.Get(w.Repo.ID)
+	prefix, mirror := checkoutName(c, ""), m.Mirrors.Get(c.Repo.ID)
 	volumes = slices.DeleteFunc(volumes, func(v target.Volume) bool { return !strings.HasPrefix(v.Name, prefix) })
 	slices.SortFunc(volumes, func(a, b target.Volume) int { return b.LastUsed.Compare(a.LastUsed) })
 	for _, volume := range volumes[:min(len(volumes), nearLayers)] {
 		at := strings.TrimPrefix(volume.Name, prefix)
-		if !mirror.Descends(ctx, w.Base, at) {
+		if !mirror.Descends(ctx, c.Base, at) {
 			continue
 		}
-		changed, err := mirror.Changed(ctx, at, w.Base)
+		changed, err := mirror.Changed(ctx, at, c.Base)
 		if err != nil {
 			return "", err
 		}
-		submoduleMoved := slices.ContainsFunc(w.Submodules, func(s domain.Submodule) bool { return slices.Contains(changed, s.Path) })
+		submoduleMoved := slices.ContainsFunc(c.Submodules, func(s domain.Submodule) bool { return slices.Contains(changed, s.Path) })
 		if len(changed) <= nearFiles && !submoduleMoved && !slices.Contains(changed, ".gitmodules") {
 			return at, nil
 		}
@@ -82,26 +86,35 @@ func (m *Manager) nearLayer(ctx context.Context, w domain.Workspace) (string, er
 	return "", nil
 }
 
-// buildLayer clones commit into a new volume, lets finish work on it, and seals it under the name that finish returns.
-func (m *Manager) buildLayer(ctx context.Context, r Request, commit string, finish func(*Sandbox) (string, error)) (err error) {
-	r.Volume, r.Programs = draftPrefix+store.NewID("v"), nil
+// only narrows a request to one repository, at a commit.
+func (r Request) only(c domain.Checkout, commit string) Request {
+	r.Checkouts, r.Commits = []domain.Checkout{c}, domain.Commits{c.Repo.Name: commit}
+	return r
+}
+
+// buildLayer clones a request's repositories into a new volume, lets finish work
+// on it, and seals it under the name that finish returns.
+func (m *Manager) buildLayer(ctx context.Context, r Request, finish func(*Sandbox) (string, error)) (err error) {
+	r.Volume, r.Programs, r.Access = draftPrefix+store.NewID("v"), nil, r.Access.forSetup()
 	defer func() { err = errors.Join(err, m.Discard(ctx, r.Volume)) }()
 	s, err := m.start(ctx, r, nil, m.Limits())
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	repos, err := m.nested(ctx, r.Run.Workspace, commit)
-	if err != nil {
-		return err
-	}
-	for _, each := range repos {
-		if err := s.clone(ctx, each); err != nil {
+	for _, c := range r.Checkouts {
+		repos, err := m.nested(ctx, c, r.Commits[c.Repo.Name])
+		if err != nil {
 			return err
 		}
-	}
-	if _, err := s.exec(ctx, own{script: script("populate"), args: dirs(repos)}); err != nil {
-		return err
+		for _, each := range repos {
+			if err := s.clone(ctx, each); err != nil {
+				return err
+			}
+		}
+		if _, err := s.exec(ctx, own{script: script("populate"), args: dirs(repos)}); err != nil {
+			return err
+		}
 	}
 	name, err := finish(s)
 	if err != nil {
@@ -117,12 +130,13 @@ type placed struct {
 	dir    string
 	mirror repo.Mirror
 	commit string
+	ignore string
 }
 
 // nested returns the repository at commit, followed by those of its approved submodules that commit still has.
-func (m *Manager) nested(ctx context.Context, w domain.Workspace, commit string) ([]placed, error) {
-	all := []placed{{dir: Dir(w), mirror: m.Mirrors.Get(w.Repo.ID), commit: commit}}
-	for _, submodule := range w.Submodules {
+func (m *Manager) nested(ctx context.Context, c domain.Checkout, commit string) ([]placed, error) {
+	all := []placed{{dir: c.Mount, mirror: m.Mirrors.Get(c.Repo.ID), commit: commit, ignore: ignoreFile(c)}}
+	for _, submodule := range c.Submodules {
 		parent := slices.IndexFunc(all, func(p placed) bool { return p.path == submodule.Parent })
 		if parent < 0 {
 			continue
@@ -133,7 +147,7 @@ func (m *Manager) nested(ctx context.Context, w domain.Workspace, commit string)
 		}
 		for _, link := range tree.Gitlinks {
 			if path.Join(submodule.Parent, link.Path) == submodule.Path {
-				all = append(all, placed{submodule.Path, path.Join(Dir(w), submodule.Path), m.Mirrors.Get(submodule.RepoID), link.ID})
+				all = append(all, placed{submodule.Path, path.Join(c.Mount, submodule.Path), m.Mirrors.Get(submodule.RepoID), link.ID, "/dev/null"})
 			}
 		}
 	}
@@ -164,32 +178,31 @@ func (s *Sandbox) clone(ctx context.Context, p placed) error {
 			return err
 		}
 	}
-	return s.receive(ctx, p, "", own{script: script("clone"), args: []string{p.dir, p.commit, repo.ObjectFormat(p.commit), staging, ignoreFile}})
+	return s.receive(ctx, p, "", own{script: script("clone"), args: []string{p.dir, p.commit, repo.ObjectFormat(p.commit), staging, p.ignore}})
 }
 
 // advance moves a sandbox's checkout from the commit of its layer to another.
-func (m *Manager) advance(ctx context.Context, s *Sandbox, from, to string) error {
+func (m *Manager) advance(ctx context.Context, s *Sandbox, c domain.Checkout, from, to string) error {
 	if from == to {
 		return nil
 	}
-	w := s.request.Run.Workspace
-	before, err := m.nested(ctx, w, from)
+	before, err := m.nested(ctx, c, from)
 	if err != nil {
 		return err
 	}
-	after, err := m.nested(ctx, w, to)
+	after, err := m.nested(ctx, c, to)
 	if err != nil {
 		return err
 	}
 	kept := dirs(after)
 	dropped := slices.DeleteFunc(dirs(before), func(dir string) bool { return slices.Contains(kept, dir) })
 	const reset = `set -e; commit=$1; shift; [ $# = 0 ] || rm -rf "$@"; git index-pack --stdin >/dev/null; git reset --quiet --hard "$commit"`
-	return s.receive(ctx, after[0], from, own{script: reset, args: append([]string{to}, dropped...), dir: s.Dir})
+	return s.receive(ctx, after[0], from, own{script: reset, args: append([]string{to}, dropped...), dir: c.Mount})
 }
 
 // receive runs a script with a pack on its stdin.
 func (s *Sandbox) receive(ctx context.Context, p placed, have string, o own) error {
-	return pipe(func(w io.Writer) error { return p.mirror.Pack(ctx, p.commit, have, w) }, func(pack io.Reader) error {
+	return Pipe(func(w io.Writer) error { return p.mirror.Pack(ctx, p.commit, have, w) }, func(pack io.Reader) error {
 		o.stdin = pack
 		_, err := s.exec(ctx, o)
 		return err

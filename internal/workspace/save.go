@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"agentos/internal/domain"
 )
 
 // Reopen starts a fresh sandbox, with no door and no service, on a volume that an
@@ -16,7 +18,7 @@ func (m *Manager) Reopen(ctx context.Context, r Request) (*Sandbox, error) {
 	}
 	limits := m.Limits()
 	limits.DiskBytes = 0 // a full disk may be why the agent ended
-	r.Programs = nil
+	r.Programs, r.Access = nil, Access{}
 	s, err := m.start(ctx, r, nil, limits)
 	if err != nil {
 		return nil, err
@@ -32,8 +34,8 @@ func (m *Manager) Reopen(ctx context.Context, r Request) (*Sandbox, error) {
 // Commit brings everything in a reopened sandbox's checkout into the mirror, as
 // commits that follow from the one that it started at. It returns the last of
 // them, or "" if no file changed.
-func (m *Manager) Commit(ctx context.Context, s *Sandbox, message string) (string, error) {
-	repos, err := m.nested(ctx, s.request.Run.Workspace, s.request.Commit)
+func (m *Manager) Commit(ctx context.Context, s *Sandbox, c domain.Checkout, message string) (string, error) {
+	repos, err := m.nested(ctx, c, s.request.Commits[c.Repo.Name])
 	if err != nil {
 		return "", err
 	}
@@ -43,7 +45,7 @@ func (m *Manager) Commit(ctx context.Context, s *Sandbox, message string) (strin
 	}
 	// The agent may have damaged or removed .git. Its files are what counts.
 	s.request.Log.Warn("the agent's git history is unusable, so its files are kept as one commit: %v", firstErr)
-	if _, err := s.exec(ctx, own{script: `chmod -R u+rwX "$1"; true`, args: []string{s.Dir}}); err != nil {
+	if _, err := s.exec(ctx, own{script: `chmod -R u+rwX "$1"; true`, args: []string{c.Mount}}); err != nil {
 		return "", err
 	}
 	if err := s.clone(ctx, repos[0]); err != nil {
@@ -58,14 +60,14 @@ func (s *Sandbox) commit(ctx context.Context, repos []placed, message string) (s
 	for _, submodule := range repos[1:] {
 		args = append(args, submodule.path, submodule.commit)
 	}
-	out, err := s.exec(ctx, own{script: script("commit"), args: args, dir: s.Dir})
+	out, err := s.exec(ctx, own{script: script("commit"), args: args, dir: top.dir})
 	commit := strings.TrimSpace(out)
 	if err != nil || commit == "" {
 		return "", err
 	}
-	err = pipe(func(pack io.Writer) error {
+	err = Pipe(func(pack io.Writer) error {
 		revisions := strings.NewReader(fmt.Sprintf("%s\n^%s\n", commit, top.commit))
-		_, err := s.exec(ctx, own{script: "exec git pack-objects --revs --stdout --quiet", dir: s.Dir, stdin: revisions, stdout: pack})
+		_, err := s.exec(ctx, own{script: "exec git pack-objects --revs --stdout --quiet", dir: top.dir, stdin: revisions, stdout: pack})
 		return err
 	}, func(pack io.Reader) error { return top.mirror.Absorb(ctx, pack, commit, top.commit) })
 	if err != nil {
@@ -76,8 +78,8 @@ func (s *Sandbox) commit(ctx context.Context, repos []placed, message string) (s
 
 // SubmodulePatches returns, by path, what an agent changed inside submodules.
 // The repository's own branch cannot carry that.
-func (m *Manager) SubmodulePatches(ctx context.Context, s *Sandbox) (map[string]string, error) {
-	repos, err := m.nested(ctx, s.request.Run.Workspace, s.request.Commit)
+func (m *Manager) SubmodulePatches(ctx context.Context, s *Sandbox, c domain.Checkout) (map[string]string, error) {
+	repos, err := m.nested(ctx, c, s.request.Commits[c.Repo.Name])
 	if err != nil {
 		return nil, err
 	}

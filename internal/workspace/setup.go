@@ -23,19 +23,18 @@ const (
 )
 
 // setupLayers returns the layer that setup makes at commit, if there is a setup, and builds it if it must.
-func (m *Manager) setupLayers(ctx context.Context, r Request, commit string) ([]string, error) {
-	w := r.Run.Workspace
-	if w.Setup.Prelude == "" && w.Setup.Command == "" {
+func (m *Manager) setupLayers(ctx context.Context, r Request, c domain.Checkout, commit string) ([]string, error) {
+	if c.Setup.Prelude == "" && c.Setup.Command == "" {
 		return nil, nil
 	}
-	tree, err := m.Mirrors.Get(w.Repo.ID).Tree(ctx, commit)
+	tree, err := m.Mirrors.Get(c.Repo.ID).Tree(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	shared := setupPrefix + inputsKey(r.Run.Mandate, tree)
+	shared := setupPrefix + inputsKey(r, c, tree)
 	family := shared
-	if commit != w.Base {
-		family = runPrefix + r.Run.ID + "-" + shared
+	if commit != c.Base {
+		family = runPrefix + r.RunID + "-" + shared
 	}
 	unlock, err := m.building.Lock(ctx, family)
 	if err != nil {
@@ -49,9 +48,9 @@ func (m *Manager) setupLayers(ctx context.Context, r Request, commit string) ([]
 		}
 	}
 
-	r.Log.Phase("installing dependencies")
+	r.Log.Phase("installing the dependencies of %s", c.Repo.Name)
 	var name string
-	err = m.buildLayer(ctx, r, commit, func(s *Sandbox) (string, error) {
+	err = m.buildLayer(ctx, r.only(c, commit), func(s *Sandbox) (string, error) {
 		reads, err := m.runSetup(ctx, s, tree)
 		if err != nil {
 			return "", err
@@ -64,8 +63,8 @@ func (m *Manager) setupLayers(ctx context.Context, r Request, commit string) ([]
 
 // runSetup runs the setup and strips the checkout from what it leaves. It returns the tracked files that setup read.
 func (m *Manager) runSetup(ctx context.Context, s *Sandbox, tree *repo.Tree) ([]string, error) {
-	w := s.request.Run.Workspace
-	missing, err := s.Missing(ctx, w.Setup.Programs)
+	c := s.request.Checkouts[0]
+	missing, err := s.Missing(ctx, c.Setup.Programs)
 	if err != nil {
 		return nil, err
 	}
@@ -75,35 +74,35 @@ func (m *Manager) runSetup(ctx context.Context, s *Sandbox, tree *repo.Tree) ([]
 			Remedy: "Install it and put it on your PATH, or give your own --setup, then run the goal again.",
 		}
 	}
-	repos, err := m.nested(ctx, w, tree.Commit)
+	repos, err := m.nested(ctx, c, tree.Commit)
 	if err != nil {
 		return nil, err
 	}
-	if err := m.openEgress(ctx, s); err != nil {
+	if err := m.connect(ctx, s); err != nil {
 		return nil, err
 	}
 	if _, err := s.exec(ctx, own{script: script("setup_before"), args: []string{s.Dir}}); err != nil {
 		return nil, err
 	}
-	for _, line := range []string{w.Setup.Prelude, w.Setup.Command} {
+	for _, line := range []string{c.Setup.Prelude, c.Setup.Command} {
 		if err := s.setupStep(ctx, line); err != nil {
 			return nil, err
 		}
 	}
 	var read string
-	if !w.Setup.SourceSafe {
+	if !c.Setup.SourceSafe {
 		if read, err = s.exec(ctx, own{script: script("setup_reads"), dir: s.Dir}); err != nil {
 			return nil, err
 		}
 	}
-	changed, err := s.exec(ctx, own{script: script("setup_after"), args: append([]string{ignoreFile}, dirs(repos)...)})
+	changed, err := s.exec(ctx, own{script: script("setup_after"), args: append([]string{ignoreFile(c)}, dirs(repos)...)})
 	if changed != "" {
 		s.request.Log.Warn("setup changed tracked files, which builders and checks will see as committed: %s",
 			domain.Headline(strings.Join(strings.Fields(changed), ", "), 300))
 	}
 	var reads []string
 	for _, file := range splitNUL(read) {
-		if !slices.Contains(w.Setup.SafeExtensions, path.Ext(file)) {
+		if !slices.Contains(c.Setup.SafeExtensions, path.Ext(file)) {
 			reads = append(reads, path.Clean(file))
 		}
 	}
@@ -120,10 +119,10 @@ func (s *Sandbox) setupStep(ctx context.Context, line string) error {
 	defer cancel()
 	shown, kept := s.request.Log.Output(), s.request.Log.Capture(6<<10)
 	defer shown.Close()
-	code, err := s.Shell(ctx, line, io.MultiWriter(shown, kept))
+	code, err := s.Shell(ctx, s.Dir, line, io.MultiWriter(shown, kept))
 	failure := &Failure{
 		Output: string(kept.Bytes()),
-		Remedy: "If a host was refused, add --allow-host. To install dependencies another way, give --setup. Then run the goal again.",
+		Remedy: "If a host was refused, allow it (--allow-host). To install dependencies another way, give your own setup (--setup). Then file it again.",
 	}
 	switch {
 	case s.Exceeded() != "" && (err != nil || code != 0):

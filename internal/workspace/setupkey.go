@@ -23,11 +23,16 @@ import (
 // other tracked files that setup was seen to read give the rest, so a setup that
 // compiles or copies project code runs again when that code changes.
 
-func inputsKey(m domain.Mandate, tree *repo.Tree) string {
-	w := m.Workspace
-	settings, _ := json.Marshal([]any{w.Repo.ID, w.Setup, w.Env, w.Toolchain.Digest, w.Toolchain.Env, Hosts(m), tree.Gitlinks}) // plain data
-	return digest(string(settings), tree, func(file string) bool {
-		return ecosystem.IsManifest(file) || slices.ContainsFunc(w.Setup.Inputs, func(glob string) bool {
+// surroundings is all but files that can change what a setup makes.
+func surroundings(r Request, more ...any) string {
+	access := r.Access.forSetup()
+	settings, _ := json.Marshal(append(more, r.Toolchain.Digest, r.Toolchain.Env, access.Manifest.Grants, access.Variables)) // plain data
+	return string(settings)
+}
+
+func inputsKey(r Request, c domain.Checkout, tree *repo.Tree) string {
+	return digest(surroundings(r, c.Repo, c.Mount, c.Setup, c.Env, tree.Gitlinks), tree, func(file string) bool {
+		return ecosystem.IsManifest(file) || slices.ContainsFunc(c.Setup.Inputs, func(glob string) bool {
 			return doublestar.MatchUnvalidated(glob, file) || strings.HasPrefix(file, strings.TrimSuffix(glob, "/")+"/")
 		})
 	})

@@ -2,14 +2,14 @@
 // dependencies installed and its services running, and brings an agent's work
 // back. It is written once, above the link, for every target.
 //
-// A volume rests on two cached layers: what setup made, and above it a checkout.
+// A volume rests on two cached layers for each repository: what setup made, and above it a checkout.
 package workspace
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
+	"maps"
 	"strings"
 	"sync"
 
@@ -24,7 +24,6 @@ import (
 const Private = target.Root + "/.agentos"
 
 const (
-	ignoreFile = Private + "/ignore"
 	// stateFile says "unready" in a checkout layer, and is emptied once a volume is
 	// at its commit. A crash before that leaves nothing that could pass for work.
 	stateFile = Private + "/state"
@@ -48,8 +47,10 @@ type Manager struct {
 // Request describes one workspace.
 type Request struct {
 	Volume string
-	Run    *domain.Run
-	Commit string
+	RunID  string
+	domain.Workspace
+	Commits domain.Commits
+	Access  Access
 	// Programs are host files to mount, by their path in the sandbox.
 	Programs map[string]string
 	// Lenient lets an agent in although setup or a service fails at its own
@@ -67,33 +68,34 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Cause }
 
-// Dir returns where a workspace's checkout is in a sandbox.
-func Dir(w domain.Workspace) string { return path.Join(target.Root, w.Repo.Name) }
+// Dir returns the folder in which a workspace's agents start and its checks run.
+func Dir(w domain.Workspace) string {
+	if len(w.Checkouts) == 0 {
+		return target.Root
+	}
+	return w.Checkouts[0].Mount
+}
 
 // Open makes a new volume and starts a sandbox on it. Whether or not it succeeds,
 // the caller must Discard the volume.
 func (m *Manager) Open(ctx context.Context, r Request) (_ *Sandbox, err error) {
-	w := r.Run.Workspace
-	lenient := func(err error) bool {
-		var failure *Failure
-		if !r.Lenient || r.Commit == w.Base || !errors.As(err, &failure) {
-			return false
+	var setups, checkouts []string
+	layerAt := domain.Commits{}
+	for _, c := range r.Checkouts {
+		setup, err := m.setupLayers(ctx, r, c, r.Commits[c.Repo.Name])
+		if r.forgives(err) {
+			setup, err = m.setupLayers(ctx, r, c, c.Base)
 		}
-		r.Log.Warn("%s; the agent starts all the same", failure.Cause)
-		return true
+		if err != nil {
+			return nil, err
+		}
+		at, err := m.checkoutLayer(ctx, r, c)
+		if err != nil {
+			return nil, fmt.Errorf("check out %s: %w", c.Repo.Name, err)
+		}
+		setups, checkouts, layerAt[c.Repo.Name] = append(setups, setup...), append(checkouts, checkoutName(c, at)), at
 	}
-	layers, err := m.setupLayers(ctx, r, r.Commit)
-	if lenient(err) {
-		layers, err = m.setupLayers(ctx, r, w.Base)
-	}
-	if err != nil {
-		return nil, err
-	}
-	at, err := m.checkoutLayer(ctx, r)
-	if err != nil {
-		return nil, fmt.Errorf("check out the base: %w", err)
-	}
-	s, err := m.start(ctx, r, append(layers, checkoutName(w.Repo.ID, at)), m.Limits())
+	s, err := m.start(ctx, r, append(setups, checkouts...), m.Limits())
 	if err != nil {
 		return nil, err
 	}
@@ -102,19 +104,31 @@ func (m *Manager) Open(ctx context.Context, r Request) (_ *Sandbox, err error) {
 			s.Close()
 		}
 	}()
-	if err := m.advance(ctx, s, at, r.Commit); err != nil {
-		return nil, fmt.Errorf("check out %s: %w", domain.Short(r.Commit), err)
+	for _, c := range r.Checkouts {
+		if err := m.advance(ctx, s, c, layerAt[c.Repo.Name], r.Commits[c.Repo.Name]); err != nil {
+			return nil, fmt.Errorf("check out %s: %w", c.Repo.Name, err)
+		}
 	}
 	if err := s.WriteFile(ctx, stateFile, 0o644, strings.NewReader("")); err != nil {
 		return nil, err
 	}
-	if err := m.openEgress(ctx, s); err != nil {
+	if err := m.connect(ctx, s); err != nil {
 		return nil, err
 	}
-	if err := s.startServices(ctx); err != nil && !lenient(err) {
+	if err := s.startServices(ctx); err != nil && !r.forgives(err) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// forgives reports a failure that a lenient request goes on despite.
+func (r Request) forgives(err error) bool {
+	var failure *Failure
+	if !r.Lenient || maps.Equal(r.Commits, r.Bases()) || !errors.As(err, &failure) {
+		return false
+	}
+	r.Log.Warn("%s; the agent starts all the same", failure.Cause)
+	return true
 }
 
 // Discard removes a volume, and makes sure that it is gone.

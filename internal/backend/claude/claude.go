@@ -29,6 +29,11 @@ var aliases = map[string]string{
 // sandbox. Leaving out the rest also makes every request much smaller.
 const tools = "Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Agent,Skill"
 
+// mcpConfig names the tools door. Claude Code fills in the variables. Its timeout, of
+// a day, leaves it to the door to end a wait for the operator.
+const mcpConfig = `{"mcpServers":{"agentos":{"type":"http","url":"${AGENTOS_MCP_URL}",` +
+	`"headers":{"Authorization":"Bearer ${AGENTOS_TOKEN}"},"timeout":86400000,"alwaysLoad":true}}}`
+
 // Backend implements backend.Backend.
 type Backend struct {
 	// Dir is where Install puts the pinned harness.
@@ -53,6 +58,9 @@ var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
 func (Backend) Conversation(p backend.Place) string {
 	return path.Join(configDir(p), "projects", notAlphanumeric.ReplaceAllString(p.Dir, "-"), sessionID(p)+".jsonl")
 }
+
+// Skills implements backend.Backend.
+func (Backend) Skills(p backend.Place) string { return path.Join(configDir(p), "skills") }
 
 func configDir(p backend.Place) string { return path.Join(p.Private, "claude") }
 
@@ -93,7 +101,7 @@ func converse(ctx context.Context, s backend.Session) (_ backend.Result, started
 		"--dangerously-skip-permissions", "--tools", tools, "--model", s.Route.Model, session, sessionID(s.Place),
 		"--append-system-prompt-file", systemFile(s),
 		// The repository's hooks, settings and MCP servers never load; its CLAUDE.md does.
-		"--setting-sources", "user", "--strict-mcp-config", "--add-dir", s.Dir,
+		"--setting-sources", "user", "--strict-mcp-config", "--mcp-config", mcpConfig, "--add-dir", s.Dir,
 	}
 	env := slices.Concat(s.Env, []string{
 		"CLAUDE_CONFIG_DIR=" + configDir(s.Place), "IS_SANDBOX=1",
@@ -115,6 +123,9 @@ func converse(ctx context.Context, s backend.Session) (_ backend.Result, started
 	defer t.hangUp()
 	stderr := s.Log.Capture(4 << 10)
 	code, err := s.Sandbox.Run(ctx, link.Command{Args: args, Env: env, Dir: s.Dir, Stdin: t, Stdout: &lineWriter{line: t.hear}, Stderr: stderr})
+	if errors.Is(err, errNoTools) {
+		return backend.Result{Failure: err.Error()}, true, nil
+	}
 	if err != nil && !errors.Is(err, errAnswered) {
 		return backend.Result{Summary: t.lastWords}, t.started, err
 	}

@@ -21,6 +21,8 @@ import (
 // new turn over a message that came too late.
 var errAnswered = errors.New("the harness has answered")
 
+var errNoTools = errors.New("the harness could not connect to its tools")
+
 // talk is both sides of the harness's stream-json protocol: it is its stdin, and hears its stdout.
 type talk struct {
 	session backend.Session
@@ -72,7 +74,13 @@ func (t *talk) hear(line []byte) {
 	event := gjson.ParseBytes(line)
 	switch event.Get("type").Str {
 	case "system":
-		t.started = t.started || event.Get("subtype").Str == "init"
+		if event.Get("subtype").Str != "init" {
+			break
+		}
+		// Claude Code would carry on without its tools.
+		if t.started = true; event.Get(`mcp_servers.#(name=="agentos").status`).Str != "connected" {
+			t.stop(errNoTools)
+		}
 	case "assistant":
 		for _, block := range event.Get("message.content").Array() {
 			t.hearAssistant(block)
@@ -104,9 +112,9 @@ func (t *talk) hearAssistant(block gjson.Result) {
 	case "tool_use":
 		input := block.Get("input")
 		call := domain.ToolCall{ID: block.Get("id").Str, Tool: block.Get("name").Str, Input: json.RawMessage(cmp.Or(input.Raw, "{}"))}
-		subject := cmp.Or(input.Get("command").Str, input.Get("pattern").Str, input.Get("description").Str,
+		subject := cmp.Or(input.Get("command").Str, input.Get("pattern").Str, input.Get("description").Str, input.Get("path").Str,
 			strings.TrimPrefix(input.Get("file_path").Str, t.session.Dir+"/"))
-		t.session.Log.Note(domain.EventToolCall, strings.TrimSpace(call.Tool+" "+subject), call)
+		t.session.Log.Note(domain.EventToolCall, strings.TrimSpace(strings.TrimPrefix(call.Tool, "mcp__agentos__")+" "+subject), call)
 		// A message rides on the next tool result, so this is the moment to send one.
 		if len(t.input) < cap(t.input) {
 			select {

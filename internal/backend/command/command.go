@@ -31,6 +31,9 @@ func (Backend) Resolve(route domain.Route, _ string) (domain.Route, error) {
 // Conversation implements backend.Backend.
 func (Backend) Conversation(backend.Place) string { return "" }
 
+// Skills implements backend.Backend.
+func (Backend) Skills(p backend.Place) string { return p.Private + "/skills" }
+
 // Run implements backend.Backend.
 func (Backend) Run(ctx context.Context, s backend.Session) (backend.Result, error) {
 	shown, kept := s.Log.Output(), s.Log.Capture(4<<10)

@@ -39,7 +39,7 @@ func (d *Door) plan(ctx context.Context, scheme string, to endpoint) (route, err
 	allowed, exact := d.config.Open, false
 	for _, rule := range d.config.Allow {
 		if rule.matches(to) {
-			allowed, exact = true, exact || !rule.wildcard
+			allowed, exact = true, exact || !rule.wildcard && !rule.public
 		}
 	}
 	switch {

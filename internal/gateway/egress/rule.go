@@ -17,6 +17,7 @@ type Rule struct {
 	host     string // canonical; without "*." for a wildcard
 	wildcard bool
 	port     uint16 // 0 means 80 and 443
+	public   bool
 }
 
 // ParseRule reads HOST or HOST:PORT, where HOST is a name, *.name or an IP address.
@@ -51,6 +52,12 @@ func ParseRule(text string) (Rule, error) {
 		}
 	}
 	return rule, nil
+}
+
+// PublicOnly returns the rule without an exact host's right to have a private address.
+func (r Rule) PublicOnly() Rule {
+	r.public = true
+	return r
 }
 
 // String returns text that ParseRule reads as the same rule.

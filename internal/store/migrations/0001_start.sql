@@ -53,9 +53,14 @@ CREATE TABLE tasks (
   id text NOT NULL PRIMARY KEY,
   run_id text NOT NULL REFERENCES runs,
   ordinal bigint NOT NULL,
+  project text NOT NULL REFERENCES projects,
+  status text NOT NULL,
+  created_at bigint NOT NULL,
+  search text NOT NULL, -- lower case
   doc text NOT NULL,
   UNIQUE (run_id, ordinal)
 );
+CREATE INDEX tasks_by_age ON tasks (project, created_at, id);
 
 CREATE TABLE attempts (
   id text NOT NULL PRIMARY KEY,
@@ -92,7 +97,21 @@ CREATE TABLE inbox (
 );
 CREATE INDEX inbox_by_status ON inbox (status, created_at, id);
 
--- Decisions, artifacts and evidence: written once, never changed.
+-- Calls to outside tools, each recorded before it is sent.
+CREATE TABLE calls (
+  id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  project text NOT NULL,
+  server text NOT NULL,
+  tool text NOT NULL,
+  mutating boolean NOT NULL,
+  sent_at bigint NOT NULL,
+  doc text NOT NULL
+);
+CREATE INDEX calls_by_run ON calls (run_id, sent_at, id);
+CREATE INDEX calls_by_server ON calls (project, server, sent_at);
+
+-- Decisions, artifacts, evidence and messages: written once, never changed.
 CREATE TABLE records (
   id text NOT NULL PRIMARY KEY,
   run_id text NOT NULL REFERENCES runs,
@@ -114,7 +133,7 @@ CREATE TABLE events (
   PRIMARY KEY (run_id, seq)
 );
 
--- Running totals of the ledger, one row for each task, run, project and day.
+-- Running totals of the ledger, one row for each task, run, project's day and day.
 CREATE TABLE balances (
   scope text NOT NULL PRIMARY KEY,
   spent_cost bigint NOT NULL,

@@ -18,8 +18,8 @@ INSERT INTO plans (id, run_id, version, doc) VALUES ($1, $2, $3, $4)
 ON CONFLICT (id) DO UPDATE SET doc = excluded.doc;
 
 -- name: PutTask :exec
-INSERT INTO tasks (id, run_id, ordinal, doc) VALUES ($1, $2, $3, $4)
-ON CONFLICT (id) DO UPDATE SET doc = excluded.doc;
+INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+ON CONFLICT (id) DO UPDATE SET status = excluded.status, search = excluded.search, doc = excluded.doc;
 
 -- name: PutAttempt :exec
 INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc)
@@ -49,6 +49,16 @@ ORDER BY 2;
 -- name: RunOfGoal :one
 SELECT run_id FROM goals WHERE id = $1;
 
+-- name: RunOfTask :one
+SELECT run_id FROM tasks WHERE id = $1;
+
+-- name: ListTasks :many
+SELECT id, created_at, doc FROM tasks
+WHERE project = @project AND (created_at, id) < (@before_at, CAST(@before_id AS text))
+  AND (CAST(@status AS text) = '' OR status = @status)
+  AND search LIKE CAST(@pattern AS text) ESCAPE '!'
+ORDER BY created_at DESC, id DESC LIMIT @most;
+
 -- name: ListGoals :many
 SELECT id, created_at, doc FROM goals
 WHERE (created_at, id) < (@before_at, CAST(@before_id AS text))
@@ -76,6 +86,9 @@ SELECT doc FROM inbox WHERE id = $1;
 -- name: AddRecord :exec
 INSERT INTO records (id, run_id, kind, ordinal, doc)
 VALUES ($1, $2, $3, (SELECT coalesce(max(r.ordinal), 0) + 1 FROM records r WHERE r.run_id = $2 AND r.kind = $3), $4);
+
+-- name: CountRecords :one
+SELECT count(*) FROM records WHERE run_id = $1 AND kind = $2;
 
 -- name: GetRecord :one
 SELECT doc FROM records WHERE id = $1 AND kind = $2;

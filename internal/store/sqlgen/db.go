@@ -24,6 +24,9 @@ func New(db DBTX) *Queries {
 func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	q := Queries{db: db}
 	var err error
+	if q.addCallStmt, err = db.PrepareContext(ctx, addCall); err != nil {
+		return nil, fmt.Errorf("error preparing query AddCall: %w", err)
+	}
 	if q.addEntryStmt, err = db.PrepareContext(ctx, addEntry); err != nil {
 		return nil, fmt.Errorf("error preparing query AddEntry: %w", err)
 	}
@@ -53,6 +56,15 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.addTokenStmt, err = db.PrepareContext(ctx, addToken); err != nil {
 		return nil, fmt.Errorf("error preparing query AddToken: %w", err)
+	}
+	if q.countRecentCallsStmt, err = db.PrepareContext(ctx, countRecentCalls); err != nil {
+		return nil, fmt.Errorf("error preparing query CountRecentCalls: %w", err)
+	}
+	if q.countRecordsStmt, err = db.PrepareContext(ctx, countRecords); err != nil {
+		return nil, fmt.Errorf("error preparing query CountRecords: %w", err)
+	}
+	if q.countRunCallsStmt, err = db.PrepareContext(ctx, countRunCalls); err != nil {
+		return nil, fmt.Errorf("error preparing query CountRunCalls: %w", err)
 	}
 	if q.deleteFileStmt, err = db.PrepareContext(ctx, deleteFile); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteFile: %w", err)
@@ -111,6 +123,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listAllSecretsStmt, err = db.PrepareContext(ctx, listAllSecrets); err != nil {
 		return nil, fmt.Errorf("error preparing query ListAllSecrets: %w", err)
 	}
+	if q.listCallsStmt, err = db.PrepareContext(ctx, listCalls); err != nil {
+		return nil, fmt.Errorf("error preparing query ListCalls: %w", err)
+	}
 	if q.listEntriesStmt, err = db.PrepareContext(ctx, listEntries); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEntries: %w", err)
 	}
@@ -138,6 +153,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listSecretsStmt, err = db.PrepareContext(ctx, listSecrets); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSecrets: %w", err)
 	}
+	if q.listTasksStmt, err = db.PrepareContext(ctx, listTasks); err != nil {
+		return nil, fmt.Errorf("error preparing query ListTasks: %w", err)
+	}
 	if q.listTokensStmt, err = db.PrepareContext(ctx, listTokens); err != nil {
 		return nil, fmt.Errorf("error preparing query ListTokens: %w", err)
 	}
@@ -152,6 +170,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.lockRunStmt, err = db.PrepareContext(ctx, lockRun); err != nil {
 		return nil, fmt.Errorf("error preparing query LockRun: %w", err)
+	}
+	if q.mutatingCallsStmt, err = db.PrepareContext(ctx, mutatingCalls); err != nil {
+		return nil, fmt.Errorf("error preparing query MutatingCalls: %w", err)
 	}
 	if q.nextWakesStmt, err = db.PrepareContext(ctx, nextWakes); err != nil {
 		return nil, fmt.Errorf("error preparing query NextWakes: %w", err)
@@ -204,6 +225,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.runOfGoalStmt, err = db.PrepareContext(ctx, runOfGoal); err != nil {
 		return nil, fmt.Errorf("error preparing query RunOfGoal: %w", err)
 	}
+	if q.runOfTaskStmt, err = db.PrepareContext(ctx, runOfTask); err != nil {
+		return nil, fmt.Errorf("error preparing query RunOfTask: %w", err)
+	}
 	if q.setEventHeadStmt, err = db.PrepareContext(ctx, setEventHead); err != nil {
 		return nil, fmt.Errorf("error preparing query SetEventHead: %w", err)
 	}
@@ -213,6 +237,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.tokenByHashStmt, err = db.PrepareContext(ctx, tokenByHash); err != nil {
 		return nil, fmt.Errorf("error preparing query TokenByHash: %w", err)
 	}
+	if q.updateCallStmt, err = db.PrepareContext(ctx, updateCall); err != nil {
+		return nil, fmt.Errorf("error preparing query UpdateCall: %w", err)
+	}
 	if q.updateProjectStmt, err = db.PrepareContext(ctx, updateProject); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateProject: %w", err)
 	}
@@ -221,6 +248,11 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 
 func (q *Queries) Close() error {
 	var err error
+	if q.addCallStmt != nil {
+		if cerr := q.addCallStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addCallStmt: %w", cerr)
+		}
+	}
 	if q.addEntryStmt != nil {
 		if cerr := q.addEntryStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addEntryStmt: %w", cerr)
@@ -269,6 +301,21 @@ func (q *Queries) Close() error {
 	if q.addTokenStmt != nil {
 		if cerr := q.addTokenStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addTokenStmt: %w", cerr)
+		}
+	}
+	if q.countRecentCallsStmt != nil {
+		if cerr := q.countRecentCallsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countRecentCallsStmt: %w", cerr)
+		}
+	}
+	if q.countRecordsStmt != nil {
+		if cerr := q.countRecordsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countRecordsStmt: %w", cerr)
+		}
+	}
+	if q.countRunCallsStmt != nil {
+		if cerr := q.countRunCallsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countRunCallsStmt: %w", cerr)
 		}
 	}
 	if q.deleteFileStmt != nil {
@@ -366,6 +413,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listAllSecretsStmt: %w", cerr)
 		}
 	}
+	if q.listCallsStmt != nil {
+		if cerr := q.listCallsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listCallsStmt: %w", cerr)
+		}
+	}
 	if q.listEntriesStmt != nil {
 		if cerr := q.listEntriesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listEntriesStmt: %w", cerr)
@@ -411,6 +463,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listSecretsStmt: %w", cerr)
 		}
 	}
+	if q.listTasksStmt != nil {
+		if cerr := q.listTasksStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listTasksStmt: %w", cerr)
+		}
+	}
 	if q.listTokensStmt != nil {
 		if cerr := q.listTokensStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listTokensStmt: %w", cerr)
@@ -434,6 +491,11 @@ func (q *Queries) Close() error {
 	if q.lockRunStmt != nil {
 		if cerr := q.lockRunStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing lockRunStmt: %w", cerr)
+		}
+	}
+	if q.mutatingCallsStmt != nil {
+		if cerr := q.mutatingCallsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing mutatingCallsStmt: %w", cerr)
 		}
 	}
 	if q.nextWakesStmt != nil {
@@ -521,6 +583,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing runOfGoalStmt: %w", cerr)
 		}
 	}
+	if q.runOfTaskStmt != nil {
+		if cerr := q.runOfTaskStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing runOfTaskStmt: %w", cerr)
+		}
+	}
 	if q.setEventHeadStmt != nil {
 		if cerr := q.setEventHeadStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing setEventHeadStmt: %w", cerr)
@@ -534,6 +601,11 @@ func (q *Queries) Close() error {
 	if q.tokenByHashStmt != nil {
 		if cerr := q.tokenByHashStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing tokenByHashStmt: %w", cerr)
+		}
+	}
+	if q.updateCallStmt != nil {
+		if cerr := q.updateCallStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing updateCallStmt: %w", cerr)
 		}
 	}
 	if q.updateProjectStmt != nil {
@@ -580,6 +652,7 @@ func (q *Queries) queryRow(ctx context.Context, stmt *sql.Stmt, query string, ar
 type Queries struct {
 	db                     DBTX
 	tx                     *sql.Tx
+	addCallStmt            *sql.Stmt
 	addEntryStmt           *sql.Stmt
 	addEventStmt           *sql.Stmt
 	addProfileStmt         *sql.Stmt
@@ -590,6 +663,9 @@ type Queries struct {
 	addRequestStmt         *sql.Stmt
 	addToBalanceStmt       *sql.Stmt
 	addTokenStmt           *sql.Stmt
+	countRecentCallsStmt   *sql.Stmt
+	countRecordsStmt       *sql.Stmt
+	countRunCallsStmt      *sql.Stmt
 	deleteFileStmt         *sql.Stmt
 	deleteFilesBelowStmt   *sql.Stmt
 	deleteOldRequestsStmt  *sql.Stmt
@@ -609,6 +685,7 @@ type Queries struct {
 	getSecretStmt          *sql.Stmt
 	latestProfilesStmt     *sql.Stmt
 	listAllSecretsStmt     *sql.Stmt
+	listCallsStmt          *sql.Stmt
 	listEntriesStmt        *sql.Stmt
 	listEventsStmt         *sql.Stmt
 	listFilesStmt          *sql.Stmt
@@ -618,11 +695,13 @@ type Queries struct {
 	listRecordsStmt        *sql.Stmt
 	listRunsStmt           *sql.Stmt
 	listSecretsStmt        *sql.Stmt
+	listTasksStmt          *sql.Stmt
 	listTokensStmt         *sql.Stmt
 	liveAttemptsStmt       *sql.Stmt
 	lockFileTreeStmt       *sql.Stmt
 	lockProjectFileStmt    *sql.Stmt
 	lockRunStmt            *sql.Stmt
+	mutatingCallsStmt      *sql.Stmt
 	nextWakesStmt          *sql.Stmt
 	openEntriesStmt        *sql.Stmt
 	profileHistoryStmt     *sql.Stmt
@@ -640,9 +719,11 @@ type Queries struct {
 	replaceProjectFileStmt *sql.Stmt
 	runDocumentsStmt       *sql.Stmt
 	runOfGoalStmt          *sql.Stmt
+	runOfTaskStmt          *sql.Stmt
 	setEventHeadStmt       *sql.Stmt
 	settleEntryStmt        *sql.Stmt
 	tokenByHashStmt        *sql.Stmt
+	updateCallStmt         *sql.Stmt
 	updateProjectStmt      *sql.Stmt
 }
 
@@ -650,6 +731,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 	return &Queries{
 		db:                     tx,
 		tx:                     tx,
+		addCallStmt:            q.addCallStmt,
 		addEntryStmt:           q.addEntryStmt,
 		addEventStmt:           q.addEventStmt,
 		addProfileStmt:         q.addProfileStmt,
@@ -660,6 +742,9 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addRequestStmt:         q.addRequestStmt,
 		addToBalanceStmt:       q.addToBalanceStmt,
 		addTokenStmt:           q.addTokenStmt,
+		countRecentCallsStmt:   q.countRecentCallsStmt,
+		countRecordsStmt:       q.countRecordsStmt,
+		countRunCallsStmt:      q.countRunCallsStmt,
 		deleteFileStmt:         q.deleteFileStmt,
 		deleteFilesBelowStmt:   q.deleteFilesBelowStmt,
 		deleteOldRequestsStmt:  q.deleteOldRequestsStmt,
@@ -679,6 +764,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getSecretStmt:          q.getSecretStmt,
 		latestProfilesStmt:     q.latestProfilesStmt,
 		listAllSecretsStmt:     q.listAllSecretsStmt,
+		listCallsStmt:          q.listCallsStmt,
 		listEntriesStmt:        q.listEntriesStmt,
 		listEventsStmt:         q.listEventsStmt,
 		listFilesStmt:          q.listFilesStmt,
@@ -688,11 +774,13 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listRecordsStmt:        q.listRecordsStmt,
 		listRunsStmt:           q.listRunsStmt,
 		listSecretsStmt:        q.listSecretsStmt,
+		listTasksStmt:          q.listTasksStmt,
 		listTokensStmt:         q.listTokensStmt,
 		liveAttemptsStmt:       q.liveAttemptsStmt,
 		lockFileTreeStmt:       q.lockFileTreeStmt,
 		lockProjectFileStmt:    q.lockProjectFileStmt,
 		lockRunStmt:            q.lockRunStmt,
+		mutatingCallsStmt:      q.mutatingCallsStmt,
 		nextWakesStmt:          q.nextWakesStmt,
 		openEntriesStmt:        q.openEntriesStmt,
 		profileHistoryStmt:     q.profileHistoryStmt,
@@ -710,9 +798,11 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		replaceProjectFileStmt: q.replaceProjectFileStmt,
 		runDocumentsStmt:       q.runDocumentsStmt,
 		runOfGoalStmt:          q.runOfGoalStmt,
+		runOfTaskStmt:          q.runOfTaskStmt,
 		setEventHeadStmt:       q.setEventHeadStmt,
 		settleEntryStmt:        q.settleEntryStmt,
 		tokenByHashStmt:        q.tokenByHashStmt,
+		updateCallStmt:         q.updateCallStmt,
 		updateProjectStmt:      q.updateProjectStmt,
 	}
 }

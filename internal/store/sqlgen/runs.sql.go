@@ -31,6 +31,17 @@ func (q *Queries) AddRecord(ctx context.Context, arg AddRecordParams) error {
 	return err
 }
 
+const countRecords = `-- name: CountRecords :one
+SELECT count(*) FROM records WHERE run_id = $1 AND kind = $2
+`
+
+func (q *Queries) CountRecords(ctx context.Context, runID string, kind string) (int64, error) {
+	row := q.queryRow(ctx, q.countRecordsStmt, countRecords, runID, kind)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const getInboxItem = `-- name: GetInboxItem :one
 SELECT doc FROM inbox WHERE id = $1
 `
@@ -221,6 +232,59 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 	var items []ListRunsRow
 	for rows.Next() {
 		var i ListRunsRow
+		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listTasks = `-- name: ListTasks :many
+SELECT id, created_at, doc FROM tasks
+WHERE project = $1 AND (created_at, id) < ($2, CAST($3 AS text))
+  AND (CAST($4 AS text) = '' OR status = $4)
+  AND search LIKE CAST($5 AS text) ESCAPE '!'
+ORDER BY created_at DESC, id DESC LIMIT $6
+`
+
+type ListTasksParams struct {
+	Project  string
+	BeforeAt int64
+	BeforeID string
+	Status   string
+	Pattern  string
+	Most     int32
+}
+
+type ListTasksRow struct {
+	ID        string
+	CreatedAt int64
+	Doc       string
+}
+
+func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTasksRow, error) {
+	rows, err := q.query(ctx, q.listTasksStmt, listTasks,
+		arg.Project,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Status,
+		arg.Pattern,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListTasksRow
+	for rows.Next() {
+		var i ListTasksRow
 		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
 			return nil, err
 		}
@@ -429,15 +493,19 @@ func (q *Queries) PutRun(ctx context.Context, arg PutRunParams) error {
 }
 
 const putTask = `-- name: PutTask :exec
-INSERT INTO tasks (id, run_id, ordinal, doc) VALUES ($1, $2, $3, $4)
-ON CONFLICT (id) DO UPDATE SET doc = excluded.doc
+INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+ON CONFLICT (id) DO UPDATE SET status = excluded.status, search = excluded.search, doc = excluded.doc
 `
 
 type PutTaskParams struct {
-	ID      string
-	RunID   string
-	Ordinal int64
-	Doc     string
+	ID        string
+	RunID     string
+	Ordinal   int64
+	Project   string
+	Status    string
+	CreatedAt int64
+	Search    string
+	Doc       string
 }
 
 func (q *Queries) PutTask(ctx context.Context, arg PutTaskParams) error {
@@ -445,6 +513,10 @@ func (q *Queries) PutTask(ctx context.Context, arg PutTaskParams) error {
 		arg.ID,
 		arg.RunID,
 		arg.Ordinal,
+		arg.Project,
+		arg.Status,
+		arg.CreatedAt,
+		arg.Search,
 		arg.Doc,
 	)
 	return err
@@ -503,6 +575,17 @@ SELECT run_id FROM goals WHERE id = $1
 
 func (q *Queries) RunOfGoal(ctx context.Context, id string) (string, error) {
 	row := q.queryRow(ctx, q.runOfGoalStmt, runOfGoal, id)
+	var run_id string
+	err := row.Scan(&run_id)
+	return run_id, err
+}
+
+const runOfTask = `-- name: RunOfTask :one
+SELECT run_id FROM tasks WHERE id = $1
+`
+
+func (q *Queries) RunOfTask(ctx context.Context, id string) (string, error) {
+	row := q.queryRow(ctx, q.runOfTaskStmt, runOfTask, id)
 	var run_id string
 	err := row.Scan(&run_id)
 	return run_id, err

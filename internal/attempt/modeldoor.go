@@ -4,50 +4,51 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync/atomic"
 
 	"agentos/internal/backend"
 	"agentos/internal/domain"
 	"agentos/internal/gateway/model"
+	"agentos/internal/policy"
 	"agentos/internal/store"
-	"agentos/internal/workspace"
 )
 
-const nearCapWarning = "AgentOS: the budget for this goal is nearly used up. Leave the files in their best working state now, and finish."
+const nearCapWarning = "AgentOS: the budget for this work is nearly used up. Leave the files in their best working state now, and finish."
 
-// door is an attempt's model door, with what it has seen. The reason for a stop
+// modelDoor is an attempt's model door, with what it has seen. The reason for a stop
 // comes from here and never from the harness's account of it.
-type door struct {
+type modelDoor struct {
 	*model.Door
 	job      Job
-	token    string
 	warnings chan string
 
 	spendStop     atomic.Pointer[domain.End]
 	providerError atomic.Pointer[model.Notice] // the latest
 }
 
-func (a *Agents) newDoor(job Job, watched *watched, end context.CancelCauseFunc) *door {
-	d := &door{job: job, token: store.NewSecret(), warnings: make(chan string, 1)}
-	route, prices := job.Attempt.Route, a.Settings().Prices
+func (w *working) newModelDoor() *modelDoor {
+	job, end := w.job, w.end
+	d := &modelDoor{job: job, warnings: make(chan string, 1)}
+	route, prices := job.Attempt.Route, w.Settings().Prices
 	config := model.Config{
-		Token: d.token, Prices: prices, Client: a.Client,
-		Provider: model.Provider{BaseURL: route.Provider, Key: a.Keys.Get(route.Provider)},
+		Token: w.token, Prices: prices, Client: w.Client,
+		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Get(route.Provider)},
 		Ledger: store.Account{
-			Store: a.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: job.State.Task(job.Attempt.TaskID).Slice,
-			Daily: func() domain.Money { return a.Settings().DailyCap }, Now: job.Log.Now,
+			Store: w.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: job.State.Task(job.Attempt.TaskID).Slice,
+			ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: job.Log.Now,
 		},
 	}
-	switch {
-	case route.Model != "":
-		config.Models = []string{route.Model}
-	case config.Provider.Key != "":
+	if config.Provider.Key != "" {
+		config.Models = w.permit.Manifest.Resources(domain.GrantModel)
+	}
+	if slices.Contains(config.Models, policy.Anything) {
 		config.Models = prices.Names()
 	}
 	config.Notify = func(notice model.Notice) {
 		switch notice.Kind {
 		case model.Activity:
-			watched.touch()
+			w.watched.touch()
 		case model.NearCap:
 			job.Log.Warn("%s", notice.Message)
 			d.warnings <- nearCapWarning
@@ -61,7 +62,7 @@ func (a *Agents) newDoor(job Job, watched *watched, end context.CancelCauseFunc)
 				end((*Ending)(new(d.explain(backend.Result{}))))
 			}
 		case model.SpendStop:
-			stop := a.spendStop(job, notice.Message)
+			stop := w.spendStop(notice.Message)
 			d.spendStop.CompareAndSwap(nil, &stop)
 			end((*Ending)(&stop))
 		}
@@ -70,32 +71,35 @@ func (a *Agents) newDoor(job Job, watched *watched, end context.CancelCauseFunc)
 	return d
 }
 
-// spendStop names the daily cap when that, and not the run's, has less left.
-func (a *Agents) spendStop(job Job, message string) domain.End {
-	ctx, daily := context.Background(), a.Settings().DailyCap
-	end := domain.End{Reason: domain.EndSpend, Cause: message}
-	day, dayErr := a.Store.Balance(ctx, store.DayScope(job.Log.Now()))
-	run, runErr := a.Store.Balance(ctx, store.RunScope(job.Attempt.RunID))
-	if dayErr == nil && runErr == nil && daily-day.Spent.Cost < job.State.Run.Budget.Cost-run.Spent.Cost {
-		end.Cause = fmt.Sprintf("all goals together have spent %s of the daily cap of %s", day.Spent.Cost, daily)
-		end.Remedy = ThenResume(job, "Raise dailyBudget in config.yml in AGENTOS_HOME, or wait for midnight UTC.")
+// spendStop names a daily cap when that, and not the run's, has the least left.
+func (w *working) spendStop(message string) domain.End {
+	run, now := w.job.State.Run, w.job.Log.Now()
+	spent := func(scope string) domain.Money {
+		balance, _ := w.Store.Balance(context.Background(), scope) // unread, it only goes unnamed
+		return balance.Spent.Cost
+	}
+	end, least := domain.End{Reason: domain.EndSpend, Cause: message}, run.Budget.Cost-spent(store.RunScope(run.ID))
+	for _, daily := range []struct {
+		cap               domain.Money
+		scope, who, where string
+	}{
+		{w.Settings().DailyCap, store.DayScope(now), "all runs together have", "config.yml in AGENTOS_HOME"},
+		{w.permit.Catalog.DailyBudget, store.ProjectScope(run.Project, now), "the project's runs have", "agentos.yml"},
+	} {
+		if used := spent(daily.scope); daily.cap > 0 && daily.cap-used < least {
+			least, end.Cause = daily.cap-used, fmt.Sprintf("%s spent %s of the daily cap of %s", daily.who, used, daily.cap)
+			end.Remedy = ThenResume(w.job, "Raise dailyBudget in "+daily.where+", or wait for midnight UTC.")
+		}
 	}
 	return end
 }
 
-func (d *door) env() []string {
-	return []string{
-		fmt.Sprintf("ANTHROPIC_BASE_URL=http://127.0.0.1:%d", workspace.ModelPort),
-		"ANTHROPIC_API_KEY=" + d.token, "AGENTOS_TOKEN=" + d.token,
-	}
-}
-
 // stopped returns the spend stop, if there was one. It outranks whatever the harness says.
-func (d *door) stopped() *domain.End { return d.spendStop.Load() }
+func (d *modelDoor) stopped() *domain.End { return d.spendStop.Load() }
 
 // explain ends an attempt whose harness failed. If the provider turned down the
 // account or the model, another attempt would be turned down too.
-func (d *door) explain(result backend.Result) domain.End {
+func (d *modelDoor) explain(result backend.Result) domain.End {
 	output := domain.Clip(d.job.Log.Redactor.String(result.Output), 4<<10)
 	notice := d.providerError.Load()
 	if notice == nil {

@@ -1,0 +1,263 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"agentos/internal/decide"
+	"agentos/internal/domain"
+	"agentos/internal/engine"
+	"agentos/internal/intake"
+	"agentos/internal/policy"
+	"agentos/internal/store"
+)
+
+// windDownWait is how long a pause or a cancel waits for the work to be saved before it answers.
+const windDownWait = 30 * time.Second
+
+// RunStanding is where a goal's or a task's run stands, and what it has used.
+type RunStanding struct {
+	domain.Standing
+	Spend     domain.Money      `json:"spendUsd"`
+	Tokens    int64             `json:"tokens"`
+	Elapsed   domain.Duration   `json:"elapsed" doc:"The time that counts against its limit."`
+	Summary   string            `json:"summary,omitempty" doc:"The agent's last words. They are not evidence."`
+	Question  *domain.InboxItem `json:"question,omitempty" doc:"What it waits for, when it is blocked."`
+	Manifest  domain.Manifest   `json:"manifest" doc:"What its latest agent attempt was granted or, before that, what one would be."`
+	LastEvent int64             `json:"lastEvent" doc:"Follow the run's events after this one to miss no change."`
+}
+
+// Resume is the body of a resume.
+type Resume struct {
+	intake.Limits
+	Local intake.Local `json:"local,omitempty"`
+}
+
+// Words is the body of a message.
+type Words struct {
+	Text string `json:"text"`
+}
+
+// subjects are the routes that goals and tasks have in common, as both are runs.
+type subjects[View any] struct {
+	*Server
+	noun  string // with a capital
+	runOf func(ctx context.Context, id string) (string, error)
+	view  func(ctx context.Context, runID string) (View, error)
+}
+
+func (s subjects[View]) operation(method, path, verb, summary string) huma.Operation {
+	noun := strings.ToLower(s.noun)
+	return operation(method, "/"+noun+"s/{id}"+path, fmt.Sprintf(verb, s.noun), fmt.Sprintf(summary, noun))
+}
+
+func (s subjects[View]) register() {
+	route(s.Server, s.operation(http.MethodGet, "", "get%s", "Show a %s"), func(ctx context.Context, in *ByID) (view View, _ error) {
+		runID, err := s.runOf(ctx, in.ID)
+		if err != nil {
+			return view, err
+		}
+		return s.view(ctx, runID)
+	})
+	simple := func(verb, summary string, command func(*decide.Turn, string) error) {
+		route(s.Server, s.operation(http.MethodPost, "/"+verb, verb+"%s", summary), func(ctx context.Context, in *ByID) (View, error) {
+			return s.command(ctx, in.ID, func(t *decide.Turn) error { return command(t, callerOf(ctx).name) })
+		})
+	}
+	simple("approve", "Let a %s start", (*decide.Turn).Approve)
+	simple("pause", "End a %s's attempts, and keep their work for a resume", (*decide.Turn).Pause)
+	simple("cancel", "End a %s for good; its work stays on its branch", (*decide.Turn).Cancel)
+	route(s.Server, s.operation(http.MethodPost, "/resume", "resume%s", "Set new limits, and continue a %s that is stopped or paused"), s.resume)
+	route(s.Server, s.operation(http.MethodGet, "/messages", "list%sMessages", "Read a %s's thread"), s.messages)
+	route(s.Server, s.operation(http.MethodPost, "/messages", "post%sMessage", "Write on a %s's thread, for its agents to read"), s.post)
+	download(s.Server, s.operation(http.MethodGet, "/diff", "get%sDiff", "Get the patch from a %s's base to its latest work"), "text/plain; charset=utf-8", s.diff)
+	download(s.Server, s.operation(http.MethodGet, "/bundle", "get%sBundle", "Get a %s's latest work in one repository, as a git bundle"), "application/octet-stream", s.bundle)
+}
+
+// state returns a zero state with its error.
+func (s subjects[View]) state(ctx context.Context, id string) (domain.RunState, error) {
+	runID, err := s.runOf(ctx, id)
+	if err != nil {
+		return domain.RunState{}, err
+	}
+	state, err := s.Store.RunState(ctx, runID)
+	if err != nil {
+		return domain.RunState{}, err
+	}
+	return *state, nil
+}
+
+func (s subjects[View]) command(ctx context.Context, id string, command engine.Command) (view View, _ error) {
+	runID, err := s.runOf(ctx, id)
+	if err == nil {
+		err = s.control(ctx, runID, command)
+	}
+	if err != nil {
+		return view, err
+	}
+	return s.view(ctx, runID)
+}
+
+func (s subjects[View]) resume(ctx context.Context, in *struct {
+	ByID
+	Body *Resume
+}) (View, error) {
+	body := cmp.Or(in.Body, &Resume{})
+	return s.command(ctx, in.ID, func(t *decide.Turn) error {
+		limits, err := body.Stated()
+		if err == nil {
+			err = t.Resume(callerOf(ctx).name, limits)
+		}
+		if err == nil {
+			t.State.Run.Route, err = s.Intake.Route(t.State.Run.Route, body.Local)
+		}
+		return err
+	})
+}
+
+func (s subjects[View]) messages(ctx context.Context, in *ByID) (store.Page[domain.Message], error) {
+	runID, err := s.runOf(ctx, in.ID)
+	if err != nil {
+		return store.Page[domain.Message]{}, err
+	}
+	return all(store.List[domain.Message](ctx, s.Store, runID))
+}
+
+func (s subjects[View]) post(ctx context.Context, in *struct {
+	ByID
+	Body Words
+}) (Done, error) {
+	runID, err := s.runOf(ctx, in.ID)
+	if err == nil {
+		_, err = s.once(ctx, func() (string, error) {
+			return runID, s.Store.Say(ctx, domain.Message{RunID: runID, From: callerOf(ctx).name, Text: in.Body.Text, At: s.Now()})
+		})
+	}
+	return Done{true}, err
+}
+
+// diff puts each repository's name before its paths, if more than one has changed.
+func (s subjects[View]) diff(ctx context.Context, in *ByID) (func(io.Writer) error, error) {
+	state, err := s.state(ctx, in.ID)
+	return func(w io.Writer) error {
+		run, redacted := state.Run, s.Redactor.Writer(w)
+		defer redacted.Close()
+		changed := slices.DeleteFunc(run.Workspace.Checkouts, func(c domain.Checkout) bool { return run.Commits[c.Repo.Name] == c.Base })
+		for _, c := range changed {
+			folder := ""
+			if len(changed) > 1 {
+				folder = c.Repo.Name
+			}
+			if err := s.Intake.Mirrors.Get(c.Repo.ID).Diff(ctx, c.Base, run.Commits[c.Repo.Name], folder, redacted); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, err
+}
+
+func (s subjects[View]) bundle(ctx context.Context, in *struct {
+	ByID
+	Repo string `query:"repo" doc:"Default: the first that has changed."`
+}) (func(io.Writer) error, error) {
+	state, err := s.state(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range state.Run.Workspace.Checkouts {
+		if commit := state.Run.Commits[c.Repo.Name]; commit != c.Base && (in.Repo == "" || in.Repo == c.Repo.Name) {
+			return func(w io.Writer) error { return s.Intake.Mirrors.Get(c.Repo.ID).Bundle(ctx, c.Base, commit, w) }, nil
+		}
+	}
+	return nil, domain.Problemf(domain.CodeConflict, "it has changed nothing there so far").Then("See where it stands with: %s", state.Command("show"))
+}
+
+// file stores a new run, and returns its id.
+func (s *Server) file(ctx context.Context, approve bool, intake func() (domain.Mandate, error), open func(t *decide.Turn, m domain.Mandate, by string)) (string, error) {
+	return s.once(ctx, func() (string, error) {
+		mandate, err := intake()
+		if err == nil {
+			// Its first attempt starts from memory, and must see no more than later ones do.
+			mandate, err = store.Redacted(s.Store, mandate)
+		}
+		if err != nil {
+			return "", err
+		}
+		by := callerOf(ctx).name
+		state, err := s.Engine.Create(ctx, func(t *decide.Turn) error {
+			if open(t, mandate, by); approve {
+				return t.Approve(by)
+			}
+			return nil
+		})
+		if err != nil {
+			return "", err
+		}
+		return state.Run.ID, nil
+	})
+}
+
+func (s *Server) standing(ctx context.Context, runID string) (view RunStanding, state *domain.RunState, err error) {
+	if view.LastEvent, _, err = s.Store.Head(ctx, runID); err != nil {
+		return view, nil, err
+	}
+	if state, err = s.Store.RunState(ctx, runID); err != nil {
+		return view, nil, err
+	}
+	view.Standing, view.Question = state.Standing(), state.OpenQuestion()
+	view.Elapsed = domain.Duration(state.Elapsed(s.Now()).Round(time.Millisecond))
+	if latest := state.Latest(domain.KindAgent); latest != nil {
+		view.Summary = latest.Summary
+	}
+	view.Manifest = s.manifest(ctx, state)
+	balance, err := s.Store.Balance(ctx, store.RunScope(runID))
+	view.Spend, view.Tokens = balance.Spent.Cost, balance.Spent.Tokens
+	return view, state, err
+}
+
+func (s *Server) manifest(ctx context.Context, state *domain.RunState) domain.Manifest {
+	if latest := state.Latest(domain.KindAgent); latest != nil && latest.Manifest != nil {
+		return *latest.Manifest
+	}
+	subject, _, err := s.Intake.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)
+	if err != nil {
+		return policy.Resolve(nil, nil) // an agent that is gone is granted nothing
+	}
+	subject.Mandate, subject.GoalID = &state.Run.Mandate, state.Run.GoalID
+	return subject.Manifest()
+}
+
+// control runs an operator's command. If that ends the run, it waits until the run has wound down.
+func (s *Server) control(ctx context.Context, runID string, command engine.Command) error {
+	if _, err := s.once(ctx, func() (string, error) {
+		_, err := s.Engine.Do(ctx, runID, command)
+		return runID, err
+	}); err != nil {
+		return err
+	}
+	patience := time.After(windDownWait)
+	for {
+		changed := s.Store.Next(runID)
+		state, err := s.Store.RunState(ctx, runID)
+		if err != nil || state.Run.Ending == nil || state.Run.Status != domain.Active {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-patience:
+			return nil
+		case <-s.Stopping:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,149 @@
+package attempt
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"agentos/internal/backend"
+	"agentos/internal/domain"
+	"agentos/internal/gateway/tools"
+	"agentos/internal/protect"
+	"agentos/internal/workspace"
+)
+
+const promptFile = workspace.Private + "/prompt.md"
+
+// working is an agent attempt that has its sandbox.
+type working struct {
+	*Agents
+	job     Job
+	permit  *Permit
+	sandbox *workspace.Sandbox
+	watched *watched
+	end     context.CancelCauseFunc
+	token   string // the attempt's own, good only at its own doors
+	model   *modelDoor
+	tools   *tools.Door
+}
+
+// prepare puts in place all that the harness needs. It opens the model door last, so that nothing is spent on a failure here.
+func (w *working) prepare(ctx context.Context) (session backend.Session, err error) {
+	job, profile, adapter := w.job, w.permit.Profile, w.Backends[w.job.Attempt.Route.Backend]
+	if err := cmp.Or(requirePrograms(ctx, job, w.sandbox), w.permit.Recorded()); err != nil {
+		return session, err
+	}
+	w.model, w.tools = w.newModelDoor(), w.newToolsDoor()
+	if err := w.sandbox.Serve(ctx, workspace.ToolsPort, w.tools); err != nil {
+		return session, err
+	}
+	if err := w.tools.Open(ctx); err != nil {
+		return session, err
+	}
+	thread, err := tools.Thread(ctx, w.Store, job.Attempt.RunID)
+	if err != nil {
+		return session, err
+	}
+	session = backend.Session{
+		Place: place(job), Sandbox: w.watched, Route: job.Attempt.Route, Messages: w.model.warnings, Log: job.Log,
+		System: strings.TrimSpace(profile.Foundation + "\n\n" + profile.Prompt), Brief: brief(job, w.permit.Standing, thread),
+	}
+	skills := adapter.Skills(session.Place)
+	session.Env = append(slices.Clone(w.sandbox.Env),
+		fmt.Sprintf("ANTHROPIC_BASE_URL=http://127.0.0.1:%d", workspace.ModelPort), "ANTHROPIC_API_KEY="+w.token,
+		fmt.Sprintf("AGENTOS_MCP_URL=http://127.0.0.1:%d%s", workspace.ToolsPort, tools.Path), "AGENTOS_TOKEN="+w.token,
+		"AGENTOS_PROMPT_FILE="+promptFile, "AGENTOS_SKILLS_DIR="+skills)
+	if err := w.sandbox.WriteFile(ctx, promptFile, 0o644, strings.NewReader(session.Brief+"# How to work\n\n"+session.System+"\n")); err != nil {
+		return session, err
+	}
+	for _, skill := range profile.Skills {
+		if err := w.deliver(ctx, skill, path.Join(skills, skill.Slug)); err != nil {
+			return session, err
+		}
+	}
+	if session.Resumed, err = w.restore(ctx, adapter.Conversation(session.Place)); err != nil {
+		return session, err
+	}
+	return session, w.sandbox.Serve(ctx, workspace.ModelPort, w.model)
+}
+
+// deliver writes a skill's folder, in the SKILL.md form that the harnesses share.
+func (w *working) deliver(ctx context.Context, skill domain.Skill, dir string) error {
+	body := skill.Body
+	if skill.Kind == domain.SkillFile {
+		file, content, err := w.Files.Open(ctx, w.job.State.Run.Project, skill.FilePath)
+		if problem, missing := errors.AsType[*domain.Problem](err); missing {
+			return domain.Problemf(problem.Code, "the skill %s needs its file: %s", skill.Slug, problem.Message).Then("Upload it with: agentos files put")
+		}
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		if err := w.sandbox.WriteFile(ctx, path.Join(dir, file.Name), 0o755, content); err != nil || file.Name == "SKILL.md" {
+			return err
+		}
+		body += "\n\nThis skill's file is " + path.Join(dir, file.Name) + ". Read it or run it."
+	}
+	description, err := json.Marshal(cmp.Or(skill.Description, skill.Name, domain.Headline(body, 200))) // a JSON string is a YAML one
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n", skill.Slug, description, strings.TrimSpace(body))
+	return w.sandbox.WriteFile(ctx, path.Join(dir, "SKILL.md"), 0o644, strings.NewReader(text))
+}
+
+// restore puts the conversation that the attempt resumes in its place.
+func (w *working) restore(ctx context.Context, to string) (bool, error) {
+	job := w.job
+	if job.Attempt.Resume == "" || to == "" {
+		return false, nil
+	}
+	_, content, err := w.Store.OpenArtifact(ctx, job.Attempt.Resume)
+	if errors.Is(err, fs.ErrNotExist) {
+		job.Log.Warn("the saved conversation is not on this machine, so a new one starts")
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer content.Close()
+	return true, w.sandbox.WriteFile(ctx, to, 0o600, content)
+}
+
+// requirePrograms keeps money from being spent on a check that could never pass.
+func requirePrograms(ctx context.Context, job Job, sandbox *workspace.Sandbox) error {
+	if !maps.Equal(job.Attempt.From, job.State.Run.Workspace.Bases()) {
+		return nil
+	}
+	lines := []string{job.Attempt.Route.Command}
+	for _, criterion := range job.State.Run.Criteria {
+		lines = append(lines, criterion.Evaluator.Command)
+	}
+	var programs []string
+	neededBy := map[string]string{}
+	for _, line := range lines {
+		named, _ := protect.Programs(line) // each line was parsed when the goal was filed
+		for _, program := range named {
+			programs, neededBy[program] = append(programs, program), line
+		}
+	}
+	missing, err := sandbox.Missing(ctx, programs)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	step := "Install it and put it on your PATH, or have the setup (--setup) install it."
+	if path.IsAbs(missing[0]) {
+		step = "A sandbox sees only the repository, /usr and the programs on your PATH. Name it by a path in the repository."
+	}
+	return &workspace.Failure{
+		Cause:  fmt.Sprintf("`%s` needs %s, which is not installed in the sandbox", neededBy[missing[0]], missing[0]),
+		Remedy: step + " Then file it again.",
+	}
+}

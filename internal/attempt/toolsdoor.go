@@ -1,0 +1,57 @@
+package attempt
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path"
+
+	"agentos/internal/authority"
+	"agentos/internal/blob"
+	"agentos/internal/decide"
+	"agentos/internal/domain"
+	"agentos/internal/gateway/outside"
+	"agentos/internal/gateway/tools"
+	"agentos/internal/workspace"
+)
+
+var errWaiting = &Ending{Reason: domain.EndWaiting, Cause: "its sandbox is given up until the operator answers"}
+
+func (w *working) newToolsDoor() *tools.Door {
+	job := w.job
+	return tools.New(tools.Config{
+		Token: w.token, State: job.State, Attempt: job.Attempt, Check: w.permit.Check, Store: w.Store, Blobs: w.Blobs, Files: w.Files, Log: job.Log,
+		Wait: w.Settings().Wait, Leave: func() { w.end(errWaiting) }, Touch: w.watched.touch, Connect: w.connect,
+		ReadFile: func(ctx context.Context, file string, to io.Writer) error {
+			if !path.IsAbs(file) {
+				file = path.Join(w.sandbox.Dir, file)
+			}
+			return w.sandbox.ReadFile(ctx, file, blob.MaxSize, to)
+		},
+		Ask: func(q domain.Question) (id string, err error) {
+			err = job.Turn(func(t *decide.Turn) (err error) {
+				id, err = t.Ask(job.Attempt.ID, job.Attempt.Fence, q)
+				return err
+			})
+			return id, err
+		},
+	})
+}
+
+// connect reaches an outside server. One that speaks on stdio gets a sandbox of its own, with its own secrets.
+func (w *working) connect(ctx context.Context, live authority.Live, server domain.MCPServer) (*outside.Conn, error) {
+	return w.Outside.Connect(ctx, w.job.State.Run.Project, server, func(ctx context.Context) (io.ReadWriteCloser, error) {
+		access, err := w.permit.access(ctx, w.job, live.ServerManifest(server), server.Environment)
+		if err != nil {
+			return nil, err
+		}
+		request := w.job.Request(access)
+		request.Checkouts, request.Commits = nil, nil
+		stdio, err := w.Workspaces.StartServer(ctx, request, server)
+		if failure, failed := errors.AsType[*workspace.Failure](err); failed {
+			err = domain.Problemf(domain.CodeUnreachable, "the server %s: %s\n%s", server.Name, failure.Cause, failure.Output).
+				Then("Mend its setup, and allow the hosts that it needs in its environment.")
+		}
+		return stdio, err
+	})
+}

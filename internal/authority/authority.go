@@ -1,0 +1,180 @@
+// Package authority issues an attempt's manifest, and holds it against the
+// project and the organization's policy as they change.
+package authority
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+
+	"agentos/internal/domain"
+	"agentos/internal/policy"
+	"agentos/internal/project"
+	"agentos/internal/store"
+)
+
+// Issuer knows the levels above an agent.
+type Issuer struct {
+	Store        *store.Store
+	Projects     *project.Service
+	Organization func() domain.Policy
+}
+
+// Subject returns the levels of an agent as they stand, and its project.
+func (i *Issuer) Subject(ctx context.Context, slug, agent string) (policy.Subject, *project.Catalog, error) {
+	catalog, err := i.Projects.Current(ctx, slug)
+	if err != nil {
+		return policy.Subject{}, nil, err
+	}
+	profile, exists := catalog.Agents[agent]
+	if !exists {
+		return policy.Subject{}, nil, domain.Problemf(domain.CodeNotFound, "the project %s has no agent %q", slug, agent).
+			Then("See its agents with: agentos agent list --project %s", slug)
+	}
+	return policy.Subject{Organization: i.Organization(), Project: catalog.Policy, Profile: profile}, catalog, nil
+}
+
+// Denial is a run that its agent may not, or may no longer, work on.
+type Denial struct{ Cause string }
+
+func (d *Denial) Error() string { return d.Cause }
+
+// Revoked is a grant that an attempt has lost, and that cannot be taken from a live sandbox.
+type Revoked struct{ Grant domain.Grant }
+
+func (r *Revoked) Error() string {
+	return fmt.Sprintf("its grant of %s %s was revoked", r.Grant.Kind, r.Grant.Resource)
+}
+
+// Authority is one attempt's. It is safe for concurrent use.
+type Authority struct {
+	// Issued is what the attempt started with. It can lose parts of that, and gain nothing.
+	Issued Standing
+
+	issuer  *Issuer
+	run     *domain.Run
+	attempt domain.Attempt
+
+	mu      sync.Mutex
+	current Standing
+}
+
+// Standing is an attempt's levels at one time, and what they come to.
+type Standing struct {
+	policy.Subject
+	Manifest domain.Manifest
+	Catalog  *project.Catalog
+}
+
+// Issue resolves the manifest of an attempt on one of a run's tasks.
+func (i *Issuer) Issue(ctx context.Context, state *domain.RunState, attempt domain.Attempt) (*Authority, error) {
+	a := &Authority{issuer: i, run: &state.Run, attempt: attempt}
+	a.attempt.Agent = state.Task(attempt.TaskID).Agent
+	var err error
+	if a.Issued, err = a.standing(ctx); err != nil {
+		return nil, err
+	}
+	return a, Covers(a.Issued.Manifest, state.Run.Mandate)
+}
+
+// Covers returns a *Denial unless the manifest grants the mandate's repositories and model.
+func Covers(manifest domain.Manifest, m domain.Mandate) error {
+	var needed []domain.Grant
+	if m.Route.Model != "" {
+		needed = append(needed, domain.Grant{Kind: domain.GrantModel, Resource: m.Route.Model})
+	}
+	for _, c := range m.Workspace.Checkouts {
+		if needed = append(needed, domain.Grant{Kind: domain.GrantRepoRead, Resource: c.Repo.Resource()}); c.Write {
+			needed = append(needed, domain.Grant{Kind: domain.GrantRepoWrite, Resource: c.Repo.Resource()})
+		}
+	}
+	for _, grant := range needed {
+		if !policy.Allows(manifest, grant.Kind, grant.Resource) {
+			return Deny(manifest, grant)
+		}
+	}
+	return nil
+}
+
+// Deny explains why a manifest lacks a grant.
+func Deny(manifest domain.Manifest, grant domain.Grant) *Denial {
+	for _, withheld := range manifest.Withheld {
+		if withheld.Kind == grant.Kind && withheld.Resource == grant.Resource {
+			return &Denial{fmt.Sprintf("the %s's policy does not allow %s %s", withheld.NarrowedBy, grant.Kind, grant.Resource)}
+		}
+	}
+	return &Denial{fmt.Sprintf("the agent is not granted %s %s", grant.Kind, grant.Resource)}
+}
+
+func (a *Authority) standing(ctx context.Context) (Standing, error) {
+	subject, catalog, err := a.issuer.Subject(ctx, a.run.Project, a.attempt.Agent)
+	if problem, public := errors.AsType[*domain.Problem](err); public {
+		err = &Denial{problem.Message}
+	}
+	if err != nil {
+		return Standing{}, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.current.Catalog != catalog || !reflect.DeepEqual(a.current.Organization, subject.Organization) {
+		subject.Mandate, subject.GoalID = &a.run.Mandate, a.run.GoalID
+		a.current = Standing{Subject: subject, Manifest: subject.Manifest(), Catalog: catalog}
+	}
+	return a.current, nil
+}
+
+// perCall are the kinds of grant that the tools door checks at each call, and so can take away from a running agent.
+var perCall = []domain.GrantKind{
+	domain.GrantTool, domain.GrantStanding, domain.GrantInbox, domain.GrantCollaborator,
+	domain.GrantFolderRead, domain.GrantFolderWrite, domain.GrantFolderDelete,
+}
+
+// Check reads the attempt's authority as of now, from the database. It fails once
+// the attempt is halted, with a *Denial once its agent is gone, and with a
+// *Revoked once it has lost a repository, host, secret or model.
+func (a *Authority) Check(ctx context.Context) (Live, error) {
+	if err := a.issuer.Store.Authorized(ctx, a.attempt); err != nil {
+		return Live{}, err
+	}
+	now, err := a.standing(ctx)
+	if err != nil {
+		return Live{}, err
+	}
+	for _, grant := range policy.Lost(a.Issued.Manifest, now.Manifest) {
+		if !slices.Contains(perCall, grant.Kind) {
+			return Live{}, &Revoked{grant}
+		}
+	}
+	return Live{Standing: now, issued: a.Issued.Manifest}, nil
+}
+
+// Live is an attempt's authority at one call.
+type Live struct {
+	Standing
+	issued domain.Manifest
+}
+
+// Allows reports whether the attempt started with a grant and still has it.
+func (l Live) Allows(kind domain.GrantKind, resource string) bool {
+	return policy.Allows(l.issued, kind, resource) && policy.Allows(l.Manifest, kind, resource)
+}
+
+// AllowsClass is Allows for a class of outside tools.
+func (l Live) AllowsClass(class domain.MutationClass) bool {
+	return policy.AllowsClass(l.issued, class) && policy.AllowsClass(l.Manifest, class)
+}
+
+// Resources lists what the attempt still has of one kind.
+func (l Live) Resources(kind domain.GrantKind) []string {
+	both := slices.Concat(l.issued.Resources(kind), l.Manifest.Resources(kind))
+	slices.Sort(both)
+	return slices.DeleteFunc(slices.Compact(both), func(resource string) bool { return !l.Allows(kind, resource) })
+}
+
+// Stands reports whether a call has a standing approval. The operator may give one to a running agent.
+func (l Live) Stands(call domain.Call) bool {
+	return call.Class.MayStand() && policy.Allows(l.Manifest, domain.GrantStanding, call.Name())
+}

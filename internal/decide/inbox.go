@@ -1,0 +1,167 @@
+package decide
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agentos/internal/domain"
+)
+
+// maxQuestions keeps one run from flooding the inbox.
+const maxQuestions = 50
+
+// Ask puts a running attempt's question in the inbox, and returns the item's id.
+func (t *Turn) Ask(attemptID string, fence int64, q domain.Question) (string, error) {
+	a, err := t.leased(attemptID, fence)
+	if err != nil || a.Halted {
+		return "", ErrFenced
+	}
+	if len(t.State.Inbox) >= maxQuestions && q.Kind != domain.AboutOutcome {
+		return "", domain.Problemf(domain.CodeConflict, "this run has asked the operator %d times, which is the limit", maxQuestions).
+			Then("Finish with what you have, and say what is left.")
+	}
+	t.escalate(q, a)
+	return t.State.Inbox[len(t.State.Inbox)-1].ID, nil
+}
+
+func (t *Turn) escalate(q domain.Question, from *domain.Attempt) {
+	t.apply(domain.Decision{Action: domain.Escalate, Reason: q.Question, Question: &q})
+	item := t.State.Inbox[len(t.State.Inbox)-1]
+	item.AttemptID, item.Agent = from.ID, from.Agent
+}
+
+func (t *Turn) ask(q domain.Question) {
+	run := t.State.Run
+	item := &domain.InboxItem{
+		ID: t.NewID("q"), RunID: run.ID, GoalID: run.GoalID, TaskID: t.State.Tasks[0].ID, Title: run.Title,
+		Question: q, Status: domain.ItemOpen, CreatedAt: t.Now,
+	}
+	t.State.Inbox = append(t.State.Inbox, item)
+	t.note(domain.EventInbox, "", item, "%s", q.Question)
+}
+
+// Answer settles an inbox item with an option or with free text. arguments, if any, replace those of a held call.
+func (t *Turn) Answer(itemID, text string, arguments json.RawMessage, by string) error {
+	t.expire()
+	item := t.State.Item(itemID)
+	if text = strings.TrimSpace(text); item == nil || text == "" {
+		return domain.Problemf(domain.CodeInvalid, "there is no such question, or the answer is empty").Then("See the open questions with: agentos inbox")
+	}
+	answer, err := ReadAnswer(item.Question, text)
+	if err != nil {
+		return err
+	}
+	answer.By, answer.Arguments = by, arguments
+	approves := answer.Option == domain.OptionApprove || answer.Option == domain.OptionAlways
+	if len(arguments) > 0 && (!approves || !bytes.HasPrefix(bytes.TrimSpace(arguments), []byte("{"))) {
+		return domain.Problemf(domain.CodeInvalid, "arguments must be a JSON object, and go only with the approval of a call").Then("Answer approve, or leave them out.")
+	}
+	if item.Status == domain.ItemOpen {
+		t.settle(item, answer)
+		return nil
+	}
+	if given := item.Answer; given != nil && given.Option == answer.Option && given.Text == answer.Text && indented(given.Arguments) == indented(arguments) {
+		return nil
+	}
+	return domain.Problemf(domain.CodeConflict, "the question is already %s", item.Status).Then("See where things stand with: %s", t.State.Command("show"))
+}
+
+// expire gives each question that is overdue its default.
+func (t *Turn) expire() {
+	for _, item := range t.State.Inbox {
+		if item.Status != domain.ItemOpen || t.Now.Before(item.DueAt) {
+			continue
+		}
+		answer := domain.Answer{Option: item.Default, TimedOut: true, By: "nobody"}
+		if item.Kind == domain.AboutTask {
+			answer.Option, answer.Text = "", item.Default
+		}
+		t.settle(item, answer)
+	}
+}
+
+func (t *Turn) settle(item *domain.InboxItem, answer domain.Answer) {
+	item.Status, item.Answer, item.SettledAt = domain.ItemAnswered, &answer, t.Now
+	said := fmt.Sprintf("%s answered", answer.By)
+	if answer.TimedOut {
+		said = "nobody answered in time, and the default is"
+	}
+	t.note(domain.EventInbox, item.AttemptID, *item, "%s: %s", said, strings.TrimSpace(answer.Option+" "+answer.Text))
+	switch answer.Option {
+	case domain.OptionAccept:
+		t.accept(item)
+	case domain.OptionStop:
+		decision := stop(t.State, domain.StopPolicy, fmt.Sprintf("%s stop, to: %s", said, item.Question.Question), "", "")
+		if !answer.TimedOut {
+			decision.By = answer.By
+		}
+		t.apply(decision)
+	}
+}
+
+// synonyms are whole answers that stand for an option, if the question has it.
+var synonyms = map[string][]string{
+	domain.OptionAccept: {"yes", "y", "approve"}, domain.OptionRetry: {"no", "n", "reject"},
+	domain.OptionApprove: {"yes", "y", "accept", "allow"}, domain.OptionDeny: {"no", "n", "reject"},
+	domain.OptionHappened: {"yes", "y"}, domain.OptionFailed: {"no", "n"},
+}
+
+// ReadAnswer takes an option by its name or number. Any other text is words for
+// the agent, so that no sentence can approve by accident.
+func ReadAnswer(q domain.Question, text string) (domain.Answer, error) {
+	word := strings.ToLower(strings.TrimRight(text, ".!"))
+	if q.Kind == domain.AboutTask {
+		// An alternative may itself be a number, and then wins over the one with that number.
+		chosen := slices.IndexFunc(q.Options, func(o domain.Option) bool { return strings.EqualFold(o.Consequence, text) })
+		if chosen < 0 {
+			chosen = slices.IndexFunc(q.Options, func(o domain.Option) bool { return o.ID == word })
+		}
+		if chosen < 0 {
+			return domain.Answer{Text: text}, nil
+		}
+		return domain.Answer{Option: q.Options[chosen].ID, Text: q.Options[chosen].Consequence}, nil
+	}
+	var names []string
+	for i, option := range q.Options {
+		if word == option.ID || word == strconv.Itoa(i+1) || slices.Contains(synonyms[option.ID], word) {
+			return domain.Answer{Option: option.ID}, nil
+		}
+		names = append(names, option.ID)
+	}
+	switch {
+	case q.Kind == domain.AboutResult:
+		return domain.Answer{Option: domain.OptionRetry, Text: text}, nil
+	case q.Kind == domain.AboutApproval && word != domain.OptionAlways:
+		return domain.Answer{Option: domain.OptionDeny, Text: text}, nil
+	}
+	return domain.Answer{}, domain.Problemf(domain.CodeInvalid, "%q is not an answer to this question", text).Then("Answer one of: %s.", strings.Join(names, ", "))
+}
+
+// accept labels every criterion that the checks alone did not prove.
+func (t *Turn) accept(item *domain.InboxItem) {
+	run, by := &t.State.Run, item.Answer.By
+	digest := run.Commits.Digest()
+	flaky := slices.ContainsFunc(item.Evidence, func(d domain.Doubt) bool { return d.Kind == domain.DoubtFlaky })
+	for i := range run.Criteria {
+		c := &run.Criteria[i]
+		if c.Met() {
+			continue
+		}
+		evidence := domain.Evidence{
+			ID: t.NewID("e"), RunID: run.ID, CriterionID: c.ID, Kind: domain.EvidenceApproval, Digest: digest,
+			Claim: fmt.Sprintf("%s answered accept to: %s", by, item.Question.Question), ObservedAt: t.Now, Producer: by,
+			Provenance:      domain.Provenance{Method: "inbox item " + item.ID, StartedAt: item.CreatedAt, EndedAt: t.Now},
+			Reproducibility: domain.Subjective,
+		}
+		t.Evidence = append(t.Evidence, evidence)
+		c.Status, c.EvidenceIDs = domain.Passed, append(slices.Clone(c.EvidenceIDs), evidence.ID)
+		c.Approval = &domain.Approval{By: by, Reason: item.Question.Question, Digest: digest, At: t.Now}
+		if flaky && c.Evaluator.Type == domain.EvaluatorCommand {
+			c.Status = domain.Waived
+		}
+	}
+}

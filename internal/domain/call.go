@@ -1,0 +1,54 @@
+package domain
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Call is a call to an outside tool, as the operator is shown it.
+type Call struct {
+	ID        string          `json:"id"`
+	Server    string          `json:"server"`
+	Tool      string          `json:"tool"`
+	Class     MutationClass   `json:"class"`
+	Arguments json.RawMessage `json:"arguments"`
+	// Fingerprint is equal for calls that the agent made in the same way, however the operator then edited them.
+	Fingerprint string `json:"fingerprint"`
+}
+
+// Name is the call's tool as grants name it.
+func (c Call) Name() string { return c.Server + "/" + c.Tool }
+
+// CallStatus says what is known of a call that was let go.
+type CallStatus string
+
+// A call is recorded as CallSent before it leaves. If it stays so, its outcome is unknown.
+const (
+	CallSent     CallStatus = "sent"
+	CallAnswered CallStatus = "answered"
+	CallFailed   CallStatus = "failed" // it certainly did not run
+)
+
+// SentCall is the record of a call.
+type SentCall struct {
+	Call
+	RunID     string     `json:"runId"`
+	AttemptID string     `json:"attemptId"`
+	Status    CallStatus `json:"status"`
+	// Result is the text of a mutating call's answer, or why the call failed.
+	Result  string    `json:"result,omitempty"`
+	IsError bool      `json:"isError,omitempty"`
+	SentAt  time.Time `json:"sentAt"`
+}
+
+// Message is one entry in a run's thread, which every later attempt reads.
+type Message struct {
+	ID        string `json:"id"`
+	RunID     string `json:"runId"`
+	AttemptID string `json:"attemptId,omitempty"` // empty if it is the operator's
+	From      string `json:"from"`
+	// Note marks a record of progress, as opposed to words meant for someone.
+	Note bool      `json:"note,omitempty"`
+	Text string    `json:"text"`
+	At   time.Time `json:"at"`
+}

@@ -1,0 +1,62 @@
+package domain
+
+import "slices"
+
+// Standing is where a run stands, in short.
+type Standing struct {
+	RunID string `json:"runId"`
+	Agent string `json:"agent"`
+	Mandate
+	Status     Status     `json:"status"`
+	StopReason StopReason `json:"stopReason"`
+	Ending     *Ending    `json:"ending,omitempty"`
+	// Commit and Branch are those of the first of Changes, or empty.
+	Commit   string   `json:"commit"`
+	Branch   string   `json:"branch"`
+	Changes  []RepoChange `json:"changes,omitempty"`
+	Attempts int      `json:"attempts"` // by an agent
+}
+
+// RepoChange is the latest work in one repository.
+type RepoChange struct {
+	Repo   string `json:"repo"`
+	Commit string `json:"commit"`
+	Branch string `json:"branch"` // empty unless it holds Commit
+}
+
+// Standing sums the run up.
+func (s *RunState) Standing() Standing {
+	run := s.Run
+	standing := Standing{RunID: run.ID, Agent: s.Tasks[0].Agent, Mandate: run.Mandate, Status: run.Status, Ending: run.Ending, Attempts: s.AgentAttempts()}
+	standing.Criteria = slices.Clone(run.Criteria)
+	if run.Status == Stopped {
+		standing.StopReason = run.Ending.StopReason
+	}
+	for _, checkout := range run.Workspace.Checkouts {
+		change := RepoChange{Repo: checkout.Repo.Name, Commit: run.Commits[checkout.Repo.Name]}
+		if change.Commit == checkout.Base {
+			continue
+		}
+		if delivered := run.Delivered[change.Repo]; delivered.Commit == change.Commit {
+			change.Branch = delivered.Branch
+		}
+		if standing.Changes = append(standing.Changes, change); standing.Commit == "" {
+			standing.Commit, standing.Branch = change.Commit, change.Branch
+		}
+	}
+	return standing
+}
+
+// Subject names what the operator filed: "goal" or "task", and its id.
+func (s *RunState) Subject() (noun, id string) {
+	if s.Run.GoalID != "" {
+		return "goal", s.Run.GoalID
+	}
+	return "task", s.Tasks[0].ID
+}
+
+// Command is the operator's command that does verb to the run.
+func (s *RunState) Command(verb string) string {
+	noun, id := s.Subject()
+	return "agentos " + noun + " " + verb + " " + id
+}

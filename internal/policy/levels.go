@@ -1,0 +1,181 @@
+package policy
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"agentos/internal/domain"
+)
+
+// Subject is all that decides an attempt's manifest.
+type Subject struct {
+	Organization, Project domain.Policy
+	Profile               domain.Profile
+	Mandate               *domain.Mandate // the run's
+	GoalID                string          // empty for a lone task
+}
+
+// Manifest resolves the subject's levels.
+func (s Subject) Manifest() domain.Manifest { return Resolve(s.Levels(), s.Profile.Capabilities) }
+
+// ServerManifest is what the sandbox of one of the agent's stdio servers may reach.
+// The server is the project's, so only the levels down to that one bound it.
+func (s Subject) ServerManifest(server domain.MCPServer) domain.Manifest {
+	levels := s.ceilings()
+	levels[1].Grants = environmentGrants(server.Environment)
+	return Resolve(levels, nil)
+}
+
+func (s Subject) ceilings() []Level {
+	return []Level{limiting("organization", s.Organization), limiting("project", s.Project)}
+}
+
+// Levels returns the hierarchy from the top down.
+func (s Subject) Levels() []Level {
+	agent := Level{Name: "agent", Grants: agentGrants(s.Profile)}
+	work := limiting("task", s.Mandate.Authority.Policy)
+	if s.GoalID == "" {
+		agent.Grants = slices.Concat(modelGrant(*s.Mandate), agent.Grants, presets(domain.GrantSetupHost, *s.Mandate))
+	} else {
+		work.Name, work.Grants = "goal", goalGrants(*s.Mandate, s.GoalID)
+	}
+	agent.Limits = closing(agent.Grants, s.Profile.Inherits)
+	return append(s.ceilings(), agent, work)
+}
+
+// limiting makes a level of a policy, which grants nothing.
+func limiting(name string, p domain.Policy) Level {
+	level := Level{Name: name, Capabilities: p.Capabilities, Deny: p.Deny, Limits: map[domain.GrantKind][]string{}}
+	limit := func(resources []string, kinds ...domain.GrantKind) {
+		for i := 0; resources != nil && i < len(kinds); i++ {
+			level.Limits[kinds[i]] = resources
+		}
+	}
+	limit(p.Hosts, domain.GrantHost, domain.GrantSetupHost, domain.GrantForward)
+	limit(p.Repos, domain.GrantRepoRead, domain.GrantRepoWrite)
+	limit(toolPatterns(p.Tools), domain.GrantTool, domain.GrantStanding)
+	limit(p.Secrets, domain.GrantSecret)
+	limit(p.Models, domain.GrantModel)
+	limit(p.Folders, domain.GrantFolderRead, domain.GrantFolderWrite, domain.GrantFolderDelete)
+	return level
+}
+
+// toolPatterns reads a server's name as all of its tools.
+func toolPatterns(names []string) []string {
+	patterns := slices.Clone(names)
+	for i, name := range patterns {
+		if name != Anything && !strings.Contains(name, "/") {
+			patterns[i] = name + "/*"
+		}
+	}
+	return patterns
+}
+
+// closing limits every kind to the agent's own grants, but for what it leaves to its goal.
+func closing(own []domain.Grant, inherits bool) map[domain.GrantKind][]string {
+	limits := map[domain.GrantKind][]string{
+		domain.GrantModel: {}, domain.GrantRepoRead: {}, domain.GrantRepoWrite: {}, domain.GrantHost: {}, domain.GrantSetupHost: {},
+		domain.GrantForward: {}, domain.GrantSecret: {}, domain.GrantTool: {}, domain.GrantStanding: {}, domain.GrantInbox: {},
+		domain.GrantFolderRead: {goalsFolder}, domain.GrantFolderWrite: {goalsFolder}, domain.GrantFolderDelete: {}, domain.GrantCollaborator: {},
+	}
+	for _, grant := range own {
+		limits[grant.Kind] = append(limits[grant.Kind], grant.Resource)
+	}
+	if inherits {
+		for _, kind := range []domain.GrantKind{domain.GrantModel, domain.GrantRepoRead, domain.GrantRepoWrite, domain.GrantHost, domain.GrantSetupHost} {
+			delete(limits, kind)
+		}
+	}
+	return limits
+}
+
+const goalsFolder = "/goals"
+
+func grants(kind domain.GrantKind, resources ...string) []domain.Grant {
+	all := make([]domain.Grant, len(resources))
+	for i, resource := range resources {
+		all[i] = domain.Grant{Kind: kind, Resource: resource}
+	}
+	return all
+}
+
+func folderGrants(folders ...domain.FolderAccess) []domain.Grant {
+	var all []domain.Grant
+	for _, folder := range folders {
+		all = slices.Concat(all, grantIf(folder.Read, domain.GrantFolderRead, folder.Path),
+			grantIf(folder.Write, domain.GrantFolderWrite, folder.Path), grantIf(folder.Delete, domain.GrantFolderDelete, folder.Path))
+	}
+	return all
+}
+
+func grantIf(granted bool, kind domain.GrantKind, resource string) []domain.Grant {
+	if !granted {
+		return nil
+	}
+	return grants(kind, resource)
+}
+
+func repoGrants(resource string, write bool) []domain.Grant {
+	return append(grants(domain.GrantRepoRead, resource), grantIf(write, domain.GrantRepoWrite, resource)...)
+}
+
+func environmentGrants(e domain.Environment) []domain.Grant {
+	all := slices.Concat(
+		grantIf(e.Open, domain.GrantHost, Anything), grants(domain.GrantHost, e.AllowedHosts...),
+		grants(domain.GrantSecret, slices.Sorted(maps.Values(e.Secrets))...))
+	for _, forward := range e.Forwards {
+		all = append(all, grants(domain.GrantForward, forward.To)...)
+	}
+	return all
+}
+
+func agentGrants(p domain.Profile) []domain.Grant {
+	var all []domain.Grant
+	for _, repo := range p.Repos {
+		all = append(all, repoGrants(repo.Name, repo.Write)...)
+	}
+	for _, access := range p.MCP {
+		for _, tool := range grantedTools(access) {
+			all = append(all, grants(domain.GrantTool, access.Server.Name+"/"+tool)...)
+		}
+	}
+	home := domain.FolderAccess{Path: "/agents/" + p.Agent, Read: true, Write: true}
+	return slices.Concat(all, grants(domain.GrantStanding, toolPatterns(p.Approvals)...), environmentGrants(p.Environment),
+		folderGrants(append([]domain.FolderAccess{home}, p.Files...)...),
+		grantIf(p.Inbox, domain.GrantInbox, Anything), grants(domain.GrantCollaborator, p.Collaboration...))
+}
+
+func grantedTools(access domain.ServerAccess) []string {
+	operations := access.Server.Operations
+	switch {
+	case access.Tools == nil && operations == nil:
+		return []string{Anything}
+	case access.Tools == nil:
+		return operations
+	}
+	return slices.DeleteFunc(slices.Clone(access.Tools), func(tool string) bool { return operations != nil && !slices.Contains(operations, tool) })
+}
+
+func goalGrants(m domain.Mandate, goalID string) []domain.Grant {
+	all := modelGrant(m)
+	for _, checkout := range m.Workspace.Checkouts {
+		all = append(all, repoGrants(checkout.Repo.Resource(), checkout.Write)...)
+	}
+	return slices.Concat(all, grants(domain.GrantHost, m.Authority.Hosts...), presets(domain.GrantHost, m),
+		folderGrants(domain.FolderAccess{Path: goalsFolder + "/" + goalID, Read: true, Write: true}))
+}
+
+func modelGrant(m domain.Mandate) []domain.Grant {
+	return grants(domain.GrantModel, cmp.Or(m.Route.Model, Anything))
+}
+
+// presets are the package registries of a mandate's repositories.
+func presets(kind domain.GrantKind, m domain.Mandate) []domain.Grant {
+	var all []domain.Grant
+	for _, checkout := range m.Workspace.Checkouts {
+		all = append(all, grants(kind, checkout.Setup.Hosts...)...)
+	}
+	return all
+}
