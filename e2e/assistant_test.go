@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 
 	"agentos/internal/api"
 	"agentos/internal/domain"
+	"agentos/internal/store"
 )
 
 // helpmate is the operator's own assistant, talking to agentos mcp.
@@ -95,4 +98,19 @@ func TestAssistantDecidesNothing(t *testing.T) {
 	expect(t, "tools", strings.Join(names, " "), "agent_list goal_diff goal_draft goal_events goal_list goal_show inbox_list task_draft task_list task_show")
 	expectText(t, h.use(true, "inbox_list", `{}`), "untrusted", waiting.Question.ID)
 	expect(t, "status", string(get[api.GoalState](w, "/goals/"+waiting.ID).Status), "blocked")
+}
+
+func TestAssistantDraftsATask(t *testing.T) {
+	w := newWorld(t, broken)
+	w.must(os.WriteFile(filepath.Join(w.repo.Dir, "agentos.yml"), []byte("project: acme\nagents:\n  tidy: {backend: command, command: 'true'}\n"), 0o644))
+	w.agentos(0, "push")
+	h := w.assistant()
+	expectText(t, h.use(true, "agent_list", `{}`), `"tidy"`)
+	expectText(t, h.use(false, "task_draft", `{"name":"Sweep","agent":"nobody"}`), "nobody")
+	id := h.draft("task", `{"name":"Sweep","description":"Under the rug too.","agent":"tidy"}`)
+	expectText(t, h.use(true, "task_list", `{"status":"todo"}`), id)
+	expectText(t, h.use(true, "task_show", `{"id":"`+id+`"}`), "untrusted", "Under the rug")
+	runs := get[store.Page[domain.Run]](w, "/runs?status=awaiting-approval")
+	expect(t, "runs that wait", len(runs.Items), 1)
+	w.agentos(0, "task", "approve", id)
 }

@@ -18,8 +18,8 @@ import (
 type Options struct {
 	Version string
 	Project string
-	// Connect finds the server, for each call anew.
-	Connect func(context.Context) (client.Client, error)
+	// Connect finds the server, for each call anew. It also returns the caller's settings that a draft takes along.
+	Connect func(context.Context) (client.Client, intake.Local, error)
 	// File files a goal as the command line does, and returns its bounds in words.
 	File func(context.Context, intake.GoalRequest) (id, bounds string, err error)
 }

@@ -33,7 +33,9 @@ func TestToolsOnlyReadAndDraft(t *testing.T) {
 	ours, theirs := mcp.NewInMemoryTransports()
 	_, err := NewServer(Options{
 		Project: "acme",
-		Connect: func(context.Context) (client.Client, error) { return client.Client{URL: api.URL}, nil },
+		Connect: func(context.Context) (client.Client, intake.Local, error) {
+			return client.Client{URL: api.URL}, nil, nil
+		},
 		File: func(_ context.Context, request intake.GoalRequest) (string, string, error) {
 			if request.Approve || request.Project != "acme" {
 				t.Errorf("filed %+v", request)

@@ -61,14 +61,12 @@ func (o Options) draftGoal(ctx context.Context, draft goalDraft) ([]string, erro
 }
 
 func (o Options) draftTask(ctx context.Context, draft taskDraft) ([]string, error) {
-	c, err := o.Connect(ctx)
+	c, local, err := o.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	task, err := client.Post[struct{ ID string }](ctx, c, client.Path("projects", o.Project, "tasks"), struct {
-		taskDraft
-		Draft bool `json:"draft"`
-	}{draft, true})
+	task, err := client.Post[struct{ ID string }](ctx, c, client.Path("projects", o.Project, "tasks"),
+		intake.TaskRequest{Name: draft.Name, Description: draft.Description, Agent: draft.Agent, Draft: true, Local: local})
 	return []string{drafted("task", task.ID)}, err
 }
 

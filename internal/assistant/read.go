@@ -89,7 +89,7 @@ func (o Options) addReading(server *mcp.Server) {
 func addReader[In any](o Options, server *mcp.Server, name, description string, read func(context.Context, client.Client, In) (string, error)) {
 	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
 	add(server, tool, func(ctx context.Context, in In) ([]string, error) {
-		c, err := o.Connect(ctx)
+		c, _, err := o.Connect(ctx)
 		if err != nil {
 			return nil, err
 		}

@@ -26,12 +26,12 @@ func (s *session) assistantCommand() *cobra.Command {
 		// Each call has a session of its own, so that it finds a server that has restarted.
 		return assistant.NewServer(assistant.Options{
 			Version: Version(), Project: slug,
-			Connect: func(ctx context.Context) (client.Client, error) {
+			Connect: func(ctx context.Context) (client.Client, intake.Local, error) {
 				c, err := (&session{stderr: s.stderr}).connect(ctx)
 				if err != nil {
-					return client.Client{}, err
+					return client.Client{}, nil, err
 				}
-				return c.Client, nil
+				return c.Client, c.local(), nil
 			},
 			File: func(ctx context.Context, request intake.GoalRequest) (id, bounds string, err error) {
 				var said strings.Builder
