@@ -25,8 +25,8 @@ test: tools lint verify ## all that CI checks
 quick: tools ## the daily subset
 	go test -short ./...
 
-bench: tools
-	go run ./bench
+bench: build tools
+	CGO_ENABLED=0 go run ./bench -bin $(BIN)
 
 tools:
 	@scripts/packages.sh test
