@@ -32,10 +32,7 @@ func (s *Server) agentRoutes() {
 		}
 		return all(agents, err)
 	})
-	route(s, operation(http.MethodGet, "/projects/{project}/agents/{name}", "getAgent", "Show an agent's profile, and all that it can reach"), func(ctx context.Context, in *struct {
-		InProject
-		Name string `path:"name"`
-	}) (AgentReach, error) {
+	route(s, operation(http.MethodGet, "/projects/{project}/agents/{name}", "getAgent", "Show an agent's profile, and all that it can reach"), func(ctx context.Context, in *ProjectEntry) (AgentReach, error) {
 		return s.reach(ctx, in.Project, in.Name)
 	})
 }

@@ -106,7 +106,6 @@ func (s *Server) fileRoutes() {
 	})
 
 	huma.Register(s.api, operation(http.MethodDelete, content, "deleteFile", "Delete a file or a folder"), func(ctx context.Context, in *deleteFileInput) (*reply[Done], error) {
-		ctx = store.Qualified(ctx, in.Path, strconv.FormatBool(in.Recursive))
 		_, err := s.once(ctx, func() (string, error) {
 			return in.Project, s.Files.DeleteIf(ctx, in.Project, in.Path, in.Recursive, in.allows)
 		})

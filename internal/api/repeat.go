@@ -26,7 +26,7 @@ func (s *Server) repeatable(next http.Handler) http.Handler {
 		}
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		if key := r.Header.Get("Idempotency-Key"); key != "" {
-			r = r.WithContext(store.WithRequest(r.Context(), store.Request{Key: key, Fingerprint: domain.Hash(r.Method, r.URL.Path, string(body))}))
+			r = r.WithContext(store.WithRequest(r.Context(), store.Request{Key: key, Fingerprint: domain.Hash(r.Method, r.URL.RequestURI(), string(body))}))
 		}
 		next.ServeHTTP(w, r)
 	})

@@ -18,12 +18,7 @@ import (
 )
 
 func (s *session) agentCommand() *cobra.Command {
-	var listIn, showIn func() (string, error)
-	list := s.command("list", "List a project's agents, built-in ones included", func(ctx context.Context, c *connection, _ []string) error {
-		slug, err := listIn()
-		if err != nil {
-			return err
-		}
+	list := s.projectCommand("list", "List a project's agents, built-in ones included", func(ctx context.Context, c *connection, slug string, _ []string) error {
 		page, err := client.Get[store.Page[api.AgentReach]](ctx, c.Client, client.Path("projects", slug, "agents"))
 		if err != nil {
 			return err
@@ -35,18 +30,13 @@ func (s *session) agentCommand() *cobra.Command {
 			return []string{agent.Name, brief(domain.GrantRepoRead), brief(domain.GrantTool), brief(domain.GrantHost), domain.Headline(agent.Title, 60)}
 		})
 	})
-	show := s.command("show NAME", "Say what an agent can reach, and which level grants it", func(ctx context.Context, c *connection, args []string) error {
-		slug, err := showIn()
-		if err != nil {
-			return err
-		}
+	show := s.projectCommand("show NAME", "Say what an agent can reach, and which level grants it", func(ctx context.Context, c *connection, slug string, args []string) error {
 		agent, err := client.Get[api.AgentReach](ctx, c.Client, client.Path("projects", slug, "agents", args[0]))
 		if err != nil {
 			return err
 		}
 		return s.print(agent, describeAgent(agent))
 	})
-	listIn, showIn = projectFlag(list.Flags()), projectFlag(show.Flags())
 	return group("agent", "Define agents, and see what they can reach", append(s.agentEditCommands(), list, show)...)
 }
 

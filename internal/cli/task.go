@@ -21,15 +21,10 @@ func (s *session) taskCommand() *cobra.Command {
 func (s *session) createTaskCommand() *cobra.Command {
 	var (
 		request intake.TaskRequest
-		project func() (string, error)
 		spec    string
 		follow  bool
 	)
-	command := s.command("create NAME", "Give an agent a task, which runs now", func(ctx context.Context, c *connection, args []string) error {
-		slug, err := project()
-		if err != nil {
-			return err
-		}
+	command := s.projectCommand("create NAME", "Give an agent a task, which runs now", func(ctx context.Context, c *connection, slug string, args []string) (err error) {
 		if request.Agent == "" {
 			return domain.Problemf(domain.CodeInvalid, "the task has no agent").Then("Name one with --agent. See them with: agentos agent list")
 		}
@@ -53,18 +48,12 @@ func (s *session) createTaskCommand() *cobra.Command {
 	flags.BoolVar(&request.Draft, "draft", false, "only file it, to be approved later")
 	limitFlags(flags, &request.Limits, false)
 	flags.IntVar(&request.Priority, "priority", 0, "a task with a higher `N` leaves the queue first")
-	project = projectFlag(flags)
 	return command
 }
 
 func (s *session) listTasksCommand() *cobra.Command {
-	var project func() (string, error)
 	var query func() url.Values
-	command := s.command("list", "List a project's tasks, newest first", func(ctx context.Context, c *connection, _ []string) error {
-		slug, err := project()
-		if err != nil {
-			return err
-		}
+	command := s.projectCommand("list", "List a project's tasks, newest first", func(ctx context.Context, c *connection, slug string, _ []string) error {
 		page, err := client.Get[store.Page[domain.Task]](ctx, c.Client, client.Path("projects", slug, "tasks")+"?"+query().Encode())
 		if err != nil {
 			return err
@@ -78,6 +67,6 @@ func (s *session) listTasksCommand() *cobra.Command {
 			return []string{task.ID, state, task.Agent, when(task.CreatedAt), task.Name}
 		})
 	})
-	query, project = listFlags(command.Flags()), projectFlag(command.Flags())
+	query = listFlags(command.Flags())
 	return command
 }

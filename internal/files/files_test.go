@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"agentos/internal/domain"
 	"agentos/internal/files"
@@ -151,7 +152,7 @@ func TestTheTreeAgreesWithANaiveOne(t *testing.T) {
 func TestMistakesChangeNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, f fixture) {
 		ctx := t.Context()
-		f.expect(f.db.AddProject(ctx, domain.Project{Slug: "other"}), "")
+		f.expect(f.db.SaveProject(ctx, domain.Project{Slug: "other"}, store.ProjectFile{Content: []byte("project: other")}, nil, time.Now()), "")
 		f.expect(f.write("wiki/a.md", "text"), "")
 		f.expect(f.write("/", "x"), domain.CodeConflict)
 		f.expect(f.write("/wiki/../b", "x"), domain.CodeInvalid)

@@ -10,22 +10,6 @@ import (
 	"agentos/internal/store/sqlgen"
 )
 
-// AddProject stores a project with its profiles. What exists already is left as it is.
-func (s *Store) AddProject(ctx context.Context, project domain.Project, profiles ...domain.Profile) error {
-	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		doc, err := s.encode(project)
-		if err == nil {
-			err = tx.q.AddProject(ctx, project.Slug, doc)
-		}
-		for i := 0; err == nil && i < len(profiles); i++ {
-			if doc, err = s.encode(profiles[i]); err == nil {
-				err = tx.q.AddProfile(ctx, sqlgen.AddProfileParams{ID: profiles[i].ID, Project: project.Slug, Doc: doc})
-			}
-		}
-		return err
-	})
-}
-
 // ProjectFile is a project's agentos.yml.
 type ProjectFile struct {
 	Version int64  // counts the saves
@@ -171,9 +155,4 @@ func (s *Store) Profile(ctx context.Context, id string) (domain.Profile, error) 
 // ProfileHistory returns the profiles that an agent has had, oldest first.
 func (s *Store) ProfileHistory(ctx context.Context, slug, agent string) ([]domain.Profile, error) {
 	return decodeAll[domain.Profile](s.reads.ProfileHistory(ctx, slug, agent))
-}
-
-// WithoutRequest is for a change that is a side effect of a request, whose key belongs to its main change.
-func WithoutRequest(ctx context.Context) context.Context {
-	return context.WithValue(ctx, requestKey{}, nil)
 }

@@ -20,10 +20,16 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 	}
 	seq, hash := head.EventSeq, head.EventHash
 	for _, note := range notes {
-		payload, err := tx.payload(ctx, runID, note)
-		if err != nil {
+		encoded, ready := note.Data.(encodedNote)
+		if !ready {
+			if encoded, err = tx.store.encodeNote(runID, note); err != nil {
+				return err
+			}
+		}
+		if err := Add(ctx, tx, encoded.overflow...); err != nil {
 			return err
 		}
+		payload := encoded.payload
 		seq++
 		event := domain.Event{Seq: seq, Type: note.Type, AttemptID: note.AttemptID, At: note.At, PayloadHash: domain.Hash(payload)}
 		hash = event.Chain(hash)
@@ -39,32 +45,35 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 	return tx.q.SetEventHead(ctx, sqlgen.SetEventHeadParams{ID: runID, EventSeq: seq, EventHash: hash})
 }
 
-// payload encodes a note. One that is too long becomes an artifact.
-func (tx *Tx) payload(ctx context.Context, runID string, note domain.Note) (string, error) {
+// encodedNote is a note's payload as it is stored. It may stand in for the note's Data.
+type encodedNote struct {
+	payload  string
+	overflow []domain.Artifact // the whole, if it was too long
+}
+
+func (s *Store) encodeNote(runID string, note domain.Note) (encodedNote, error) {
 	payload := domain.Payload{Text: note.Text}
 	if note.Data != nil {
 		var err error
 		if payload.Data, err = json.Marshal(note.Data); err != nil {
-			return "", err
+			return encodedNote{}, err
 		}
 	}
-	whole, err := tx.store.encode(payload)
+	whole, err := s.encode(payload)
 	if err != nil || len(whole) <= domain.MaxEventPayload {
-		return whole, err
+		return encodedNote{payload: whole}, err
 	}
-	ref, err := tx.store.blobs.Put([]byte(whole))
+	ref, err := s.blobs.Put([]byte(whole))
 	if err != nil {
-		return "", err
+		return encodedNote{}, err
 	}
 	artifact := BlobArtifact(ref, domain.Artifact{
 		RunID: runID, AttemptID: note.AttemptID, Kind: domain.ArtifactLog, Name: string(note.Type) + ".json", MimeType: "application/json",
 		Provenance: domain.Provenance{Method: "the whole of a long event", StartedAt: note.At, EndedAt: note.At},
 	})
-	if err := Add(ctx, tx, artifact); err != nil {
-		return "", err
-	}
 	// Redact before cutting, which could split a secret. JSON may take six bytes for one.
-	return tx.store.encode(domain.Payload{Text: domain.Clip(tx.store.redactor.String(note.Text), domain.MaxEventPayload/8), Overflow: artifact.ID})
+	cut, err := s.encode(domain.Payload{Text: domain.Clip(s.redactor.String(note.Text), domain.MaxEventPayload/8), Overflow: artifact.ID})
+	return encodedNote{cut, []domain.Artifact{artifact}}, err
 }
 
 // Events returns up to limit events of a run that follow the one numbered after.

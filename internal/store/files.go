@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"agentos/internal/domain"
 	"agentos/internal/store/sqlgen"
 )
 
@@ -99,16 +98,6 @@ func (e FileEditor) Remove(ctx context.Context, at string, now time.Time) error 
 		return err
 	}
 	return e.q.DeleteFilesBelow(ctx, sqlgen.DeleteFilesBelowParams{Project: e.project, First: append([]byte(at), '/'), Beyond: append([]byte(at), '/'+1)})
-}
-
-// Qualified adds to what the request in ctx asks, for a route that takes its subject from the query.
-func Qualified(ctx context.Context, parts ...string) context.Context {
-	request, ok := ctx.Value(requestKey{}).(Request)
-	if !ok {
-		return ctx
-	}
-	request.Fingerprint = domain.Hash(append([]string{request.Fingerprint}, parts...)...)
-	return WithRequest(ctx, request)
 }
 
 func fileOf(row sqlgen.File) File {

@@ -36,7 +36,13 @@ func (s *Store) NewJournal(giveUp <-chan struct{}) *Journal {
 }
 
 // Add queues a note. It blocks while the queue is full, which slows a flood at its source.
-func (j *Journal) Add(runID string, note domain.Note) { j.entries <- entry{runID: runID, note: note} }
+func (j *Journal) Add(runID string, note domain.Note) {
+	// Encoding may write a blob, which is better not done while the database waits. If it fails, the commit tries again.
+	if encoded, err := j.store.encodeNote(runID, note); err == nil {
+		note.Text, note.Data = "", encoded
+	}
+	j.entries <- entry{runID: runID, note: note}
+}
 
 // Flush returns once every note added before it is stored.
 func (j *Journal) Flush() {

@@ -22,7 +22,9 @@ func account(s *store.Store, run *domain.RunState, daily domain.Money, now time.
 	}
 }
 
-func capped(cost domain.Money) domain.Mandate { return domain.Mandate{Budget: domain.Budget{Cost: cost}} }
+func capped(cost domain.Money) domain.Mandate {
+	return domain.Mandate{Budget: domain.Budget{Cost: cost}}
+}
 
 func TestTheLedgerAgreesWithANaiveModel(t *testing.T) {
 	storetest.OnBoth(t, func(outer *testing.T, config store.Config) {

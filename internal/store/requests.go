@@ -26,6 +26,11 @@ func WithRequest(ctx context.Context, request Request) context.Context {
 	return context.WithValue(ctx, requestKey{}, request)
 }
 
+// WithoutRequest is for a change that is a side effect of a request, whose key belongs to its main change.
+func WithoutRequest(ctx context.Context) context.Context {
+	return context.WithValue(ctx, requestKey{}, nil)
+}
+
 // Once ties the request in ctx, if any, to the entity that the transaction changes.
 // As both commit together, no crash and no race can carry a request out twice.
 func (tx *Tx) Once(ctx context.Context, subject string, now time.Time) error {

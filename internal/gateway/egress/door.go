@@ -19,7 +19,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 	"golang.org/x/sync/semaphore"
 
-	"agentos/internal/gateway/model/inflight"
+	"agentos/internal/gateway/inflight"
 )
 
 // maxConnections keeps one sandbox from using up the server's file descriptors.

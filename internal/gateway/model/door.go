@@ -13,7 +13,7 @@ import (
 
 	"agentos/internal/budget"
 	"agentos/internal/domain"
-	"agentos/internal/gateway/model/inflight"
+	"agentos/internal/gateway/inflight"
 	"agentos/internal/redact"
 )
 

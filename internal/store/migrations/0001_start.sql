@@ -165,3 +165,47 @@ CREATE TABLE requests (
   subject text NOT NULL,
   created_at bigint NOT NULL
 );
+
+CREATE TABLE project_files (
+  project text NOT NULL PRIMARY KEY REFERENCES projects,
+  version bigint NOT NULL, -- counts the saves
+  folder text NOT NULL,
+  content bytea NOT NULL
+);
+
+-- An agent that returns to an earlier profile has it here twice.
+CREATE TABLE profile_history (
+  project text NOT NULL REFERENCES projects,
+  agent text NOT NULL,
+  seq bigint NOT NULL,
+  profile_id text NOT NULL REFERENCES profiles,
+  PRIMARY KEY (project, agent, seq)
+);
+
+-- References only: no value, and nothing derived from one. A secret may be set
+-- before its project exists, so the project is no foreign key.
+CREATE TABLE secrets (
+  project text NOT NULL,
+  name text NOT NULL,
+  provider_ref text NOT NULL,
+  purpose text NOT NULL,
+  version bigint NOT NULL,
+  created_at bigint NOT NULL,
+  updated_at bigint NOT NULL,
+  PRIMARY KEY (project, name)
+);
+
+-- A row for each file and folder but the root. Paths are bytes, so that both
+-- databases sort them alike and a subtree is one range of the key.
+CREATE TABLE files (
+  project text NOT NULL REFERENCES projects ON DELETE CASCADE,
+  parent bytea NOT NULL, -- starts and ends with a slash
+  name bytea NOT NULL,
+  hash text NOT NULL, -- of the blob; empty for a folder
+  size bigint NOT NULL,
+  mime_type text NOT NULL,
+  redacted boolean NOT NULL,
+  updated_by text NOT NULL,
+  updated_at bigint NOT NULL,
+  PRIMARY KEY (project, parent, name)
+);
