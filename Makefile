@@ -19,6 +19,9 @@ demo: build
 	@scripts/packages.sh run
 	$(BIN)/agentos demo
 
+# Property tests draw the same cases on every run. Set another RAPID_SEED to explore.
+export RAPID_SEED ?= 1
+
 test: tools lint verify ## all that CI checks
 	go test -race -timeout 18m ./...
 

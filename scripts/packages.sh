@@ -12,6 +12,7 @@ if [ "$1" = test ]; then
 	need curl curl
 	need gcc "gcc libc6-dev" # for the race detector
 	need python3 python3
+	need npm "nodejs npm" # for the MCP reference server
 	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
 fi
 [ -n "$missing" ] || exit 0
