@@ -40,6 +40,7 @@ lint: $(LINT)
 generate: $(SQLC)
 	$(SQLC) -f internal/store/sqlc.yml generate
 	go test ./internal/api -run TestOpenAPIIsCurrent -update
+	go test ./internal/project/catalog -run Schema -update
 
 verify: $(SQLC)
 	$(SQLC) -f internal/store/sqlc.yml diff

@@ -131,7 +131,7 @@ func TestClaudeIsCancelledInTheMiddleOfACall(t *testing.T) {
 		close(calling)
 		return scripted.Reply{Text: "Thinking", Hold: make(chan struct{})}
 	})
-	_, follower := w.start("run", "Find the answer", "--check", fixedCheck, "--json")
+	follower := w.start("run", "Find the answer", "--check", fixedCheck, "--json")
 	<-calling
 	goal := get[struct{ Items []api.GoalState }](w, "/goals").Items[0]
 	expect(t, "the agent's daemon is running", len(processesWith(marker)), 1)

@@ -85,7 +85,7 @@ func TestClaudeGoesOnInTheSameConversationAfterAKill(t *testing.T) {
 			return scripted.Say("Done.")
 		}
 	})
-	_, follower := w.start("run", "Find the answer", "--check", fixedCheck, "--json")
+	follower := w.start("run", "Find the answer", "--check", fixedCheck, "--json")
 	<-calling
 	w.kill()
 

@@ -101,7 +101,7 @@ func TestAPlantedSecretIsStoredAndShownNowhere(t *testing.T) {
 
 		everything := out.stdout + out.stderr
 		for _, args := range [][]string{{"logs", goal.ID}, {"logs", goal.ID, "--json"}, {"diff", goal.ID}, {"goal", "show", goal.ID}, {"goal", "list", "--json"}, {"doctor", "--json"}} {
-			_, wait := w.start(args...)
+			wait := w.start(args...)
 			everything += wait().String()
 		}
 		for _, artifact := range w.detail(goal).Artifacts {

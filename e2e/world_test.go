@@ -186,13 +186,13 @@ func (o output) String() string {
 }
 
 // start runs agentos in the background. wait returns what it said.
-func (w *world) start(args ...string) (process *os.Process, wait func() output) {
+func (w *world) start(args ...string) (wait func() output) {
 	w.t.Helper()
 	command := w.command(args...)
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
 	w.must(command.Start())
-	return command.Process, func() output {
+	return func() output {
 		_ = command.Wait() // the status says it
 		return output{stdout.String(), stderr.String(), command.ProcessState.ExitCode()}
 	}
@@ -201,7 +201,7 @@ func (w *world) start(args ...string) (process *os.Process, wait func() output) 
 // agentos runs a command, which must end with the status.
 func (w *world) agentos(status int, args ...string) output {
 	w.t.Helper()
-	_, wait := w.start(args...)
+	wait := w.start(args...)
 	out := wait()
 	if out.status != status {
 		w.t.Fatalf("agentos %q: want exit status %d, got %s", args, status, out)

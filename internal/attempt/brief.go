@@ -38,13 +38,13 @@ func brief(job Job, granted authority.Standing, thread string) string {
 	section("The sandbox", bullets(slices.Concat(repositories(run), surroundings(granted))))
 	section("The thread so far", thread)
 	if attempt.Number > 1 {
-		where := "This is a fresh sandbox: processes and ignored files of earlier attempts are gone."
+		where := []string{"This is a fresh sandbox: processes and ignored files of earlier attempts are gone."}
 		for _, c := range run.Workspace.Checkouts {
 			if attempt.From[c.Repo.Name] != c.Base {
-				where += fmt.Sprintf(" Their work in %s is committed; see it with `git diff %s`.", c.Mount, domain.Short(c.Base))
+				where = append(where, fmt.Sprintf("Their work in %s is committed; see it with `git diff %s`.", c.Mount, domain.Short(c.Base)))
 			}
 		}
-		section(fmt.Sprintf("Attempt %d", attempt.Number), where+" Go on from there.\n\n"+attempt.Feedback)
+		section(fmt.Sprintf("Attempt %d", attempt.Number), strings.Join(where, " ")+" Go on from there.\n\n"+attempt.Feedback)
 	}
 	// The operator may have pasted a key into the goal.
 	return job.Log.Redactor.String(b.String())

@@ -64,21 +64,22 @@ var grantWords = []struct {
 }
 
 func describeAgent(agent api.AgentReach) string {
-	text := fmt.Sprintf("%s  %s\nproject %s, profile %s\n\n%s\n", agent.Name, agent.Title, agent.Project, agent.ID, describeManifest(agent.Manifest, true))
+	parts := []string{fmt.Sprintf("%s  %s\nproject %s, profile %s", agent.Name, agent.Title, agent.Project, agent.ID), describeManifest(agent.Manifest, true)}
 	if agent.Inherits {
-		text += "\nA goal adds its repository, that repository's package registries, the hosts that it allows and its shared folder.\n"
+		parts = append(parts, "A goal adds its repository, that repository's package registries, the hosts that it allows and its shared folder.")
 	}
 	if len(agent.Manifest.Of(domain.GrantSecret)) > 0 {
-		text += "\nA secret that it holds is in its sandbox, where it can read it and send it to any host above.\n"
+		parts = append(parts, "A secret that it holds is in its sandbox, where it can read it and send it to any host above.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(agent.Servers)) {
-		text += fmt.Sprintf("\nThe server %s runs in a sandbox of its own:\n%s\n", name, cmp.Or(describeManifest(agent.Servers[name], false), "  with no network and no secret"))
+		reach := cmp.Or(describeManifest(agent.Servers[name], false), "  with no network and no secret")
+		parts = append(parts, fmt.Sprintf("The server %s runs in a sandbox of its own:\n%s", name, reach))
 	}
 	var skills []string
 	for _, skill := range agent.Skills {
 		skills = append(skills, skill.Slug)
 	}
-	return fmt.Sprintf("%s\nSkills: %s\nCapabilities: %s", text, cmp.Or(strings.Join(skills, ", "), "none"), strings.Join(agent.Manifest.Capabilities, ", "))
+	return fmt.Sprintf("%s\n\nSkills: %s\nCapabilities: %s", strings.Join(parts, "\n\n"), cmp.Or(strings.Join(skills, ", "), "none"), strings.Join(agent.Manifest.Capabilities, ", "))
 }
 
 func describeManifest(m domain.Manifest, sayAbsent bool) string {

@@ -171,10 +171,10 @@ func delivered(a *domain.Attempt) domain.Outcome {
 func (s *stage) story() string {
 	var words []string
 	for _, d := range s.log {
-		switch {
-		case d.Action == domain.Continue:
+		switch d.Action {
+		case domain.Continue:
 			words = append(words, string(d.Dispatch.Kind))
-		case d.Action == domain.Stop:
+		case domain.Stop:
 			words = append(words, "stop:"+string(d.Ending.StopReason))
 		default:
 			words = append(words, string(d.Action))

@@ -11,10 +11,10 @@ type Standing struct {
 	StopReason StopReason `json:"stopReason"`
 	Ending     *Ending    `json:"ending,omitempty"`
 	// Commit and Branch are those of the first of Changes, or empty.
-	Commit   string   `json:"commit"`
-	Branch   string   `json:"branch"`
+	Commit   string       `json:"commit"`
+	Branch   string       `json:"branch"`
 	Changes  []RepoChange `json:"changes,omitempty"`
-	Attempts int      `json:"attempts"` // by an agent
+	Attempts int          `json:"attempts"` // by an agent
 }
 
 // RepoChange is the latest work in one repository.

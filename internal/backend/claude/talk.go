@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 
@@ -59,7 +60,7 @@ func (t *talk) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		t.unread = append(line, '\n')
+		t.unread = slices.Concat(line, []byte("\n"))
 	}
 	n := copy(p, t.unread)
 	t.unread = t.unread[n:]
