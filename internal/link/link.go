@@ -85,7 +85,8 @@ func (l *Link) handshake(stdio io.ReadWriter) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(l.alive, func() { _ = mux.Close() })
+	// Not before stdio: while a closing yamux waits for its read of that, every reader of a stream spins.
+	context.AfterFunc(l.alive, func() { <-l.closed; _ = mux.Close() })
 	hangUps, err := mux.OpenStream()
 	if err != nil {
 		return err
