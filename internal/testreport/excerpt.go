@@ -19,7 +19,7 @@ var (
 	noise = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`PASS$`, `ok  \t`, `\?   \t`, `go: downloading `, `testing: warning: no tests to run`,
 		`(?:\[gw\d+\] \[ *\d+%\] )?(?:PASSED|XFAIL|XPASS|SKIPPED) `, `\S+::\S.* (?:PASSED|SKIPPED|XFAIL|XPASS)\b`,
-		`.* \.\.\. (?:ok|ignored.*|skipped .*)$`, `test result: ok\.`, `running \d+ tests?$`,
+		`.*\.\.\. (?:ok|OK|ignored.*|skipped .*)$`, `test result: ok\.`, ` +Creating table \w+$`, `running \d+ tests?$`,
 		` +(?:Compiling|Downloaded|Downloading|Finished|Updating|Locking|Blocking) `,
 		` *PASS `, ` *[✓✔√○↓﹣∅] `, ` *# Subtest: `,
 	}, "|") + `)`)

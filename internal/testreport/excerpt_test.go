@@ -90,3 +90,10 @@ func FuzzOutput(f *testing.F) {
 		}
 	})
 }
+
+func TestExcerptLeavesOutDjangosMigrations(t *testing.T) {
+	const failed = "Applying shop.0002_total... FAILED"
+	if got := Excerpt([]byte("    Creating table cart\n  Applying shop.0001_initial... OK\n  "+failed+"\n"), 200); got != failed {
+		t.Errorf("got %q", got)
+	}
+}
