@@ -1,6 +1,10 @@
 package ecosystem
 
-import "path"
+import (
+	"bytes"
+	"path"
+	"slices"
+)
 
 func planGo(repo *repository) Plan {
 	modules := limited(repo.folders(named("go.mod")))
@@ -26,9 +30,19 @@ func planGo(repo *repository) Plan {
 			commands = append(commands, "go mod download")
 		}
 		commands = append(commands, "go test -exec=true ./... >/dev/null 2>&1 || true # compiles the tests, runs none")
+		if usesRaceDetector(repo, module) {
+			commands = append(commands, "go test -race -exec=true ./... >/dev/null 2>&1 || true")
+		}
 		plan.Setup += script(module, commands...)
 	}
 	return plan
+}
+
+// usesRaceDetector matters because -race shares nothing with a plain build, not even the standard library.
+func usesRaceDetector(repo *repository, module string) bool {
+	return slices.ContainsFunc([]string{"Makefile", "Makefile.common", "GNUmakefile", "justfile", "Taskfile.yml"}, func(name string) bool {
+		return bytes.Contains(repo.read(module, name), []byte(" -race"))
+	})
 }
 
 func isVendored(repo *repository, module string) bool {

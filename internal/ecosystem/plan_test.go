@@ -43,6 +43,8 @@ func TestDetect(t *testing.T) {
 		without string
 	}{
 		{"go", files{"go.mod": "", "testdata/x/go.mod": "", "examples/y/go.mod": "", "tools/gen.py": ""}, "go", []string{"go mod download"}, "cd "},
+		{"go with the race detector", files{"a/go.mod": "", "a/Makefile": "test:\n\tgo test -race ./..."}, "go", []string{"go test -race -exec=true"}, "\ngo "},
+		{"go without it", files{"go.mod": "", "Makefile": "data-race:"}, "go", nil, "-race"},
 		{"go vendored", files{"go.mod": "", "vendor/modules.txt": "", "vendor/a/go.mod": ""}, "go", []string{"-exec=true"}, "download"},
 		{"go workspace", files{"go.work": "", "a/go.mod": "", "b/go.mod": ""}, "go", []string{"cd ./a", "cd ./b"}, "\ngo "},
 		{"npm", files{"package.json": "{}", "package-lock.json": ""}, "node (npm)", []string{"npm ci || npm install --no-save"}, "global --"},
