@@ -1,9 +1,15 @@
 package e2e
 
 import (
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"agentos/internal/domain"
@@ -164,4 +170,45 @@ func TestServicesRunForBuildersAndChecksAlike(t *testing.T) {
 
 	dead := w.run(1, fix, "--service", "db=echo no data folder; exit 3", "--ready", "db=false")
 	expectText(t, dead.Ending.Cause+dead.Ending.Output, "service db did not start", "no data folder")
+}
+
+func TestAPrivateRegistryGetsItsCredentialOnTheWay(t *testing.T) {
+	const token = "made-up-registry-token-5Tq"
+	w := newWorld(t, broken).withNode()
+	source := repotest.At(t, t.TempDir())
+	source.Write(repotest.Files{"package/package.json": `{"name":"answer","version":"1.0.0"}`, "package/value": "42\n"})
+	tarball, err := exec.Command("tar", "-C", source.Dir, "-cz", "package").Output()
+	w.must(err)
+	var published atomic.Bool
+	registry := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer "+token:
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.Method != http.MethodGet:
+			published.Store(true)
+		default:
+			_, _ = w.Write(tarball)
+		}
+	}))
+	defer registry.Close()
+	w.env["SSL_CERT_FILE"] = filepath.Join(w.root, "company.pem")
+	w.must(os.WriteFile(w.env["SSL_CERT_FILE"], pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: registry.Certificate().Raw}), 0o644))
+	// The registry is on loopback, which programs would not send through the proxy.
+	const viaProxy = "export NO_PROXY= no_proxy=; "
+	project := func(registries string) {
+		w.declare("repos: {app: {url: %q, registries: {%s}, setup: %q}}\n", w.repo.Dir, registries,
+			viaProxy+"npm install --no-save --no-audit --no-fund --fetch-retries=0 "+registry.URL+"/answer.tgz")
+	}
+	host := registry.Listener.Addr().String()
+	project("")
+	expectText(t, w.run(1, fix, "--allow-host", host).Ending.Output, "401")
+	project(`"` + host + `": registry-token`)
+	expectText(t, w.run(1, fix).Ending.Remedy, "agentos secret set registry-token")
+	w.keepSecret("registry-token", token)
+
+	goal := w.run(0, viaProxy+fmt.Sprintf(`python3 -c 'import urllib.request as u; u.urlopen("%[1]s")' && curl -sSfo /dev/null %[1]s && ! curl -sf -X PUT %[1]s &&
+		cp node_modules/answer/value answer.txt && { env; cat ~/.npmrc; } >seen.txt; true`, registry.URL))
+	expect(t, "attempts", goal.Attempts, 1)
+	expect(t, "the sandbox saw the token", strings.Contains(w.onBranch(goal, "seen.txt"), token), false)
+	expect(t, "it could publish", published.Load(), false)
 }

@@ -2,14 +2,17 @@ package attempt
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"agentos/internal/authority"
 	"agentos/internal/decide"
 	"agentos/internal/domain"
+	"agentos/internal/gateway/egress"
 	"agentos/internal/policy"
 	"agentos/internal/secret"
 	"agentos/internal/store"
@@ -40,7 +43,7 @@ type Permit struct {
 }
 
 // forChecks are the kinds of grant that a sandbox with no model and no tools has use for.
-var forChecks = []domain.GrantKind{domain.GrantRepoRead, domain.GrantHost, domain.GrantSetupHost, domain.GrantForward, domain.GrantSecret}
+var forChecks = []domain.GrantKind{domain.GrantRepoRead, domain.GrantHost, domain.GrantSetupHost, domain.GrantForward, domain.GrantRegistry, domain.GrantSecret}
 
 // Issue returns the job's permit, which lasts until ctx ends. end must end ctx. The caller must Close the permit.
 func (p Permits) Issue(ctx context.Context, job Job, end context.CancelCauseFunc) (*Permit, error) {
@@ -101,6 +104,24 @@ func (p *Permit) access(ctx context.Context, job Job, manifest domain.Manifest, 
 		Provider: job.State.Run.Route.Provider,
 		Admit:    func(ctx context.Context) error { _, err := p.Check(ctx); return err },
 	}
+	for host, name := range p.Registries() {
+		if !policy.Allows(manifest, domain.GrantRegistry, host) {
+			continue
+		}
+		registry := egress.Registry{Authorization: func(ctx context.Context) (string, error) {
+			value, err := p.vault.Value(ctx, job.State.Run.Project, name)
+			return authorization(value), err
+		}}
+		var err error
+		// A missing secret is better told now than as a failed download.
+		if _, err = registry.Authorization(ctx); err == nil {
+			registry.Host, err = egress.ParseRule(host)
+		}
+		if err != nil {
+			return access, err
+		}
+		access.Registries = append(access.Registries, registry)
+	}
 	for variable, name := range environment.Secrets {
 		if !policy.Allows(manifest, domain.GrantSecret, name) {
 			continue
@@ -112,4 +133,16 @@ func (p *Permit) access(ctx context.Context, job Job, manifest domain.Manifest, 
 		access.Secrets[variable] = value
 	}
 	return access, nil
+}
+
+// authorization reads a secret as a whole header, as user:password, or as a bearer token.
+func authorization(secret string) string {
+	switch {
+	case strings.Contains(secret, " "):
+		return secret
+	case strings.Contains(secret, ":"):
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(secret))
+	default:
+		return "Bearer " + secret
+	}
 }

@@ -34,7 +34,7 @@ func (i *Issuer) Subject(ctx context.Context, slug, agent string) (policy.Subjec
 		return policy.Subject{}, nil, domain.Problemf(domain.CodeNotFound, "the project %s has no agent %q", slug, agent).
 			Then("See its agents with: agentos agent list --project %s", slug)
 	}
-	return policy.Subject{Organization: i.Organization(), Project: catalog.Policy, Profile: profile}, catalog, nil
+	return policy.Subject{Organization: i.Organization(), Project: catalog.Policy, Profile: profile, Repos: catalog.Repos}, catalog, nil
 }
 
 // Denial is a run that its agent may not, or may no longer, work on.

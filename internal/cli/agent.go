@@ -53,6 +53,7 @@ var grantWords = []struct {
 	{domain.GrantHost, "reaches host", "every public address", true},
 	{domain.GrantSetupHost, "setup reaches", "every public address", false},
 	{domain.GrantForward, "forward to", "", false},
+	{domain.GrantRegistry, "is signed in to registry", "", false},
 	{domain.GrantSecret, "holds secret", "", true},
 	{domain.GrantTool, "calls tool", "", true},
 	{domain.GrantStanding, "need not ask for", "", false},

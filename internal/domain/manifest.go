@@ -13,6 +13,7 @@ const (
 	GrantHost         GrantKind = "host"          // host[:port], *.host[:port], or * for every public address
 	GrantSetupHost    GrantKind = "host.setup"    // the same, for a repository's setup alone
 	GrantForward      GrantKind = "forward"       // host:port
+	GrantRegistry     GrantKind = "registry"      // host[:port]; downloads from it get a credential on the way
 	GrantSecret       GrantKind = "secret"        // a secret whose value enters the sandbox
 	GrantTool         GrantKind = "tool"          // server/tool, or server/*
 	GrantStanding     GrantKind = "tool.standing" // the same, for calls that need not ask

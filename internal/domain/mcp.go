@@ -25,9 +25,11 @@ type MCPServer struct {
 
 // OAuth says how the operator signs in to a server. What is left empty is discovered from the server.
 type OAuth struct {
-	ClientID     string   `json:"clientId,omitempty"`
-	ClientSecret string   `json:"clientSecret,omitempty"` // a secret's name
-	Scopes       []string `json:"scopes,omitempty"`
+	ClientID     string `json:"clientId,omitempty"`
+	ClientSecret string `json:"clientSecret,omitempty"` // a secret's name
+	// Issuer is the only authorization server that ClientSecret is sent to.
+	Issuer string   `json:"issuer,omitempty"`
+	Scopes []string `json:"scopes,omitempty"`
 }
 
 // ToolRule classifies and bounds calls. Zero fields take their defaults.

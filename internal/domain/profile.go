@@ -63,6 +63,8 @@ type RepoConfig struct {
 	Credential    string `json:"credential,omitempty"`    // a secret's name
 	DefaultBranch string `json:"defaultBranch,omitempty"` // empty: the repository's HEAD
 	Mount         string `json:"mount"`                   // an absolute path under /workspace
+	// Registries maps the host of a private package registry to the secret that the gateway adds to its downloads.
+	Registries map[string]string `json:"registries,omitempty"`
 	// Setup replaces the detected setup. Empty means none, and nil the detected one.
 	Setup       *string            `json:"setup,omitempty"`
 	SetupInputs []string           `json:"setupInputs,omitempty"`

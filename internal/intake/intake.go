@@ -5,6 +5,7 @@ package intake
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -113,7 +114,8 @@ func (in *Intake) checkout(ctx context.Context, project string, config domain.Re
 		return c, nil
 	}
 	plan, err := in.detect(ctx, c)
-	c.Setup = domain.Setup{Ecosystems: plan.Names, Prelude: plan.Prelude, Inputs: config.SetupInputs, Hosts: plan.Hosts, Path: plan.Path, Env: plan.Env}
+	c.Setup = domain.Setup{Ecosystems: plan.Names, Prelude: plan.Prelude, Inputs: config.SetupInputs, Path: plan.Path, Env: plan.Env}
+	c.Setup.Hosts = slices.Concat(plan.Hosts, slices.Sorted(maps.Keys(config.Registries)))
 	if config.Setup != nil {
 		c.Setup.Command, c.Setup.Custom = *config.Setup, true
 	} else {

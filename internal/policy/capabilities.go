@@ -8,20 +8,21 @@ import (
 
 // The capabilities that grants imply.
 const (
-	codeRead       = "code.read"
-	codeWrite      = "code.write"
-	networkHost    = "network.host"
-	networkOpen    = "network.open"
-	networkForward = "network.forward"
-	secretExpose   = "secret.expose"
-	filesRead      = "files.read"
-	filesWrite     = "files.write"
-	filesDelete    = "files.delete"
-	inboxUse       = "inbox.use"
-	modelCall      = "model.call"
-	delegate       = "delegate"
-	standing       = "tool.standing"
-	toolPrefix     = "tool."
+	codeRead        = "code.read"
+	codeWrite       = "code.write"
+	networkHost     = "network.host"
+	networkOpen     = "network.open"
+	networkForward  = "network.forward"
+	networkRegistry = "network.registry"
+	secretExpose    = "secret.expose"
+	filesRead       = "files.read"
+	filesWrite      = "files.write"
+	filesDelete     = "files.delete"
+	inboxUse        = "inbox.use"
+	modelCall       = "model.call"
+	delegate        = "delegate"
+	standing        = "tool.standing"
+	toolPrefix      = "tool."
 )
 
 func implied(name, description string) domain.Capability {
@@ -35,6 +36,7 @@ var Capabilities = []domain.Capability{
 	implied(networkHost, "Reach named hosts"),
 	implied(networkOpen, "Reach every public address"),
 	implied(networkForward, "Reach a host and port that is not HTTP"),
+	implied(networkRegistry, "Download from a private registry, with its credential added on the way"),
 	implied(secretExpose, "Hold a secret's value in a variable"),
 	implied(filesRead, "List and read the project's files"),
 	implied(filesWrite, "Write the project's files"),

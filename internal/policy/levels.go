@@ -13,8 +13,9 @@ import (
 type Subject struct {
 	Organization, Project domain.Policy
 	Profile               domain.Profile
-	Mandate               *domain.Mandate // the run's
-	GoalID                string          // empty for a lone task
+	Repos                 map[string]domain.RepoConfig // the project's
+	Mandate               *domain.Mandate              // the run's
+	GoalID                string                       // empty for a lone task
 }
 
 // Manifest resolves the subject's levels.
@@ -26,6 +27,17 @@ func (s Subject) ServerManifest(server domain.MCPServer) domain.Manifest {
 	levels := s.ceilings()
 	levels[1].Grants = environmentGrants(server.Environment)
 	return Resolve(levels, nil)
+}
+
+// Registries maps the private registries of the mandate's repositories to their secrets.
+func (s Subject) Registries() map[string]string {
+	all := map[string]string{}
+	for _, checkout := range s.Mandate.Workspace.Checkouts {
+		if checkout.Repo.Declared {
+			maps.Copy(all, s.Repos[checkout.Repo.Name].Registries)
+		}
+	}
+	return all
 }
 
 func (s Subject) ceilings() []Level {
@@ -40,6 +52,7 @@ func (s Subject) Levels() []Level {
 		agent.Grants = slices.Concat(modelGrant(*s.Mandate), agent.Grants, presets(domain.GrantSetupHost, *s.Mandate))
 	} else {
 		work.Name, work.Grants = "goal", goalGrants(*s.Mandate, s.GoalID)
+		work.Grants = append(work.Grants, grants(domain.GrantRegistry, slices.Sorted(maps.Keys(s.Registries()))...)...)
 	}
 	agent.Limits = closing(agent.Grants, s.Profile.Inherits)
 	return append(s.ceilings(), agent, work)
@@ -53,7 +66,7 @@ func limiting(name string, p domain.Policy) Level {
 			level.Limits[kinds[i]] = resources
 		}
 	}
-	limit(p.Hosts, domain.GrantHost, domain.GrantSetupHost, domain.GrantForward)
+	limit(p.Hosts, domain.GrantHost, domain.GrantSetupHost, domain.GrantForward, domain.GrantRegistry)
 	limit(p.Repos, domain.GrantRepoRead, domain.GrantRepoWrite)
 	limit(toolPatterns(p.Tools), domain.GrantTool, domain.GrantStanding)
 	limit(p.Secrets, domain.GrantSecret)
@@ -77,14 +90,14 @@ func toolPatterns(names []string) []string {
 func closing(own []domain.Grant, inherits bool) map[domain.GrantKind][]string {
 	limits := map[domain.GrantKind][]string{
 		domain.GrantModel: {}, domain.GrantRepoRead: {}, domain.GrantRepoWrite: {}, domain.GrantHost: {}, domain.GrantSetupHost: {},
-		domain.GrantForward: {}, domain.GrantSecret: {}, domain.GrantTool: {}, domain.GrantStanding: {}, domain.GrantInbox: {},
+		domain.GrantForward: {}, domain.GrantRegistry: {}, domain.GrantSecret: {}, domain.GrantTool: {}, domain.GrantStanding: {}, domain.GrantInbox: {},
 		domain.GrantFolderRead: {goalsFolder}, domain.GrantFolderWrite: {goalsFolder}, domain.GrantFolderDelete: {}, domain.GrantCollaborator: {},
 	}
 	for _, grant := range own {
 		limits[grant.Kind] = append(limits[grant.Kind], grant.Resource)
 	}
 	if inherits {
-		for _, kind := range []domain.GrantKind{domain.GrantModel, domain.GrantRepoRead, domain.GrantRepoWrite, domain.GrantHost, domain.GrantSetupHost} {
+		for _, kind := range []domain.GrantKind{domain.GrantModel, domain.GrantRepoRead, domain.GrantRepoWrite, domain.GrantHost, domain.GrantSetupHost, domain.GrantRegistry} {
 			delete(limits, kind)
 		}
 	}
@@ -134,7 +147,7 @@ func environmentGrants(e domain.Environment) []domain.Grant {
 func agentGrants(p domain.Profile) []domain.Grant {
 	var all []domain.Grant
 	for _, repo := range p.Repos {
-		all = append(all, repoGrants(repo.Name, repo.Write)...)
+		all = slices.Concat(all, repoGrants(repo.Name, repo.Write), grants(domain.GrantRegistry, slices.Sorted(maps.Keys(repo.Registries))...))
 	}
 	for _, access := range p.MCP {
 		for _, tool := range grantedTools(access) {

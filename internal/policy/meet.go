@@ -12,13 +12,13 @@ import (
 const Anything = "*"
 
 func isAddress(kind domain.GrantKind) bool {
-	return kind == domain.GrantHost || kind == domain.GrantSetupHost || kind == domain.GrantForward
+	return kind == domain.GrantHost || kind == domain.GrantSetupHost || kind == domain.GrantForward || kind == domain.GrantRegistry
 }
 
 // meet returns the part of a grant that lies within a limit, if there is any.
 func meet(g domain.Grant, limit string) (_ domain.Grant, common bool) {
 	switch g.Kind {
-	case domain.GrantHost, domain.GrantSetupHost, domain.GrantForward:
+	case domain.GrantHost, domain.GrantSetupHost, domain.GrantForward, domain.GrantRegistry:
 		g, common = meetAddress(g, limit)
 	case domain.GrantFolderRead, domain.GrantFolderWrite, domain.GrantFolderDelete:
 		g.Resource, common = narrower(g.Resource, limit, coversPath)

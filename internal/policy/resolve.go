@@ -115,7 +115,7 @@ func needs(g domain.Grant) []string {
 		return nil
 	default:
 		return []string{map[domain.GrantKind]string{
-			domain.GrantModel: modelCall, domain.GrantRepoRead: codeRead, domain.GrantForward: networkForward,
+			domain.GrantModel: modelCall, domain.GrantRepoRead: codeRead, domain.GrantForward: networkForward, domain.GrantRegistry: networkRegistry,
 			domain.GrantSecret: secretExpose, domain.GrantStanding: standing, domain.GrantInbox: inboxUse, domain.GrantCollaborator: delegate,
 			domain.GrantFolderRead: filesRead, domain.GrantFolderWrite: filesWrite, domain.GrantFolderDelete: filesDelete,
 		}[g.Kind]}

@@ -17,8 +17,8 @@ var plainVariables = []string{
 	"GOTOOLCHAIN", "GOPRIVATE", "GONOPROXY", "GONOSUMDB",
 }
 
-// bundleVariables name a file of trusted certificates. In the sandbox they all name its bundle.
-var bundleVariables = []string{
+// BundleVariables name a file of trusted certificates. In the sandbox they all name its bundle.
+var BundleVariables = []string{
 	"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
 }
 
@@ -65,7 +65,7 @@ func (d *discovery) addSettings() {
 		}
 	}
 
-	for _, name := range bundleVariables {
+	for _, name := range BundleVariables {
 		d.result.Env[name] = target.CABundle
 		// The system's own bundle is always included, so any other says more.
 		if path := d.folder(name, ""); d.result.CABundle == "" && path != "" && d.exists(path) && d.resolve(path) != d.resolve(target.CABundle) {

@@ -25,7 +25,7 @@ var Variables = variables()
 func variables() []string {
 	names := slices.Concat(
 		[]string{"PATH", "HOME", "VIRTUAL_ENV", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CARGO_HOME"},
-		homeVariables, plainVariables, bundleVariables,
+		homeVariables, plainVariables, BundleVariables,
 	)
 	for _, m := range managers {
 		names = append(names, m.variable)

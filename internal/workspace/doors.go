@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/gateway/egress"
 	"agentos/internal/policy"
+	"agentos/internal/target"
+	"agentos/internal/toolchain"
 )
 
 // The doors' ports on a sandbox's loopback. They lie above the ephemeral range,
@@ -25,11 +28,12 @@ const (
 
 // Access is what a sandbox is given besides its files.
 type Access struct {
-	Manifest  domain.Manifest // its hosts and forwards
-	Forwards  []domain.Forward
-	Variables map[string]string
-	Secrets   map[string]string // variables too, but never for setup, whose result is shared
-	Provider  string            // the run's, which is never reachable
+	Manifest   domain.Manifest // its hosts and forwards
+	Forwards   []domain.Forward
+	Registries []egress.Registry
+	Variables  map[string]string
+	Secrets    map[string]string // variables too, but never for setup, whose result is shared
+	Provider   string            // the run's, which is never reachable
 	// Admit is asked before every request at every door, so that a revocation stops the very next one.
 	Admit func(context.Context) error
 }
@@ -40,7 +44,7 @@ func (a Access) forSetup() Access {
 	for _, grant := range slices.Concat(a.Manifest.Of(domain.GrantHost), a.Manifest.Of(domain.GrantSetupHost)) {
 		hosts = append(hosts, domain.Grant{Kind: domain.GrantHost, Resource: grant.Resource, PublicOnly: grant.PublicOnly})
 	}
-	return Access{Manifest: domain.Manifest{Grants: hosts}, Variables: a.Variables, Provider: a.Provider, Admit: a.Admit}
+	return Access{Manifest: domain.Manifest{Grants: hosts}, Registries: a.Registries, Variables: a.Variables, Provider: a.Provider, Admit: a.Admit}
 }
 
 // Door serves a sandbox's calls to one loopback port.
@@ -79,6 +83,11 @@ func (m *Manager) connect(ctx context.Context, s *Sandbox) error {
 	if err := s.Serve(ctx, egressPort, proxy); err != nil {
 		return err
 	}
+	if len(access.Registries) > 0 {
+		if err := s.trust(ctx, proxy); err != nil {
+			return err
+		}
+	}
 	for _, forward := range access.Forwards {
 		if !policy.Allows(access.Manifest, domain.GrantForward, forward.To) {
 			continue
@@ -96,6 +105,20 @@ func (m *Manager) connect(ctx context.Context, s *Sandbox) error {
 		s.background.Go(func() { s.relay(relaying, listener, door, forward.To) })
 	}
 	return nil
+}
+
+// trust has the sandbox's programs accept the certificates that the door shows for private registries.
+func (s *Sandbox) trust(ctx context.Context, door *egress.Door) error {
+	const bundle = "/tmp/.agentos-certificates.pem"
+	root, err := door.Certificate()
+	if err != nil {
+		return err
+	}
+	for _, name := range append(slices.Clone(toolchain.BundleVariables), "npm_config_cafile") {
+		s.Env = append(s.Env, name+"="+bundle)
+	}
+	_, err = s.exec(ctx, own{script: `{ cat "$1"; echo; cat; } >"$2"`, args: []string{target.CABundle, bundle}, stdin: bytes.NewReader(root)})
+	return err
 }
 
 func (s *Sandbox) relay(ctx context.Context, listener net.Listener, door *egress.Door, to string) {
@@ -119,8 +142,9 @@ func (s *Sandbox) relay(ctx context.Context, listener net.Listener, door *egress
 // egress returns a door that allows the sandbox's grants of one kind.
 func (m *Manager) egress(s *Sandbox, kind domain.GrantKind) (*egress.Door, error) {
 	config := egress.Config{
-		Never:   append(m.Never(), s.request.Access.Provider),
-		Refused: func(hostPort, reason string) { s.request.Log.Refused(hostPort + ": " + reason) },
+		Registries: s.request.Access.Registries,
+		Never:      append(m.Never(), s.request.Access.Provider),
+		Refused:    func(hostPort, reason string) { s.request.Log.Refused(hostPort + ": " + reason) },
 	}
 	for _, grant := range s.request.Access.Manifest.Of(kind) {
 		if grant.Resource == policy.Anything {

@@ -33,6 +33,8 @@ type Config struct {
 	// Never lists the control plane and the model providers, as URLs or host:port.
 	// If an entry cannot be read, everything is refused.
 	Never []string
+	// Registries get their credential added. Each must be allowed too.
+	Registries []Registry
 	// Refused, if set, hears of each refusal, possibly concurrently. It must not wait for Close.
 	Refused func(hostPort, reason string)
 
@@ -51,6 +53,7 @@ type Door struct {
 	never       []endpoint
 	neverErr    error
 	protected   lookups
+	authority   authority
 	ownAddrs    func() []netip.Addr
 	transport   *http.Transport
 	connections *semaphore.Weighted
@@ -112,7 +115,11 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	err := d.serve(ctx, w, r, scheme, to)
+	d.report(w, to, d.serve(ctx, w, r, scheme, to))
+}
+
+// report answers a request that failed.
+func (d *Door) report(w http.ResponseWriter, to endpoint, err error) {
 	if reason, refused := errors.AsType[refusal](err); refused {
 		if d.config.Refused != nil {
 			d.config.Refused(to.String(), string(reason))
@@ -146,15 +153,22 @@ func (d *Door) serve(ctx context.Context, w http.ResponseWriter, r *http.Request
 	if err != nil {
 		return err
 	}
-	if r.Method == http.MethodConnect {
+	switch {
+	case r.Method != http.MethodConnect:
+		return d.forward(ctx, w, r, way)
+	case d.registry(way) != nil:
+		return d.intercept(ctx, w, way)
+	default:
 		return d.tunnel(ctx, w, way)
 	}
-	return d.forward(ctx, w, r, way)
 }
 
 // forward passes on a plain request. A redirect goes back to the client, whose
 // next request is checked like any other.
 func (d *Door) forward(ctx context.Context, w http.ResponseWriter, r *http.Request, way route) (err error) {
+	if err := d.authorize(ctx, r, way); err != nil {
+		return err
+	}
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(request *httputil.ProxyRequest) {
 			request.Out.URL.Host = way.to.String()

@@ -14,6 +14,8 @@ import (
 // halfClosedTimeout ends a tunnel whose destination has finished, if the sandbox does not.
 const halfClosedTimeout = 30 * time.Second
 
+const established = "HTTP/1.1 200 Connection established\r\n\r\n"
+
 // tunnel serves a CONNECT request until both sides have finished or ctx ends.
 func (d *Door) tunnel(ctx context.Context, w http.ResponseWriter, r route) error {
 	remote, err := d.connect(ctx, r)
@@ -26,7 +28,7 @@ func (d *Door) tunnel(ctx context.Context, w http.ResponseWriter, r route) error
 		return err
 	}
 	early, _ := buffered.Peek(buffered.Reader.Buffered()) // sent before our answer
-	join(ctx, client, remote, early, "HTTP/1.1 200 Connection established\r\n\r\n")
+	join(ctx, client, remote, early, established)
 	return nil
 }
 

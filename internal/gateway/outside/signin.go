@@ -152,7 +152,7 @@ func (d *Dialer) identify(ctx context.Context, project string, server domain.MCP
 		}}
 		return nil
 	}
-	config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: server.OAuth.ClientID}
+	config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: server.OAuth.ClientID, Issuer: server.OAuth.Issuer}
 	secret, err := d.clientSecret(ctx, project, server)
 	if secret != "" {
 		config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: secret}

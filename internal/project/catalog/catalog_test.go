@@ -71,7 +71,7 @@ func TestEveryKeyReachesTheProfile(t *testing.T) {
 		MCP: []domain.ServerAccess{
 			{Server: domain.MCPServer{Name: "notes", Command: "npx notes-server", Setup: "npm install notes-server", Environment: domain.Environment{AllowedHosts: []string{"registry.npmjs.org"}}}},
 			{Tools: []string{"search", "update"}, Server: domain.MCPServer{
-				Name: "crm", URL: "https://crm.example.com/mcp", OAuth: &domain.OAuth{ClientID: "agentos", ClientSecret: "crm-client", Scopes: []string{"read"}},
+				Name: "crm", URL: "https://crm.example.com/mcp", OAuth: &domain.OAuth{ClientID: "agentos", ClientSecret: "crm-client", Issuer: "https://login.example.com", Scopes: []string{"read"}},
 				Operations: []string{"search", "update", "purge"}, Rule: domain.ToolRule{Class: domain.External, Rate: 60},
 				Tools: map[string]domain.ToolRule{"search": {Class: domain.ReadOnly}, "purge": {Class: domain.Destructive, Calls: 1}},
 			}},

@@ -137,6 +137,9 @@ func grants(profile domain.Profile) []string {
 	var p phrases
 	for _, repo := range profile.Repos {
 		p.add(true, "read repository %s (%s%s)", repo.Name, repo.URL, withSecret(repo.Credential))
+		for host, secret := range sorted(repo.Registries) {
+			p.add(true, "download from registry %s (for %s%s)", host, repo.Name, withSecret(secret))
+		}
 		p.add(repo.Write, "write repository %s (%s)", repo.Name, repo.URL)
 	}
 	p.environment("", profile.Environment)

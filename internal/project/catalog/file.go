@@ -27,6 +27,7 @@ type Repo struct {
 	DefaultBranch string             `json:"defaultBranch" aka:"branch ref" doc:"Default: the repository's HEAD."`
 	Mount         string             `json:"mount" aka:"mountPath" doc:"Default: /workspace/<name>."`
 	Setup         *string            `json:"setup" doc:"A shell line that replaces the detected setup. Empty text means none."`
+	Registries    map[string]string  `json:"registries" doc:"Maps a private package registry's host to the name of the secret that is added to downloads from it."`
 	SetupInputs   []string           `json:"setupInputs" doc:"Globs of files whose change runs setup again."`
 	Services      map[string]Service `json:"services" doc:"Programs that run beside agents and checks."`
 	Env           map[string]string  `json:"env" aka:"variables" doc:"Plain variables for agents and checks."`
@@ -84,6 +85,7 @@ type Server struct {
 type OAuth struct {
 	ClientID     string   `json:"clientId"`
 	ClientSecret string   `json:"clientSecret" doc:"A secret's name, never its value."`
+	Issuer       string   `json:"issuer" doc:"The authorization server that the client is registered with. Needed with a clientSecret."`
 	Scopes       []string `json:"scopes"`
 }
 

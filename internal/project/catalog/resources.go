@@ -32,6 +32,17 @@ func (r *resolver) repo(at path, name string, in Repo) domain.RepoConfig {
 	}
 	r.secretName(at.To("credential"), in.Credential)
 	r.variables(at.To("env"), in.Env)
+	for host, secret := range sorted(in.Registries) {
+		if strings.Contains(host, "*") || secret == "" {
+			r.Fault(at.To("registries", host), "must be one host with a secret's name, such as npm.example.com: npm-token")
+			continue
+		}
+		if out.Registries == nil {
+			out.Registries = map[string]string{}
+		}
+		r.secretName(at.To("registries", host), secret)
+		out.Registries[r.host(at.To("registries", host), host)] = secret
+	}
 	if in.Mount != "" {
 		out.Mount = r.mount(at.To("mount"), in.Mount)
 	}
@@ -170,6 +181,11 @@ func (r *resolver) server(at path, name string, in Server) domain.MCPServer {
 	}
 	if in.OAuth != nil {
 		r.secretName(at.To("oauth", "clientSecret"), in.OAuth.ClientSecret)
+		if in.OAuth.Issuer != "" {
+			r.address(at.To("oauth", "issuer"), in.OAuth.Issuer, "https", "http")
+		} else if in.OAuth.ClientSecret != "" {
+			r.Fault(at.To("oauth"), "needs an issuer beside its clientSecret, or the MCP server could send the secret anywhere")
+		}
 	}
 	r.secretName(at.To("credential"), in.Credential)
 	r.shellLine(at.To("command"), in.Command)

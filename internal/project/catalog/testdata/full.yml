@@ -26,7 +26,7 @@ environments:
 mcp:
   crm:
     url: https://crm.example.com/mcp
-    oauth: {clientId: agentos, clientSecret: crm-client, scopes: [read]}
+    oauth: {clientId: agentos, clientSecret: crm-client, issuer: "https://login.example.com", scopes: [read]}
     allowedOperations: [search, update, purge]
     class: external
     rate: 60
