@@ -5,16 +5,16 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"agentos/internal/decide"
 	"agentos/internal/domain"
+	"agentos/internal/engine"
 	"agentos/internal/store"
 )
 
 // Reply is the body of an answer to an inbox item.
 type Reply struct {
-	Answer    string          `json:"answer" maxLength:"65536" doc:"An option's id or number. Any other text goes to the agent as instructions."`
+	Answer    string          `json:"answer" doc:"An option's id or number. Any other text goes to the agent as instructions."`
 	Arguments json.RawMessage `json:"arguments,omitempty" doc:"With an approval: a JSON object that replaces the held call's arguments."`
 }
 
@@ -44,19 +44,28 @@ func (s *Server) answer(ctx context.Context, in *struct {
 	if !bytes.Equal(s.Redactor.Bytes(arguments), arguments) {
 		return item, domain.Problemf(domain.CodeInvalid, "the arguments hold a secret, which cannot be stored with the call").Then("Leave it out.")
 	}
-	// The standing approval comes first, so that the agent's next call finds it.
-	answer, _ := decide.ReadAnswer(item.Question, strings.TrimSpace(in.Body.Answer)) // the turn refuses a bad one
-	if answer.Option == domain.OptionAlways && item.Status == domain.ItemOpen && s.Now().Before(item.DueAt) {
-		state, err := s.Store.RunState(ctx, item.RunID)
-		if err == nil {
-			err = s.Projects.Approve(store.WithoutRequest(ctx), state.Run.Project, item.Agent, item.Call.Name())
-		}
-		if err != nil {
-			return item, err
-		}
+	answer := func(t *decide.Turn) error { return t.Answer(in.ID, in.Body.Answer, arguments, callerOf(ctx).name) }
+	if item.Kind == domain.AboutApproval && item.Status == domain.ItemOpen {
+		err = s.letStand(ctx, item, answer)
 	}
-	if err := s.control(ctx, item.RunID, func(t *decide.Turn) error { return t.Answer(in.ID, in.Body.Answer, arguments, callerOf(ctx).name) }); err != nil {
+	if err == nil {
+		err = s.control(ctx, item.RunID, answer)
+	}
+	if err != nil {
 		return item, err
 	}
 	return s.Store.InboxItem(ctx, in.ID)
+}
+
+// letStand stores the standing approval of an answer that gives one. That comes before
+// the answer, so that the agent's next call finds it, and so the answer is tried on a copy first.
+func (s *Server) letStand(ctx context.Context, item domain.InboxItem, answer engine.Command) error {
+	state, err := s.Store.RunState(ctx, item.RunID)
+	if err == nil {
+		err = answer(&decide.Turn{State: state, Now: s.Now(), NewID: store.NewID})
+	}
+	if err != nil || !state.Item(item.ID).Chose(domain.OptionAlways) {
+		return err
+	}
+	return s.Projects.Approve(store.WithoutRequest(ctx), state.Run.Project, item.Agent, item.Call.Name())
 }

@@ -109,17 +109,24 @@ func (s subjects[View]) command(ctx context.Context, id string, command engine.C
 func (s subjects[View]) resume(ctx context.Context, in *struct {
 	ByID
 	Body *Resume
-}) (View, error) {
+}) (view View, _ error) {
 	body := cmp.Or(in.Body, &Resume{})
+	limits, err := body.Stated()
+	if err != nil {
+		return view, err
+	}
+	state, err := s.state(ctx, in.ID)
+	if err != nil {
+		return view, err
+	}
+	route, routeErr := s.Intake.Reroute(ctx, state, body.Local)
 	return s.command(ctx, in.ID, func(t *decide.Turn) error {
-		limits, err := body.Stated()
-		if err == nil {
-			err = t.Resume(callerOf(ctx).name, limits)
+		// A run that only gets new limits keeps the route that its attempts are on.
+		if t.State.Run.Ending == nil {
+			return t.Resume(callerOf(ctx).name, limits)
 		}
-		if err == nil {
-			t.State.Run.Route, err = s.Intake.Route(t.State.Run.Route, body.Local)
-		}
-		return err
+		t.State.Run.Route = route
+		return cmp.Or(t.Resume(callerOf(ctx).name, limits), routeErr)
 	})
 }
 

@@ -123,7 +123,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		return parts{}, err
 	}
 	harness := claude.Backend{Dir: dir.Path("harness")}
-	keys, mirrors := secret.NewKeys(redactor), repo.NewMirrors(dir.Path("repos"))
+	keys, mirrors := secret.NewKeys(redactor, !options.Automatic), repo.NewMirrors(dir.Path("repos"))
 	backends := map[string]backend.Backend{claude.Name: harness, command.Name: command.Backend{}}
 	db, err := store.Open(ctx, store.Config{URL: options.DatabaseURL, Path: dir.Path("agentos.db"), Blobs: blobs, Redactor: redactor})
 	if err != nil {
@@ -144,7 +144,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
-	_, _ = goals.Provider(nil)
+	_, _, _ = goals.Provider(nil)
 	workspaces := &workspace.Manager{
 		Target: sandboxes, Mirrors: mirrors, Dir: dir.Path("setups"),
 		Never: func() []string { return append(keys.Providers(), ownURL) },

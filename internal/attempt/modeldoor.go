@@ -33,7 +33,7 @@ func (w *working) newModelDoor() *modelDoor {
 	route, prices := job.Attempt.Route, w.Settings().Prices
 	config := model.Config{
 		Token: w.token, Prices: prices, Client: w.Client,
-		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Get(route.Provider)},
+		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route)},
 		Ledger: store.Account{
 			Store: w.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: job.State.Task(job.Attempt.TaskID).Slice,
 			ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: job.Log.Now,

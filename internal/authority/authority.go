@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"agentos/internal/domain"
@@ -148,7 +149,20 @@ func (a *Authority) Check(ctx context.Context) (Live, error) {
 			return Live{}, &Revoked{grant}
 		}
 	}
-	return Live{Standing: now, issued: a.Issued.Manifest}, nil
+	live := Live{Standing: now, issued: a.Issued.Manifest}
+	// A stdio server's sandbox has grants of its own, which go when the server does.
+	for _, server := range (Live{a.Issued, a.Issued.Manifest}).Servers() {
+		var kept domain.Manifest
+		for _, current := range live.Servers() {
+			if current.Name == server.Name {
+				kept = now.ServerManifest(current)
+			}
+		}
+		if lost := policy.Lost(a.Issued.ServerManifest(server), kept); len(lost) > 0 {
+			return Live{}, &Revoked{lost[0]}
+		}
+	}
+	return live, nil
 }
 
 // Live is an attempt's authority at one call.
@@ -172,6 +186,18 @@ func (l Live) Resources(kind domain.GrantKind) []string {
 	both := slices.Concat(l.issued.Resources(kind), l.Manifest.Resources(kind))
 	slices.Sort(both)
 	return slices.DeleteFunc(slices.Compact(both), func(resource string) bool { return !l.Allows(kind, resource) })
+}
+
+// Servers returns the outside servers of which the attempt still has any tool.
+func (l Live) Servers() []domain.MCPServer {
+	var servers []domain.MCPServer
+	tools := l.Resources(domain.GrantTool)
+	for _, access := range l.Profile.MCP {
+		if slices.ContainsFunc(tools, func(tool string) bool { return strings.HasPrefix(tool, access.Server.Name+"/") }) {
+			servers = append(servers, access.Server)
+		}
+	}
+	return servers
 }
 
 // Stands reports whether a call has a standing approval. The operator may give one to a running agent.

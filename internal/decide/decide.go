@@ -92,7 +92,7 @@ func build(s *domain.RunState, now time.Time) []domain.Decision {
 		return one(dispatch(s, domain.Continue, "the task is ready", domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commits}))
 	case agent.Live():
 		return nil
-	case answeredSince(s, agent) && agent.End.Reason != domain.EndSpend:
+	case unheard(s, agent) && agent.End.Reason != domain.EndSpend:
 		return one(carryOn(s, agent, "the operator has answered"))
 	case agent.End.Reason == domain.EndFinished && len(s.Run.Criteria) == 0:
 		return one(complete("the agent says that it is done; nothing was checked", domain.Assessment{Confidence: domain.Low}))
@@ -107,12 +107,12 @@ func build(s *domain.RunState, now time.Time) []domain.Decision {
 	}
 }
 
-// answeredSince reports an answer that came after the agent's sandbox was gone.
-func answeredSince(s *domain.RunState, agent *domain.Attempt) bool {
+// unheard reports an answer to one of the agent's questions that never reached it.
+func unheard(s *domain.RunState, agent *domain.Attempt) bool {
 	return slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool {
 		// Whether a call ran changes nothing for an agent that has finished without it, unless it did not.
 		settled := item.Kind == domain.AboutOutcome && item.Chose(domain.OptionHappened)
-		return item.AttemptID == agent.ID && item.Answer != nil && !settled && !item.SettledAt.Before(agent.EndedAt)
+		return item.AttemptID == agent.ID && item.Answer != nil && !settled && !item.Heard
 	})
 }
 

@@ -11,8 +11,14 @@ import (
 	"agentos/internal/domain"
 )
 
-// maxQuestions keeps one run from flooding the inbox.
-const maxQuestions = 50
+const (
+	// maxQuestions keeps one run from flooding the inbox.
+	maxQuestions = 50
+	// MaxArguments is as much of a held call as an operator can be asked to read.
+	MaxArguments = 32 << 10
+	// maxAnswer fits, with its question, in what an agent is told of its thread.
+	maxAnswer = 16 << 10
+)
 
 // Ask puts a running attempt's question in the inbox, and returns the item's id.
 func (t *Turn) Ask(attemptID string, fence int64, q domain.Question) (string, error) {
@@ -51,7 +57,10 @@ func (t *Turn) Answer(itemID, text string, arguments json.RawMessage, by string)
 	if text = strings.TrimSpace(text); item == nil || text == "" {
 		return domain.Problemf(domain.CodeInvalid, "there is no such question, or the answer is empty").Then("See the open questions with: agentos inbox")
 	}
-	answer, err := ReadAnswer(item.Question, text)
+	if len(text) > maxAnswer || len(arguments) > MaxArguments {
+		return domain.Problemf(domain.CodeTooLarge, "an answer may have 16 KiB of text, and 32 KiB of arguments").Then("Put long text among the project's files, and name it.")
+	}
+	answer, err := readAnswer(item.Question, text)
 	if err != nil {
 		return err
 	}
@@ -69,6 +78,9 @@ func (t *Turn) Answer(itemID, text string, arguments json.RawMessage, by string)
 	}
 	return domain.Problemf(domain.CodeConflict, "the question is already %s", item.Status).Then("See where things stand with: %s", t.State.Command("show"))
 }
+
+// Hear records that an item's answer has reached the agent, which therefore need not be resumed for it.
+func (t *Turn) Hear(itemID string) { t.State.Item(itemID).Heard = true }
 
 // expire gives each question that is overdue its default.
 func (t *Turn) expire() {
@@ -110,9 +122,9 @@ var synonyms = map[string][]string{
 	domain.OptionHappened: {"yes", "y"}, domain.OptionFailed: {"no", "n"},
 }
 
-// ReadAnswer takes an option by its name or number. Any other text is words for
+// readAnswer takes an option by its name or number. Any other text is words for
 // the agent, so that no sentence can approve by accident.
-func ReadAnswer(q domain.Question, text string) (domain.Answer, error) {
+func readAnswer(q domain.Question, text string) (domain.Answer, error) {
 	word := strings.ToLower(strings.TrimRight(text, ".!"))
 	if q.Kind == domain.AboutTask {
 		// An alternative may itself be a number, and then wins over the one with that number.

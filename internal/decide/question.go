@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf16"
 
 	"agentos/internal/domain"
 )
@@ -58,13 +61,15 @@ func askAboutResult(evaluation *domain.Evaluation, now time.Time) domain.Decisio
 	}
 }
 
-// ApprovalQuestion holds a call for the operator.
-func ApprovalQuestion(call domain.Call, agent string, now time.Time) domain.Question {
+// ApprovalQuestion holds a call for the operator. mayStand says that policy allows standing approvals.
+func ApprovalQuestion(call domain.Call, agent string, mayStand bool, now time.Time) domain.Question {
 	options := []domain.Option{{ID: domain.OptionApprove, Consequence: "make the call once, with these arguments or with yours"}}
 	severity := domain.High
-	// A standing approval for a graver class takes an edit of the project.
 	if call.Class == domain.External {
 		severity = domain.Moderate
+	}
+	// A standing approval for a graver class takes an edit of the project.
+	if call.Class == domain.External && mayStand {
 		options = append(options, domain.Option{ID: domain.OptionAlways, Consequence: "make it, and let " + agent + " use this tool from now on without asking"})
 	}
 	return domain.Question{
@@ -93,10 +98,21 @@ func OutcomeQuestion(call domain.Call, now time.Time) domain.Question {
 	}
 }
 
+// indented lays arguments out for reading, as the same JSON. Characters that show as nothing are spelt out.
 func indented(arguments json.RawMessage) string {
-	var text bytes.Buffer
-	if json.Indent(&text, arguments, "", "  ") != nil {
-		return string(arguments)
+	var laidOut bytes.Buffer
+	if json.Indent(&laidOut, arguments, "", "  ") == nil && laidOut.Len() <= 2*MaxArguments {
+		arguments = laidOut.Bytes()
+	}
+	var text strings.Builder
+	for _, r := range string(arguments) {
+		if !unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			text.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.Encode([]rune{r}) {
+			fmt.Fprintf(&text, `\u%04x`, unit)
+		}
 	}
 	return text.String()
 }

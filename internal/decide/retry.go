@@ -45,15 +45,20 @@ func failures(s *domain.RunState) []failure {
 	return all
 }
 
-// sentBack returns the answer with which the operator sent this result back, or
-// an earlier one with the same doubts: nobody is asked the same thing twice.
+// sentBack returns the answer with which the operator sent this result back. Nobody
+// is asked the same thing twice, so an earlier answer on the same doubts stands too,
+// until a resume. If it gave instructions, it stands only while nothing has changed.
 func sentBack(s *domain.RunState, evaluation *domain.Evaluation) *domain.Answer {
 	if evaluation.Status != domain.Inconclusive {
 		return nil
 	}
 	for _, earlier := range slices.Backward(s.Evaluations) {
 		item := s.QuestionOn(earlier.ID)
-		if earlier.Signature == evaluation.Signature && item != nil && item.Chose(domain.OptionRetry) {
+		if item == nil || !item.Chose(domain.OptionRetry) || earlier.Signature != evaluation.Signature {
+			continue
+		}
+		sinceResume := slices.Index(s.Attempts, s.Attempt(earlier.AttemptID)) >= s.Run.ResumedAfter
+		if earlier == evaluation || sinceResume && (item.Answer.Text == "" || earlier.Digest == evaluation.Digest) {
 			return item.Answer
 		}
 	}

@@ -124,7 +124,7 @@ func TestSilenceNeverApproves(t *testing.T) {
 	expect(t, "a late acceptance is refused", s.answer("accept") != nil, true)
 
 	s = newStage(t, mandate(0)).approve()
-	expect(t, "asking", s.ask(decide.ApprovalQuestion(domain.Call{Class: domain.External}, "builder", s.now)), nil)
+	expect(t, "asking", s.ask(decide.ApprovalQuestion(domain.Call{Class: domain.External}, "builder", true, s.now)), nil)
 	s.wait(100 * time.Hour)
 	item := s.state.Inbox[0]
 	expect(t, "the held call", [3]any{item.Approved(), item.Answer.Option, item.Answer.TimedOut}, [3]any{false, domain.OptionDeny, true})
@@ -139,6 +139,7 @@ func TestAnAnswerAfterTheSandboxResumesTheAgentOnce(t *testing.T) {
 	s.expect("agent escalate => blocked")
 	expect(t, "an answer while it waits", s.answer("2"), nil)
 	expect(t, "the choice", s.state.Inbox[0].Answer.Option, "1")
+	s.must(func(t *decide.Turn) error { t.Hear(t.State.Inbox[0].ID); return nil })
 
 	expect(t, "asking again", s.ask(question(s)), nil)
 	s.end(domain.KindAgent, s.worked(domain.EndWaiting))
@@ -152,7 +153,7 @@ func TestAnAnswerAfterTheSandboxResumesTheAgentOnce(t *testing.T) {
 
 func TestAnAgentThatLeavesAQuestionOpenIsNotDone(t *testing.T) {
 	s := newStage(t, mandate(0)).approve()
-	expect(t, "asking", s.ask(decide.ApprovalQuestion(domain.Call{Class: domain.Destructive}, "builder", s.now)), nil)
+	expect(t, "asking", s.ask(decide.ApprovalQuestion(domain.Call{Class: domain.Destructive}, "builder", true, s.now)), nil)
 	s.end(domain.KindAgent, s.worked(domain.EndFinished))
 	s.expect("agent escalate => blocked")
 	expect(t, "always, for a destructive call, is refused", s.answer("always") != nil, true)

@@ -49,7 +49,7 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 				}
 			case 13, 14:
 				if agent := s.state.Latest(domain.KindAgent); agent != nil {
-					_ = s.ask(decide.ApprovalQuestion(domain.Call{Class: domain.External}, "builder", s.now))
+					_ = s.ask(decide.ApprovalQuestion(domain.Call{Class: domain.External}, "builder", true, s.now))
 				}
 			case 15, 16:
 				if a := live(t, domain.Running); a != nil {

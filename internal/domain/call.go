@@ -14,6 +14,7 @@ type Call struct {
 	Arguments json.RawMessage `json:"arguments"`
 	// Fingerprint is equal for calls that the agent made in the same way, however the operator then edited them.
 	Fingerprint string `json:"fingerprint"`
+	ApprovedIn  string `json:"approvedIn,omitempty"` // the inbox item that let it go
 }
 
 // Name is the call's tool as grants name it.
@@ -36,9 +37,10 @@ type SentCall struct {
 	AttemptID string     `json:"attemptId"`
 	Status    CallStatus `json:"status"`
 	// Result is the text of a mutating call's answer, or why the call failed.
-	Result  string    `json:"result,omitempty"`
-	IsError bool      `json:"isError,omitempty"`
-	SentAt  time.Time `json:"sentAt"`
+	Result     string    `json:"result,omitempty"`
+	IsError    bool      `json:"isError,omitempty"`
+	SentAt     time.Time `json:"sentAt"`
+	AnsweredAt time.Time `json:"answeredAt,omitzero"`
 }
 
 // Message is one entry in a run's thread, which every later attempt reads.

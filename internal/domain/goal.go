@@ -115,11 +115,14 @@ type Route struct {
 	Policy  string `json:"policy"` // how the rest was chosen
 	Backend string `json:"backend"`
 	Model   string `json:"model,omitempty"`
+	Asked   string `json:"asked,omitempty"` // the model as the agent's profile had it: an alias, or nothing
 	Target  string `json:"target"`
 	Command string `json:"command,omitempty"` // the command backend's shell line
 	Harness string `json:"harness,omitempty"` // the harness's program on the server's machine
 	// Provider is the base URL of the model API. A key is only ever sent to the URL that it came with.
 	Provider string `json:"provider,omitempty"`
+	// KeyID tells the key that pays for the run from the provider's others. It reveals nothing of it.
+	KeyID string `json:"keyId,omitempty"`
 }
 
 // Authority is what a goal or a lone task says about what its agents may reach and change.

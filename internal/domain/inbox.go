@@ -29,6 +29,8 @@ type Question struct {
 	DueAt        time.Time `json:"dueAt"`
 	EvaluationID string    `json:"evaluationId,omitempty"`
 	Call         *Call     `json:"call,omitempty"`
+	// Fingerprint is equal for an agent's questions that are the same in all that the operator decides on.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // Option is one possible answer.
@@ -72,6 +74,7 @@ type InboxItem struct {
 	Question
 	Status    ItemStatus `json:"status"`
 	Answer    *Answer    `json:"answer,omitempty"`
+	Heard     bool       `json:"heard,omitempty"` // the answer has reached an agent in a tool's result
 	CreatedAt time.Time  `json:"createdAt"`
 	SettledAt time.Time  `json:"settledAt,omitzero"`
 }

@@ -58,8 +58,8 @@ func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
 	route, err := in.Backends[claude.Name].Resolve(domain.Route{}, env["PATH"])
 	report("harness", "Claude Code at "+route.Harness, err)
 
-	provider, err := in.Provider(brought)
-	if err == nil && in.Keys.Get(provider) == "" {
+	provider, err := env.provider()
+	if err == nil && env[keyVariable] == "" && in.Keys.Add(provider, "") == "" {
 		err = attempt.NoKey(provider)
 	}
 	report("provider", "a key is set for "+provider+"; it was not tried", err)

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"net/url"
 	"os"
@@ -42,16 +43,22 @@ func (in *Intake) environment(brought Local) Local {
 	return in.Own
 }
 
-// Provider learns the key in an environment, and returns the base URL that it belongs to.
-func (in *Intake) Provider(brought Local) (string, error) {
+// Provider learns the key in an environment, and returns the base URL that it belongs to and its id.
+func (in *Intake) Provider(brought Local) (baseURL, keyID string, err error) {
 	env := in.environment(brought)
+	if baseURL, err = env.provider(); err != nil {
+		return "", "", err
+	}
+	return baseURL, in.Keys.Add(baseURL, strings.TrimSpace(env[keyVariable])), nil
+}
+
+func (env Local) provider() (string, error) {
 	provider := strings.TrimRight(cmp.Or(strings.TrimSpace(env[baseURLVariable]), defaultProvider), "/")
 	parsed, err := url.Parse(provider)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.User != nil || parsed.RawQuery != "" {
 		return "", domain.Problemf(domain.CodeSettings, "%s is not an http or https URL without a password or query", baseURLVariable).
 			Then("Set it to one such as %s, or unset it.", defaultProvider)
 	}
-	in.Keys.Set(provider, strings.TrimSpace(env[keyVariable]))
 	return provider, nil
 }
 
@@ -64,15 +71,28 @@ func backendOf(route domain.Route) string {
 
 // RouteOf returns an agent's route with its backend's defaults, whether or not it could be taken now.
 func (in *Intake) RouteOf(profile domain.Profile) domain.Route {
-	route := domain.Route{Backend: profile.Backend, Model: profile.Model, Command: profile.Command, Target: profile.Target}
+	route := domain.Route{Backend: profile.Backend, Model: profile.Model, Asked: profile.Model, Command: profile.Command, Target: profile.Target}
 	if adapter, known := in.Backends[backendOf(route)]; known {
 		route, _ = adapter.Resolve(route, "") // Route reports what is missing
 	}
 	return route
 }
 
-// Route completes a route and makes sure that it can be taken. Given a run's own
-// route it finds the harness and the provider anew, as a resume needs.
+// Reroute finds a run's harness and provider anew, for a resume. A lone task also takes up its agent's current route.
+func (in *Intake) Reroute(ctx context.Context, state domain.RunState, brought Local) (domain.Route, error) {
+	route := state.Run.Route
+	if state.Goal == nil {
+		subject, _, err := in.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)
+		if err != nil {
+			return route, err
+		}
+		route = in.RouteOf(subject.Profile)
+		route.Provider, route.KeyID = state.Run.Route.Provider, state.Run.Route.KeyID
+	}
+	return in.Route(route, brought)
+}
+
+// Route completes a route and makes sure that it can be taken.
 func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error) {
 	current, err := in.Settings.Read()
 	if err != nil {
@@ -87,13 +107,13 @@ func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error)
 	if !known {
 		return route, invalid("there is no backend %q", route.Backend).Then("Use --backend %s.", strings.Join(slices.Sorted(maps.Keys(in.Backends)), " or "))
 	}
-	provider, err := in.Provider(brought)
+	provider, keyID, err := in.Provider(brought)
 	if err != nil {
 		return route, err
 	}
 	// A run leaves its provider only for one that has a key.
-	if route.Provider == "" || in.Keys.Get(provider) != "" {
-		route.Provider = provider
+	if route.Provider == "" || keyID != "" {
+		route.Provider, route.KeyID = provider, keyID
 	}
 	route, harnessErr := adapter.Resolve(route, in.environment(brought)["PATH"])
 	if route.Model == "" {
@@ -103,7 +123,7 @@ func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error)
 		return route, domain.Problemf(domain.CodeUnknownModel, "the model %q has no price, so no budget could hold it", route.Model).
 			Then("Use one of %s, or add it under prices in %s.", strings.Join(current.Prices.Names(), ", "), in.Home.Path("config.yml"))
 	}
-	if in.Keys.Get(route.Provider) == "" {
+	if in.Keys.Of(route) == "" {
 		return route, attempt.NoKey(route.Provider)
 	}
 	return route, harnessErr

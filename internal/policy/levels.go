@@ -29,6 +29,11 @@ func (s Subject) ServerManifest(server domain.MCPServer) domain.Manifest {
 	return Resolve(levels, nil)
 }
 
+// MayStand reports whether the levels let a standing approval have any effect.
+func (s Subject) MayStand() bool {
+	return !slices.ContainsFunc(s.Levels(), func(l Level) bool { return !l.permits(standing) })
+}
+
 // Registries maps the private registries of the mandate's repositories to their secrets.
 func (s Subject) Registries() map[string]string {
 	all := map[string]string{}
@@ -49,7 +54,9 @@ func (s Subject) Levels() []Level {
 	agent := Level{Name: "agent", Grants: agentGrants(s.Profile)}
 	work := limiting("task", s.Mandate.Authority.Policy)
 	if s.GoalID == "" {
-		agent.Grants = slices.Concat(modelGrant(*s.Mandate), agent.Grants, presets(domain.GrantSetupHost, *s.Mandate))
+		// The route has the model's whole name. It is the agent's only while the agent asks for the same one.
+		model := grantIf(s.Mandate.Route.Asked == s.Profile.Model, domain.GrantModel, modelOf(*s.Mandate))
+		agent.Grants = slices.Concat(model, agent.Grants, presets(domain.GrantSetupHost, *s.Mandate))
 	} else {
 		work.Name, work.Grants = "goal", goalGrants(*s.Mandate, s.GoalID)
 		work.Grants = append(work.Grants, grants(domain.GrantRegistry, slices.Sorted(maps.Keys(s.Registries()))...)...)
@@ -172,7 +179,7 @@ func grantedTools(access domain.ServerAccess) []string {
 }
 
 func goalGrants(m domain.Mandate, goalID string) []domain.Grant {
-	all := modelGrant(m)
+	all := grants(domain.GrantModel, modelOf(m))
 	for _, checkout := range m.Workspace.Checkouts {
 		all = append(all, repoGrants(checkout.Repo.Resource(), checkout.Write)...)
 	}
@@ -180,9 +187,7 @@ func goalGrants(m domain.Mandate, goalID string) []domain.Grant {
 		folderGrants(domain.FolderAccess{Path: goalsFolder + "/" + goalID, Read: true, Write: true}))
 }
 
-func modelGrant(m domain.Mandate) []domain.Grant {
-	return grants(domain.GrantModel, cmp.Or(m.Route.Model, Anything))
-}
+func modelOf(m domain.Mandate) string { return cmp.Or(m.Route.Model, Anything) }
 
 // presets are the package registries of a mandate's repositories.
 func presets(kind domain.GrantKind, m domain.Mandate) []domain.Grant {

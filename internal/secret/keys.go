@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"agentos/internal/domain"
 	"agentos/internal/redact"
 )
 
@@ -13,36 +14,47 @@ import (
 // URL that it came with, and is never sent anywhere else.
 type Keys struct {
 	redactor *redact.Redactor
+	// rotating lets a run whose key is unknown take its provider's latest. That suits a
+	// server with one key of its own, and not one to which any shell may bring another.
+	rotating bool
 
-	mu    sync.Mutex
-	byURL map[string]string
+	mu     sync.Mutex
+	byID   map[string]string
+	latest map[string]string // ids, by base URL
 }
 
 // NewKeys returns an empty set, whose keys the redactor will learn.
-func NewKeys(redactor *redact.Redactor) *Keys {
-	return &Keys{redactor: redactor, byURL: map[string]string{}}
+func NewKeys(redactor *redact.Redactor, rotating bool) *Keys {
+	return &Keys{redactor: redactor, rotating: rotating, byID: map[string]string{}, latest: map[string]string{}}
 }
 
-// Set replaces a provider's key. An empty key only makes the provider known.
-func (k *Keys) Set(baseURL, key string) {
+// Add learns a provider and its key, and returns the key's id. With no key, that is the id of the provider's latest, or "".
+func (k *Keys) Add(baseURL, key string) (id string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if old, known := k.byURL[baseURL]; !known || key != "" && key != old {
-		k.redactor.Add(key)
-		k.byURL[baseURL] = key
+	if id = k.latest[baseURL]; key != "" {
+		if id = domain.Hash(baseURL, key)[:12]; k.byID[id] == "" {
+			k.redactor.Add(key)
+			k.byID[id] = key
+		}
 	}
+	k.latest[baseURL] = id
+	return id
 }
 
-// Get returns a provider's key, or "".
-func (k *Keys) Get(baseURL string) string {
+// Of returns the key that a route's calls are made with, or "".
+func (k *Keys) Of(route domain.Route) string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return k.byURL[baseURL]
+	if key := k.byID[route.KeyID]; key != "" || !k.rotating {
+		return key
+	}
+	return k.byID[k.latest[route.Provider]]
 }
 
 // Providers returns the base URL of every known provider.
 func (k *Keys) Providers() []string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	return slices.Collect(maps.Keys(k.byURL))
+	return slices.Collect(maps.Keys(k.latest))
 }

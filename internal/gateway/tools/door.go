@@ -21,6 +21,7 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/files"
 	"agentos/internal/gateway/outside"
+	"agentos/internal/keyed"
 	"agentos/internal/store"
 	"agentos/internal/timeline"
 )
@@ -48,6 +49,8 @@ type Config struct {
 	ReadFile func(ctx context.Context, path string, to io.Writer) error
 	// Ask puts a question in the inbox, and returns its id.
 	Ask func(domain.Question) (string, error)
+	// Heard records that the agent has the answer to an inbox item.
+	Heard func(itemID string) error
 	// Wait is how long the sandbox is kept for an answer. Leave then ends it.
 	Wait  time.Duration
 	Leave func()
@@ -66,12 +69,13 @@ type Door struct {
 	closing chan struct{}
 	working sync.WaitGroup
 	asking  sync.Mutex // held from looking for a question to asking it
-	sending sync.Map   // the ids of calls that are under way
+	// twins lets identical mutating calls through one at a time.
+	twins keyed.Mutex
 
 	mu      sync.Mutex // guards the fields below
 	closed  bool
 	servers map[string]*server
-	handed  map[string]bool // calls and questions whose outcome this attempt has, or will get
+	handed  map[string]bool // calls and questions whose outcome has reached this attempt
 	finish  Finish
 }
 
@@ -108,10 +112,13 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		defer func() { <-d.slots }()
 		// The answer is JSON whatever is accepted, so a plain curl need not say.
 		r.Header.Set("Accept", "application/json, text/event-stream")
-		d.handler.ServeHTTP(w, r)
+		d.handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), clientKey{}, r.Context())))
 	case <-r.Context().Done():
 	}
 }
+
+// clientKey finds the context of the HTTP request. The SDK gives a handler one that outlives it.
+type clientKey struct{}
 
 // mutationGrace is how long Close waits for calls under way, whose outcome would otherwise be unknown.
 const mutationGrace = 10 * time.Second
@@ -144,14 +151,14 @@ func (d *Door) Finished() Finish {
 
 var errClosed = errors.New("the attempt is ending")
 
-// enter admits a request, whose context ends when the door closes.
+// enter admits a request, whose context ends when its client leaves or the door closes.
 func (d *Door) enter(ctx context.Context) (_ context.Context, leave func(), _ error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.closed {
 		return nil, nil, errClosed
 	}
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(ctx.Value(clientKey{}).(context.Context))
 	d.working.Add(1)
 	d.working.Go(func() {
 		select {
@@ -237,13 +244,25 @@ func fail(text string) *mcp.CallToolResult {
 	return result
 }
 
-// claim reports whether this attempt has yet to be handed the outcome of a call or question, and notes that it now is.
-func (d *Door) claim(id string) bool {
+// hand notes that the outcome of a call or question reaches the agent, unless its request is gone.
+func (d *Door) hand(ctx context.Context, id string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	handed := d.handed[id]
-	d.handed[id] = true
-	return !handed
+	d.handed[id] = d.handed[id] || ctx.Err() == nil
+}
+
+func (d *Door) wasHanded(id string) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.handed[id]
+}
+
+// tell puts an answer in words for the agent. An answer that is not recorded as heard resumes the agent.
+func (d *Door) tell(ctx context.Context, item domain.InboxItem) string {
+	if d.hand(ctx, item.ID); ctx.Err() == nil && !item.Heard {
+		_ = d.Heard(item.ID) // at worst it is told twice
+	}
+	return Told(item)
 }
 
 func (d *Door) record(format string, args ...any) {

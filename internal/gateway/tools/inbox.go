@@ -31,7 +31,8 @@ type asking struct {
 }
 
 // approving matches a default that would stand in for the operator's consent.
-var approving = regexp.MustCompile(`(?i)^\W*(yes|y|ok|okay|approve[ds]?|accept(ed)?|allow(ed)?|confirm(ed)?|grant(ed)?|go ahead|proceed|do it)\W*$|^\W*(yes|approve[ds]?|go ahead)\b`)
+var approving = regexp.MustCompile(`(?i)^\W*(y|ok|okay|accept(ed)?|allow(ed)?|confirm(ed)?|grant(ed)?|proceed)\W*$|` +
+	`^\W*(i will |i.ll |assume |treat as )?(yes|approv(e[ds]?|al)|go ahead|do it|proceed (with|anyway|as))\b`)
 
 // question checks that an operator could decide on this alone.
 func (in asking) question(now time.Time) (domain.Question, error) {
@@ -70,6 +71,7 @@ func (in asking) question(now time.Time) (domain.Question, error) {
 		Kind: domain.AboutTask, Severity: domain.Level(in.Severity), Question: in.Question, Recommendation: in.Recommendation,
 		Evidence: []domain.Doubt{{Kind: domain.DoubtAgent, Summary: "The agent's account, which AgentOS has not checked:", Detail: in.Evidence}},
 		Default:  in.Default, DueAt: now.Add(due),
+		Fingerprint: domain.Hash(append([]string{in.Question, in.Evidence, in.Default}, in.Alternatives...)...),
 	}
 	for i, alternative := range in.Alternatives {
 		q.Options = append(q.Options, domain.Option{ID: strconv.Itoa(i + 1), Consequence: strings.TrimSpace(alternative)})
@@ -83,15 +85,11 @@ func (d *Door) inboxAsk(ctx context.Context, _ authority.Live, in asking) (strin
 		return "", err
 	}
 	// An agent that starts over, or whose call timed out, asks the same again. The operator is asked once.
-	text := d.Log.Redactor.String(q.Question)
-	item, err := d.askOnce(ctx, q, func(item *domain.InboxItem) bool {
-		return item.Kind == domain.AboutTask && item.Question.Question == text && (item.Status == domain.ItemOpen || d.claim(item.ID))
-	})
+	item, err := d.askOnce(ctx, q, func(item *domain.InboxItem) bool { return item.Fingerprint == q.Fingerprint && !d.wasHanded(item.ID) })
 	if err != nil {
 		return "", err
 	}
-	d.claim(item.ID)
-	return Told(item), nil
+	return d.tell(ctx, item), nil
 }
 
 // askOnce returns the first item that matches and was not closed, or else asks q. It returns once that is answered.
@@ -149,6 +147,16 @@ func (d *Door) inboxSend(ctx context.Context, _ authority.Live, in words) (strin
 }
 
 func (d *Door) inboxRead(ctx context.Context, _ authority.Live, _ struct{}) (string, error) {
+	state, err := d.Store.RunState(ctx, d.Attempt.RunID)
+	if err != nil {
+		return "", err
+	}
 	thread, err := Thread(ctx, d.Store, d.Attempt.RunID)
+	for _, item := range state.Inbox {
+		// An approval is not over until its call is made.
+		if err == nil && item.Answer != nil && !item.Approved() {
+			d.tell(ctx, *item)
+		}
+	}
 	return cmp.Or(thread, "The thread is empty."), err
 }

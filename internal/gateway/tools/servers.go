@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"agentos/internal/authority"
 	"agentos/internal/domain"
 	"agentos/internal/gateway/outside"
+	"agentos/internal/policy"
 )
 
 // server is an attempt's connection to one outside server.
@@ -36,18 +38,6 @@ func (s *server) close() {
 		s.conn.Close()
 		s.conn = nil
 	}
-}
-
-// grantedServers returns the servers of which the attempt still has any tool.
-func grantedServers(live authority.Live) []domain.MCPServer {
-	var servers []domain.MCPServer
-	tools := live.Resources(domain.GrantTool)
-	for _, access := range live.Profile.MCP {
-		if slices.ContainsFunc(tools, func(tool string) bool { return strings.HasPrefix(tool, access.Server.Name+"/") }) {
-			servers = append(servers, access.Server)
-		}
-	}
-	return servers
 }
 
 // connect returns a connection and the server's tools. It connects anew if the project has redefined the server.
@@ -92,11 +82,16 @@ func (d *Door) Open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	servers := grantedServers(live)
+	servers := live.Servers()
 	failures := make([]error, len(servers))
 	var connecting sync.WaitGroup
 	for i, config := range servers {
-		connecting.Go(func() { _, _, failures[i] = d.connect(ctx, live, config) })
+		connecting.Go(func() {
+			var tools []*mcp.Tool
+			if _, tools, failures[i] = d.connect(ctx, live, config); failures[i] == nil {
+				failures[i] = knowsEveryName(live, config, tools)
+			}
+		})
 	}
 	connecting.Wait()
 	if err := errors.Join(failures...); err != nil {
@@ -105,10 +100,31 @@ func (d *Door) Open(ctx context.Context) error {
 	return d.sendApproved(ctx, live)
 }
 
+// knowsEveryName refuses a rule or grant for a tool that the server lacks. Misspelt, a rule would leave its tool in a milder class.
+func knowsEveryName(live authority.Live, config domain.MCPServer, tools []*mcp.Tool) error {
+	var names []string
+	for _, tool := range tools {
+		names = append(names, tool.Name)
+	}
+	named := slices.Sorted(maps.Keys(config.Tools))
+	for _, granted := range live.Resources(domain.GrantTool) {
+		if tool, own := strings.CutPrefix(granted, config.Name+"/"); own && tool != policy.Anything {
+			named = append(named, tool)
+		}
+	}
+	for _, name := range named {
+		if !slices.Contains(names, name) {
+			return invalid("the project names the tool %q, which the server %s does not have", name, config.Name).
+				Then("Mend the name in agentos.yml, and push. The server has: %s", domain.Headline(strings.Join(names, ", "), 1000))
+		}
+	}
+	return nil
+}
+
 // outsideTools leaves out a server that has gone down, and says so in the timeline.
 func (d *Door) outsideTools(ctx context.Context, live authority.Live) []*mcp.Tool {
 	var listed []*mcp.Tool
-	for _, config := range grantedServers(live) {
+	for _, config := range live.Servers() {
 		_, tools, err := d.connect(ctx, live, config)
 		if err != nil {
 			d.Log.Refused(fmt.Sprintf("the server %s is out of reach: %v", config.Name, err))
@@ -167,7 +183,7 @@ type found struct {
 
 // find looks a tool up by the name that agents use. One that is not granted looks the same as one that does not exist.
 func (d *Door) find(ctx context.Context, live authority.Live, name string) (found, error) {
-	for _, config := range grantedServers(live) {
+	for _, config := range live.Servers() {
 		if !strings.HasPrefix(name, toolName(config.Name, "")) {
 			continue
 		}
