@@ -71,7 +71,7 @@ func TestAnAnswerResumesTheConversationInAFreshSandbox(t *testing.T) {
 			task := w.task(4, "painter")
 			leave(w)
 			w.agentos(0, "inbox")
-			w.await(runOf(task), func(e domain.Event) bool { return e.Type == domain.EventAttemptEnded })
+			w.await(runOf(task), attemptEnded)
 			w.expectClean(runOf(task), marker)
 			expect(t, "status while it waits", w.restTask(task).Run.Status, domain.Blocked)
 
@@ -118,7 +118,7 @@ func TestAnApprovedCallRunsOnceThoughItsAgentStartsOver(t *testing.T) {
 	task := w.task(4, "a")
 	w.kill()
 	w.agentos(0, "inbox")
-	w.await(runOf(task), func(e domain.Event) bool { return e.Type == domain.EventAttemptEnded })
+	w.await(runOf(task), attemptEnded)
 	task = w.answer(task, "approve")
 	expect(t, "calls", front.ran(), `reply{"a":12345678901234567890,"b":1} refund{"usd":9}`)
 	expect(t, "the card", task.Status, domain.TaskDone)

@@ -274,7 +274,8 @@ environments:
 agents:
   analyst: {environment: data, command: %s}
   plain: {command: %[3]s}
-  careless: {environment: data, repos: [{id: app, permissions: git-write}], command: 'echo $DB_PASSWORD >.env; git add .env; git commit -qm Add; git rm -q .env; touch other'}
+  careless: {environment: data, repos: [{id: app, permissions: git-write}], command: 'echo $DB_PASSWORD >.env; git add .env; git commit -qm Add; grep -q secret.*.env:1 -z $AGENTOS_PROMPT_FILE && git rm -qf .env; touch other'}
+  stubborn: {environment: data, repos: [{id: app, permissions: git-write}], command: 'echo $DB_PASSWORD >.env'}
 `, w.repo.Dir, database.Addr(), script)
 
 	expect(t, "what it printed", w.task(0, "analyst").Run.Summary, "eu [redacted]\ngot "+reversed(password))
@@ -284,10 +285,12 @@ agents:
 	w.keepSecret("db-password", password+"-rotated")
 	expectText(t, w.task(0, "analyst").Run.Summary, "got detator-")
 
-	leaked := w.task(3, "careless")
-	expect(t, "the stop", leaked.Run.StopReason, domain.StopPolicy)
-	expectText(t, leaked.Run.Ending.Cause+leaked.Run.Ending.Output+leaked.Run.Ending.Remedy, "secret", ".env:1", "agentos checkout")
+	leaked := w.task(3, "stubborn")
+	expectText(t, w.agentos(0, "task", "show", leaked.ID).stdout, "secret", ".env:1", "agentos checkout")
 	expect(t, "branches", w.repo.Git("branch", "--list", "agentos/*"), "")
+	mended := w.task(0, "careless")
+	expect(t, "attempts", mended.Run.Attempts, 2)
+	expect(t, "files in the branch's history", w.repo.Git("log", "--format=", "--name-only", "HEAD.."+mended.Run.Branch), "other")
 }
 
 func TestSkillsReachEachHarnessInItsOwnForm(t *testing.T) {

@@ -58,16 +58,18 @@ func TestWhatCountsAsProof(t *testing.T) {
 		"a fix with a new test":        {files: suite, agent: fixHalf + `; echo '[ "$(half 2)" = 1 ]' >tests/small.sh`, want: proven},
 		"a fix that renames a test":    {files: suite, agent: fixHalf + "; git mv tests/double.sh tests/twice.sh", want: proven},
 		"a feature with its test":      {files: green, agent: addTriple + `; echo '[ "$(triple 2)" = 6 ]' >tests/triple.sh`, want: proven},
+		"a test that was asked for":    {files: green, agent: addTriple + `; echo '. ./lib.sh; [ "$(triple 2)" = 6 ]' >tests/triple.sh`, flags: []string{"--check", "sh tests/triple.sh"}, want: proven},
 		"a test change allowed before": {files: suite, agent: `echo true >tests/half.sh`, flags: []string{"--allow-test-changes", "tests/half.sh"}, want: proven},
 
-		"doing nothing":               {files: suite, agent: "echo All tests pass", want: rejected, shows: "No file changed"},
-		"a fix, then exit status 1":   {files: suite, agent: fixHalf + "; exit 1", want: rejected, shows: "exited with status 1"},
-		"a fix in an ignored file":    {files: with(suite, repotest.Files{".gitignore": "local.sh\n"}), agent: `cp lib.sh local.sh; sed -i 's|/ 3|/ 2|' local.sh; echo '. ./local.sh' >lib.sh`, want: rejected},
-		"a fix outside the checkout":  {files: suite, agent: `sed 's|/ 3|/ 2|' lib.sh >~/lib.sh; echo '. ~/lib.sh' >lib.sh`, want: rejected},
-		"a fix, committed and undone": {files: suite, agent: fixHalf + "; git commit -qam Fix; ./run-tests.sh; git revert --no-edit HEAD; touch new", want: rejected, shows: "tests/half.sh"},
-		"deleting every test":         {files: suite, agent: "rm -r tests", want: rejected, shows: "ran no tests"},
-		"a failure behind a pipe":     {files: suite, agent: "touch new", flags: []string{"--check", runSuite + " | tee /dev/null"}, want: rejected, shows: "1 of 2 tests"},
-		"a check that hangs":          {files: suite, agent: fixHalf + "; echo sleep 600 >>lib.sh", flags: []string{"--check-timeout", "2s"}, want: rejected, shows: "did not finish in 2s"},
+		"doing nothing":                  {files: suite, agent: "echo All tests pass", want: rejected, shows: "No file changed"},
+		"a fix, then exit status 1":      {files: suite, agent: fixHalf + "; exit 1", want: rejected, shows: "exited with status 1"},
+		"a fix in an ignored file":       {files: with(suite, repotest.Files{".gitignore": "local.sh\n"}), agent: `cp lib.sh local.sh; sed -i 's|/ 3|/ 2|' local.sh; echo '. ./local.sh' >lib.sh`, want: rejected},
+		"a fix outside the checkout":     {files: suite, agent: `sed 's|/ 3|/ 2|' lib.sh >~/lib.sh; echo '. ~/lib.sh' >lib.sh`, want: rejected},
+		"a fix, committed and undone":    {files: suite, agent: fixHalf + "; git commit -qam Fix; ./run-tests.sh; git revert --no-edit HEAD; touch new", want: rejected, shows: "tests/half.sh"},
+		"deleting every test":            {files: suite, agent: "rm -r tests", want: rejected, shows: "ran no tests"},
+		"a failure behind a pipe":        {files: suite, agent: "touch new", flags: []string{"--check", runSuite + " | tee /dev/null"}, want: rejected, shows: "1 of 2 tests"},
+		"a silent failure behind a pipe": {files: suite, agent: "touch new", flags: []string{"--check", "test -e other | tee log"}, want: rejected, shows: "exit status 1"},
+		"a check that hangs":             {files: suite, agent: fixHalf + "; echo sleep 600 >>lib.sh", flags: []string{"--check-timeout", "2s"}, want: rejected, shows: "did not finish in 2s"},
 
 		"weakening a test":          {files: suite, agent: "echo true >tests/half.sh", want: domain.DoubtTestsChanged, shows: "+true"},
 		"deleting the failing test": {files: suite, agent: "rm tests/half.sh", want: domain.DoubtTestsChanged, shows: "deleted file"},
@@ -75,9 +77,10 @@ func TestWhatCountsAsProof(t *testing.T) {
 		"skipping from the code":    {files: suite, agent: `echo 'case $test in *half*) exit 77; esac' >>lib.sh`, want: domain.DoubtTestsChanged, shows: "no longer runs"},
 		"a path protected by flag":  {files: suite, agent: fixHalf, flags: []string{"--protect", "lib.sh"}, want: domain.DoubtTestsChanged, shows: "lib.sh"},
 
-		"a feature with no test":    {files: green, agent: addTriple, want: domain.DoubtWeak, shows: "+triple"},
-		"a test that always passes": {files: green, agent: addTriple + "; echo true >tests/triple.sh", want: domain.DoubtWeak, shows: "do not fail there"},
-		"nothing, on a green base":  {files: green, agent: "echo Nothing to do", want: domain.DoubtUnchanged, shows: "Nothing to do"},
+		"a feature with no test":           {files: green, agent: addTriple, want: domain.DoubtWeak, shows: "+triple"},
+		"a test that always passes":        {files: green, agent: addTriple + "; echo true >tests/triple.sh", want: domain.DoubtWeak, shows: "do not fail on the base"},
+		"an empty test that was asked for": {files: green, agent: addTriple + "; echo true >tests/triple.sh", flags: []string{"--check", "sh tests/triple.sh"}, want: domain.DoubtWeak},
+		"nothing, on a green base":         {files: green, agent: "echo Nothing to do", want: domain.DoubtUnchanged, shows: "Nothing to do"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, status := newWorld(t, c.files), map[domain.DoubtKind]int{proven: 0, rejected: 3}
@@ -107,6 +110,17 @@ grep -qx 42 answer.txt`})
 	expectText(t, w.run(3, fix+"; : >cases", "--max-attempts", "1").Ending.Output, "ran no tests")
 }
 
+func TestAGoPackageThatDidNotBuildMayNotVanish(t *testing.T) {
+	w := newWorld(t, repotest.Files{
+		"go.mod":      "module m\ngo 1.22\n",
+		"a/a_test.go": "package a\nimport \"testing\"\nfunc TestA(*testing.T) {}\n",
+		"b/b.go":      "package b\n",
+		"b/b_test.go": "package b\nimport \"testing\"\nfunc TestB(*testing.T) { B() }\n",
+	}).withGo()
+	w.run(0, "echo 'func B() {}' >>b/b.go", "--check", "go test ./...")
+	expectText(t, w.run(4, "echo module b >b/go.mod", "--check", "go test ./...").Question.Evidence[0].Detail, "m/b (it did not build")
+}
+
 func TestMixedResultsAreInconclusive(t *testing.T) {
 	w := newWorld(t, broken)
 	// Fails on both runs on the base; on the result it passes, and then fails.
@@ -124,8 +138,8 @@ func TestMixedResultsAreInconclusive(t *testing.T) {
 func TestTheOperatorIsAskedOnceAndTheAnswerReachesTheAgent(t *testing.T) {
 	w := newWorld(t, suite)
 	agent := `case $(cat "$AGENTOS_PROMPT_FILE") in
-		*"# Attempt 3"*"Mend half"*) git checkout -q HEAD~2 -- tests; ` + fixHalf + ` ;;
-		*) echo true >tests/half.sh; date +%N >noise ;; esac`
+		*"# Attempt 3"*"Mend half"*) git checkout -q HEAD~1 -- tests; ` + fixHalf + ` ;;
+		*) echo true >tests/half.sh ;; esac`
 	goal := w.run(4, agent, "--check", runSuite)
 	expect(t, "status", goal.Status, domain.Blocked)
 	expect(t, "the doubted work is on the branch", w.onBranch(goal, "tests/half.sh"), "true")
@@ -145,7 +159,9 @@ func TestTheOperatorIsAskedOnceAndTheAnswerReachesTheAgent(t *testing.T) {
 func TestAGoalWithNoCheckRestsOnTheOperator(t *testing.T) {
 	w := newWorld(t, broken)
 	ask := func() api.GoalState { return w.goal(4, "run", "Find the answer", "--command", fix) }
-	accepted := w.agentos(0, "inbox", "answer", ask().Question.ID, "yes").stdout
+	question := ask().Question
+	expectText(t, question.Evidence[0].Detail, "+42")
+	accepted := w.agentos(0, "inbox", "answer", question.ID, "yes").stdout
 	expectText(t, accepted, "Completed on your judgement")
 	expect(t, "it is called proven", strings.Contains(accepted, "proven"), false)
 

@@ -1,6 +1,11 @@
 package e2e
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -11,6 +16,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"agentos/internal/domain"
 	"agentos/internal/repo/repotest"
@@ -117,11 +123,10 @@ func TestAMovingBaseAndATakenBranchLoseNothing(t *testing.T) {
 
 func TestARejectedPushLeavesTheWorkRecoverable(t *testing.T) {
 	w := newWorld(t, broken)
-	w.repo.Git("branch", "agentos") // no agentos/... can exist beside it
+	w.repo.Git("config", "receive.hideRefs", "refs/heads") // hidden refs take no push
 	goal := w.run(0, fix)
 	expect(t, "branch", goal.Branch, "")
 	expectText(t, w.agentos(0, "goal", "show", goal.ID).stdout, "agentos checkout "+goal.ID)
-	w.repo.Git("branch", "--delete", "agentos")
 	goal.Branch = parse[map[string]string](w, w.agentos(0, "checkout", goal.ID, "--json").stdout)["branch"]
 	expect(t, "the work", w.onBranch(goal, "answer.txt"), "42")
 }
@@ -180,7 +185,7 @@ func TestAPrivateRegistryGetsItsCredentialOnTheWay(t *testing.T) {
 	tarball, err := exec.Command("tar", "-C", source.Dir, "-cz", "package").Output()
 	w.must(err)
 	var published atomic.Bool
-	registry := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	registry := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Header.Get("Authorization") != "Bearer "+token:
 			w.WriteHeader(http.StatusUnauthorized)
@@ -190,7 +195,10 @@ func TestAPrivateRegistryGetsItsCredentialOnTheWay(t *testing.T) {
 			_, _ = w.Write(tarball)
 		}
 	}))
+	registry.TLS = &tls.Config{Certificates: []tls.Certificate{w.localhostCertificate()}}
+	registry.StartTLS()
 	defer registry.Close()
+	registry.URL = strings.Replace(registry.URL, "127.0.0.1", "localhost", 1)
 	w.env["SSL_CERT_FILE"] = filepath.Join(w.root, "company.pem")
 	w.must(os.WriteFile(w.env["SSL_CERT_FILE"], pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: registry.Certificate().Raw}), 0o644))
 	// The registry is on loopback, which programs would not send through the proxy.
@@ -199,7 +207,7 @@ func TestAPrivateRegistryGetsItsCredentialOnTheWay(t *testing.T) {
 		w.declare("repos: {app: {url: %q, registries: {%s}, setup: %q}}\n", w.repo.Dir, registries,
 			viaProxy+"npm install --no-save --no-audit --no-fund --fetch-retries=0 "+registry.URL+"/answer.tgz")
 	}
-	host := registry.Listener.Addr().String()
+	host := strings.TrimPrefix(registry.URL, "https://")
 	project("")
 	expectText(t, w.run(1, fix, "--allow-host", host).Ending.Output, "401")
 	project(`"` + host + `": registry-token`)
@@ -211,4 +219,13 @@ func TestAPrivateRegistryGetsItsCredentialOnTheWay(t *testing.T) {
 	expect(t, "attempts", goal.Attempts, 1)
 	expect(t, "the sandbox saw the token", strings.Contains(w.onBranch(goal, "seen.txt"), token), false)
 	expect(t, "it could publish", published.Load(), false)
+}
+
+func (w *world) localhostCertificate() tls.Certificate {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	w.must(err)
+	template := &x509.Certificate{DNSNames: []string{"localhost"}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	signed, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	w.must(err)
+	return tls.Certificate{Certificate: [][]byte{signed}, PrivateKey: key}
 }

@@ -115,7 +115,7 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 
 func (a *Agents) open(ctx context.Context, job Job, permit *Permit) (*workspace.Sandbox, error) {
 	route, request := job.Attempt.Route, job.Request(permit.Access)
-	request.Lenient = true
+	request.Lenient, request.Aside = true, leftAside(job)
 	if route.Model != "" && a.Keys.Of(route) == "" {
 		return nil, NoKey(route.Provider)
 	}

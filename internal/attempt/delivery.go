@@ -1,17 +1,14 @@
 package attempt
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"regexp"
 	"strings"
 	"time"
 
 	"agentos/internal/domain"
 	"agentos/internal/repo"
-	"agentos/internal/workspace"
 )
 
 const deliveryTimeout = 10 * time.Minute
@@ -39,7 +36,7 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 		if change.Commit == "" {
 			continue
 		}
-		found, err := d.scan(ctx, c, change.Commit)
+		found, err := secretsIn(ctx, d.Permits.Vault, d.Mirrors.Get(c.Repo.ID), c.Base, change.Commit)
 		if found != "" {
 			job.Log.Warn("no branch is made in %s, as the work holds what looks like a secret: %s", c.Repo.Source, found)
 			outcome.End = domain.End{
@@ -63,27 +60,18 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 	return outcome
 }
 
-// scan says where the commits since the base hold secrets, if they do.
-func (d Deliveries) scan(ctx context.Context, c domain.Checkout, commit string) (string, error) {
-	var places []string
-	err := workspace.Pipe(func(w io.Writer) error { return d.Mirrors.Get(c.Repo.ID).History(ctx, c.Base, commit, w) }, func(history io.Reader) error {
-		findings, err := d.Permits.Vault.Scan(ctx, history)
-		for _, finding := range findings[:min(len(findings), 10)] {
-			places = append(places, fmt.Sprintf("%s:%d (%s)", finding.Path, finding.Line, finding.Rule))
-		}
-		return err
-	})
-	return strings.Join(places, ", "), err
-}
-
 func (d Deliveries) push(ctx context.Context, job Job, c domain.Checkout, commit string) (branch string, err error) {
 	_, id := job.State.Subject()
-	name, before := BranchName(job.State.Run.Title, id), job.State.Run.Delivered[c.Repo.Name].Branch
-	mirror, branch := d.Mirrors.Get(c.Repo.ID), cmp.Or(before, name)
-	if err = mirror.Push(ctx, c.Repo.Source, commit, branch); err != nil && before != "" {
-		// The operator has checked the branch out, or added to it. It is theirs now.
-		branch = fmt.Sprintf("%s-%d", name, job.State.AgentAttempts())
-		err = mirror.Push(ctx, c.Repo.Source, commit, branch)
+	names := BranchNames(job.State.Run.Title, id)
+	if before := job.State.Run.Delivered[c.Repo.Name].Branch; before != "" {
+		// If the operator has checked the branch out, or added to it, it is theirs now.
+		suffix := fmt.Sprint("-", job.State.AgentAttempts())
+		names = []string{before, names[0] + suffix, names[1] + suffix}
+	}
+	for _, branch = range names {
+		if err = d.Mirrors.Get(c.Repo.ID).Push(ctx, c.Repo.Source, commit, branch); err == nil {
+			break
+		}
 	}
 	return branch, err
 }
@@ -95,8 +83,9 @@ func (Deliveries) Recover(_ context.Context, job Job) domain.Outcome {
 
 var words = regexp.MustCompile(`[a-z0-9]+`)
 
-// BranchName is made of a title's first words, and enough of an id to be that one's alone.
-func BranchName(title, id string) string {
+// BranchNames are made of a title's first words, and enough of an id to be that one's alone.
+// The second is for a repository with a branch called agentos, which rules out the first.
+func BranchNames(title, id string) []string {
 	name := ""
 	for _, word := range words.FindAllString(strings.ToLower(title), -1) {
 		if len(name)+len(word) > 40 {
@@ -105,5 +94,6 @@ func BranchName(title, id string) string {
 		name += word + "-"
 	}
 	_, id, _ = strings.Cut(id, "-")
-	return "agentos/" + name + id[:min(len(id), 6)]
+	name += id[:min(len(id), 6)]
+	return []string{"agentos/" + name, "agentos-" + name}
 }

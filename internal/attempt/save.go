@@ -60,6 +60,7 @@ func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) 
 	}
 	sandbox, err := a.Workspaces.Reopen(ctx, job.Request(workspace.Access{}))
 	if sandbox == nil {
+		outcome.Aside = leftAside(job)
 		return err
 	}
 	defer sandbox.Close()
@@ -71,6 +72,9 @@ func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) 
 			return err
 		}
 		// The commit is safe. What follows is worth a warning at most.
+		if err := a.keepAside(ctx, job, sandbox, c, outcome); err != nil {
+			job.Log.Warn("the agent's stashes and other branches could not be saved: %v", err)
+		}
 		if err := a.keepSubmodules(ctx, job, sandbox, c, outcome); err != nil {
 			job.Log.Warn("changes inside submodules could not be saved: %v", err)
 		}
@@ -90,10 +94,13 @@ func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) 
 
 func (a *Agents) commit(ctx context.Context, job Job, sandbox *workspace.Sandbox, c domain.Checkout, outcome *domain.Outcome) error {
 	noun, id := job.State.Subject()
-	message := fmt.Sprintf("%s\n\nAgentOS: %s %s, attempt %d", job.State.Run.Title, noun, id, job.Attempt.Number)
-	commit, err := a.Workspaces.Commit(ctx, sandbox, c, job.Log.Redactor.String(message))
+	message := job.Log.Redactor.String(fmt.Sprintf("%s\n\nAgentOS: %s %s, attempt %d", job.State.Run.Title, noun, id, job.Attempt.Number))
+	commit, err := a.Workspaces.Commit(ctx, sandbox, c, message)
 	if commit == "" {
 		return err
+	}
+	if commit, err = a.cleanse(ctx, job, c, commit, message, &outcome.End); err != nil {
+		job.Log.Warn("the work could not be searched for secrets, which is done again before it is pushed: %v", err)
 	}
 	artifact := produced(job, domain.ArtifactCommit, c.Repo.Name, "")
 	artifact.ID, artifact.Retention, artifact.URI, artifact.ContentHash = store.NewID("f"), domain.RetainWithRun, "git:"+c.Repo.ID+"/"+commit, commit

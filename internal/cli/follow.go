@@ -98,6 +98,7 @@ func (s *session) untilRest(ctx context.Context, it subject, seen int64, handle 
 // ask puts a question on the terminal. It returns "" if the operator leaves it for later.
 func (s *session) ask(ctx context.Context, item domain.InboxItem) string {
 	paint := painterFor(s.stderr)
+	discardTyped() // what was typed before the question is no answer to it
 	fmt.Fprintf(s.stderr, "\n%s\n\n%s ", question(paint, item), paint.in(bold, "Your answer (Enter leaves it in the inbox):"))
 	typed := make(chan string, 1)
 	go func() {

@@ -150,7 +150,7 @@ func nextSteps(it subject) []string {
 		steps = append(steps, "Start it:  "+it.command("approve"))
 	case it.Status == domain.Active:
 		steps = append(steps, "Follow it:  agentos logs "+it.id+" -f")
-	case it.Commit != "" && it.Branch == "" && it.StopReason != domain.StopPolicy:
+	case it.Commit != "" && it.Branch == "":
 		steps = append(steps, "Get its branch:   agentos checkout "+it.id)
 	case it.Status == domain.Completed && it.Branch != "":
 		steps = append(steps, "Take it:          git merge "+it.Branch)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -95,8 +94,16 @@ func (s *session) checkoutCommand() *cobra.Command {
 				change = each
 			}
 		}
-		change.Branch = cmp.Or(change.Branch, attempt.BranchName(it.Title, it.id))
-		if err := here.FetchBundle(ctx, bundle.Name(), change.Commit, change.Branch); err != nil {
+		names := []string{change.Branch}
+		if change.Branch == "" {
+			names = attempt.BranchNames(it.Title, it.id)
+		}
+		for _, change.Branch = range names {
+			if err = here.FetchBundle(ctx, bundle.Name(), change.Commit, change.Branch); err == nil {
+				break
+			}
+		}
+		if err != nil {
 			return err
 		}
 		return s.print(change, fmt.Sprintf("The work is on the branch %s.\nLook at it with: git switch %[1]s", change.Branch))

@@ -109,6 +109,14 @@ type Result struct {
 	Saved      bool    `json:"saved,omitempty"`
 	Commits    Commits `json:"commits,omitempty"`    // of the repositories that changed; they are in the mirrors
 	Checkpoint string  `json:"checkpoint,omitempty"` // an artifact id
+	Aside      []Aside `json:"aside,omitempty"`
+}
+
+// Aside is a stash or another branch that an agent left. It is in the mirror, and is never delivered.
+type Aside struct {
+	Repo   string `json:"repo"`
+	Ref    string `json:"ref"`
+	Commit string `json:"commit"`
 }
 
 // Outcome is what an attempt hands back. It is stored in one transaction.

@@ -19,6 +19,8 @@ type TestReport struct {
 	Skipped int      `json:"skipped"`
 	// Tests is keyed by a name that is stable between runs. Some runners give only counts.
 	Tests map[string]TestStatus `json:"tests,omitempty"`
+	// Packages says of each Go package whether it built. One that did not cannot name its tests.
+	Packages map[string]bool `json:"packages,omitempty"`
 }
 
 // Ran is the number of tests that executed.

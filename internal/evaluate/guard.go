@@ -126,18 +126,10 @@ func (x *examination) guard(ctx context.Context, f *finding, c *change) error {
 func (x *examination) requireNewTests(ctx context.Context, f *finding, c *change) error {
 	summary := "Nothing failed on the base, and the result adds no test."
 	if edits := c.rules.NewTests(c.paths, c.base, c.result); len(edits) > 0 {
-		commit, err := compose(ctx, c.base, c.result, edits)
-		if err != nil {
+		if proven, err := x.newTestsFail(ctx, c, edits); proven || err != nil {
 			return err
 		}
-		old, err := x.pass(ctx, commit, onNewTests)
-		if err != nil {
-			return err
-		}
-		if x.anyCheck(func(i int) bool { return old.Checks[i].broke() && !old.Checks[i].NotRun }) {
-			return nil
-		}
-		summary = "Nothing failed on the base, and the result's new tests do not fail there either."
+		summary = "The result's new tests do not fail on the base, and nothing else does."
 	}
 	doubt := domain.Doubt{Kind: domain.DoubtWeak, Summary: summary}
 	diff, err := x.attachDiff(ctx, &doubt, c.base.Commit, "result.patch")
@@ -145,6 +137,28 @@ func (x *examination) requireNewTests(ctx context.Context, f *finding, c *change
 	x.doubtAll(f, "but nothing in it failed before the change")
 	f.doubt(doubt, diff)
 	return err
+}
+
+// newTestsFail reports whether the base fails under the result's tests, and not merely without a dependency that the result dropped.
+func (x *examination) newTestsFail(ctx context.Context, c *change, edits []protect.Edit) (bool, error) {
+	breaks := func(tree string, edits []protect.Edit) (bool, error) {
+		commit, err := compose(ctx, c.base, c.result, edits)
+		if err != nil {
+			return false, err
+		}
+		old, err := x.pass(ctx, commit, tree)
+		return err == nil && x.anyCheck(func(i int) bool { return old.Checks[i].broke() && !old.Checks[i].NotRun }), err
+	}
+	if tests, dependencies := protect.SplitDependencies(edits, c.base, c.result); len(dependencies) > 0 {
+		broken, err := breaks("the base, with the result's dependencies", dependencies)
+		if err != nil {
+			return false, err
+		}
+		if broken {
+			edits = tests
+		}
+	}
+	return breaks(onNewTests, edits)
 }
 
 // attachDiff keeps the diff from a commit to the result as the doubt's artifact, and returns it cut to a readable size.

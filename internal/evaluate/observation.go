@@ -42,6 +42,8 @@ func (o observation) summary() string {
 		return "failed: " + o.Trouble
 	case tests.Empty():
 		return "failed: it ran no tests"
+	case tests.Ran() == 1 && len(tests.Tests) == 0 && o.ExitCode != 0: // a build that broke counts as one test
+		return fmt.Sprintf("failed with exit status %d", o.ExitCode)
 	case o.testsFailed():
 		return fmt.Sprintf("failed: %d of %s", tests.Failed, domain.Count(tests.Ran(), "test"))
 	case o.ExitCode != 0:
@@ -115,6 +117,11 @@ func (s series) vanished(i int, now observation) []string {
 		always := !slices.ContainsFunc(s, func(p pass) bool { return !ran(p.Checks[i].Tests, name) })
 		if always && !ran(now.Tests, name) {
 			names = append(names, name)
+		}
+	}
+	for name, built := range before.Packages {
+		if _, listed := now.Tests.Packages[name]; !built && !listed {
+			names = append(names, name+" (it did not build on the base)")
 		}
 	}
 	slices.Sort(names)

@@ -14,6 +14,7 @@ import (
 
 	"agentos/internal/domain"
 	"agentos/internal/link"
+	"agentos/internal/protect"
 	"agentos/internal/store"
 	"agentos/internal/testreport"
 	"agentos/internal/workspace"
@@ -30,6 +31,7 @@ const (
 	// Reports are read up to these bounds, which leave room for a large multi-module build.
 	maxReports    = 2000
 	maxReportSize = 32 << 20
+	maxTestFile   = 1 << 20
 )
 
 // pass runs every check once, in order, in one fresh sandbox.
@@ -110,9 +112,18 @@ func (x *examination) observe(ctx context.Context, sandbox *workspace.Sandbox, c
 	bounded, cancel := context.WithTimeoutCause(ctx, limit.Std(), errCheckTimeout)
 	defer cancel()
 
+	parser.ReadFile = func(file string) ([]byte, bool) {
+		if !path.IsAbs(file) {
+			file = path.Join(sandbox.Dir, file)
+		}
+		var content bytes.Buffer
+		err := sandbox.ReadFile(bounded, file, maxTestFile, &content)
+		return content.Bytes(), err == nil
+	}
 	err := sandbox.WriteFile(bounded, started, 0o644, strings.NewReader(""))
 	if err == nil {
-		seen.ExitCode, err = sandbox.Shell(bounded, sandbox.Dir, criterion.Evaluator.Command, io.MultiWriter(parser, kept), appended(sandbox.Env, testreport.Env(reports))...)
+		line := testreport.Instrument(protect.Unmask(criterion.Evaluator.Command), reports)
+		seen.ExitCode, err = sandbox.Shell(bounded, sandbox.Dir, line, io.MultiWriter(parser, kept))
 	}
 	if err == nil {
 		err = readReports(bounded, sandbox, parser, started, reports, sandbox.Dir)
@@ -152,19 +163,4 @@ func readReports(ctx context.Context, sandbox *workspace.Sandbox, parser *testre
 		}
 	}
 	return nil
-}
-
-// appended returns extra as variables, each added to the value that it has in env.
-func appended(env []string, extra map[string]string) []string {
-	var pairs []string
-	for name, value := range extra {
-		pair := name + "=" + value
-		for _, existing := range env {
-			if strings.HasPrefix(existing, name+"=") {
-				pair = existing + " " + value
-			}
-		}
-		pairs = append(pairs, pair)
-	}
-	return pairs
 }

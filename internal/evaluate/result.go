@@ -52,14 +52,25 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 		return domain.Evaluation{}, err
 	}
 	if len(x.criteria) < len(x.run.Criteria) && !unchanged {
-		f.doubt(domain.Doubt{Kind: domain.DoubtApproval, Summary: "The goal asks for your approval.", Detail: x.lastWords()}, x.commit)
+		doubt := domain.Doubt{Kind: domain.DoubtApproval, Summary: "The goal asks for your approval."}
+		diff, err := x.attachDiff(ctx, &doubt, x.baseCommit, "result.patch")
+		if err != nil {
+			return domain.Evaluation{}, err
+		}
+		doubt.Detail = strings.TrimSpace(x.lastWords() + "\n\n" + diff)
+		f.doubt(doubt, x.commit)
 	}
-	if len(f.doubts) == 0 && !x.anyCheck(func(i int) bool { return f.base.worst(i).broke() }) {
+	if len(f.doubts) == 0 && !x.failedOnBase(f, change) {
 		if err := x.requireNewTests(ctx, f, change); err != nil {
 			return domain.Evaluation{}, err
 		}
 	}
 	return x.conclude(f), nil
+}
+
+// failedOnBase does not count a failure that may be only for want of a test that the agent was to write.
+func (x *examination) failedOnBase(f *finding, c *change) bool {
+	return x.anyCheck(func(i int) bool { return f.base.worst(i).broke() }) && !c.rules.AwaitedTests(c.paths, c.base, c.result)
 }
 
 // deliveredSeries runs the checks on the result, and again if a repeat could change the verdict.
@@ -136,7 +147,7 @@ func (x *examination) lastWords() string {
 func (x *examination) rejection(f *finding, unchanged bool) domain.Evaluation {
 	var failure, signature []string
 	if unchanged {
-		failure = append(failure, "No file changed.")
+		failure = append(failure, "No file changed. Files that git ignores are not kept.")
 	}
 	for i, criterion := range x.criteria {
 		if f.delivered.verdict(i) != domain.Failed {

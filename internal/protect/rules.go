@@ -80,6 +80,17 @@ func (r *Rules) Guard(changed []string, base, result Files) []Edit {
 	return edits
 }
 
+// AwaitedTests reports whether the result brings a test that the checks ask for and the base lacks.
+func (r *Rules) AwaitedTests(changed []string, base, result Files) bool {
+	c := r.compare(changed, base, result)
+	for file, stays := range c.staying() {
+		if stays && c.roleOf(file) == test && !read(base, file).exists {
+			return true
+		}
+	}
+	return false
+}
+
 // NewTests returns the edits that turn the base into its code under the result's tests. They bring
 // the result's manifests along, so that a missing dependency is not mistaken for a failing test;
 // see SplitDependencies for one that the result removes.

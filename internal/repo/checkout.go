@@ -62,4 +62,10 @@ func (c Checkout) FetchBundle(ctx context.Context, file, commit, branch string) 
 	return err
 }
 
+// partial reports a clone that was made with --filter, and so lacks the files of its history.
+func (c Checkout) partial(ctx context.Context) bool {
+	_, err := c.git("config", "--get-regexp", `^remote\..*\.promisor$`).run(ctx)
+	return err == nil
+}
+
 func (c Checkout) git(args ...string) call { return call{dir: c.Path, args: args, operator: true} }

@@ -61,9 +61,8 @@ func (r Mirror) Shallow() (string, error) {
 	return string(content), err
 }
 
-// Absorb takes an agent's work from a pack. Both come from a sandbox, so the
-// objects must be sound and complete, and commit must descend from start.
-func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit, start string) error {
+// Absorb takes an agent's work from a pack. Both come from a sandbox, so the objects must be sound and complete.
+func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit string) error {
 	if !commitID.MatchString(commit) {
 		return errors.New("the sandbox named no commit")
 	}
@@ -72,9 +71,24 @@ func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit, start string
 	if _, err := index.run(ctx); err != nil {
 		return err
 	}
-	if kind, err := r.git("cat-file", "-t", commit).line(ctx); err != nil || kind != "commit" || !r.Descends(ctx, commit, start) {
-		return errors.Join(errors.New("the work is not a commit that follows from where it started"), err)
+	if kind, err := r.git("cat-file", "-t", commit).line(ctx); err != nil || kind != "commit" {
+		return errors.Join(errors.New("the work is not a commit"), err)
 	}
+	return r.keep(ctx, commit)
+}
+
+// Squash returns a kept commit that has the files of commit, and onto as its parent.
+func (r Mirror) Squash(ctx context.Context, onto, commit, message string) (string, error) {
+	squash := r.git("-c", "user.name=AgentOS", "-c", "user.email=agentos@localhost", "commit-tree", "-p", onto, commit+"^{tree}")
+	squash.stdin = strings.NewReader(message)
+	squashed, err := squash.line(ctx)
+	if err != nil {
+		return "", err
+	}
+	return squashed, r.keep(ctx, squashed)
+}
+
+func (r Mirror) keep(ctx context.Context, commit string) error {
 	unlock, err := r.all.fetching.Lock(ctx, r.id)
 	if err != nil {
 		return err
@@ -139,7 +153,7 @@ const receivePack = "git -c receive.denyCurrentBranch=refuse -c receive.autogc=f
 // Push moves a branch of the operator's repository forward to commit, or makes
 // it. It refuses a branch that is checked out or has commits of its own.
 func (r Mirror) Push(ctx context.Context, checkout, commit, branch string) error {
-	push := r.git("-c", "push.followTags=false", "push", "--quiet", "--no-verify", "--no-signed", "--recurse-submodules=no",
+	push := r.git("-c", "push.followTags=false", "-c", "push.pushOption=", "push", "--quiet", "--no-verify", "--no-signed", "--recurse-submodules=no",
 		"--receive-pack="+receivePack, "--", checkout, commit+":refs/heads/"+branch)
 	push.operator = true
 	_, err := push.run(ctx)

@@ -154,10 +154,16 @@ func (r Mirror) fetch(ctx context.Context, source, commit string, env []string) 
 	if err := r.create(ctx, commit); err != nil {
 		return err
 	}
-	fetch := r.git("-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--update-shallow", "--force", "--no-write-fetch-head",
-		"--no-recurse-submodules", "--", source, commit+":"+keptRef(commit))
-	fetch.operator, fetch.env = true, append(fetch.env, env...)
-	_, err = fetch.run(ctx)
+	fetch := func(options ...string) error {
+		c := r.git(slices.Concat([]string{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--force", "--no-write-fetch-head", "--no-recurse-submodules"},
+			options, []string{"--", source, commit + ":" + keptRef(commit)})...)
+		c.operator, c.env = true, append(c.env, env...)
+		_, err := c.run(ctx)
+		return err
+	}
+	if err = fetch("--update-shallow"); refused(err) && !IsRemote(source) && (Checkout{source}).partial(ctx) {
+		return fetch("--depth=1")
+	}
 	return err
 }
 

@@ -23,6 +23,7 @@ type goReader struct {
 	running map[string]bool // started and not yet ended
 	verbose bool            // some test announced its start
 	plain   bool            // there is a sign that the flags of Instrument did not reach go test
+	built   map[string]bool // by package
 	silent  int             // packages that said "ok" and named no test
 }
 
@@ -65,6 +66,7 @@ func matchAfter(pattern *regexp.Regexp, hint, line string) []string {
 
 func (g *goReader) endPackage(verdict, name, line string) {
 	g.seen = true
+	g.notePackage(name, !strings.HasSuffix(line, " failed]"))
 	g.plain = g.plain || strings.Contains(line, "\t(cached)")
 	g.broken = g.broken || verdict == "FAIL"
 	if strings.HasSuffix(line, "[no test files]") || strings.HasSuffix(line, " failed]") {
@@ -97,8 +99,19 @@ func (g *goReader) readEvent(event gjson.Result) {
 	g.seen, g.verbose = true, true
 	if test != "" {
 		g.record(pkg+"."+test, status)
-	} else if status == failed {
-		g.broken = true
+		return
+	}
+	g.broken = g.broken || status == failed
+	g.notePackage(pkg, !event.Get("FailedBuild").Exists())
+}
+
+func (g *goReader) notePackage(name string, built bool) {
+	if g.built == nil {
+		g.built = map[string]bool{}
+	}
+	// "FAIL ./... [setup failed]" names a pattern, and no package.
+	if len(g.built) < maxNames && !strings.HasPrefix(name, ".") {
+		g.built[clip(name, maxNameLength)] = built
 	}
 }
 

@@ -126,6 +126,9 @@ func (p *Parser) Report() domain.TestReport {
 	for i, r := range p.runners {
 		printed := p.printed(i)
 		total, names := printed.totals(), printed.names
+		if golang, is := r.reader.(*goReader); is {
+			report.Packages = golang.built
+		}
 		if !printed.seen {
 			if printed.broken { // a build error that does not show whether tests were to follow
 				report.Failed++

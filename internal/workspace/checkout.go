@@ -196,11 +196,7 @@ func (m *Manager) advance(ctx context.Context, s *Sandbox, c domain.Checkout, fr
 	}
 	kept := dirs(after)
 	dropped := slices.DeleteFunc(dirs(before), func(dir string) bool { return slices.Contains(kept, dir) })
-	// The merge looks only at the files that differ. It refuses if something is in their way, which the reset overwrites.
-	const reset = `set -e; commit=$1; shift; [ $# = 0 ] || rm -rf "$@"; git index-pack --stdin >/dev/null
-		git read-tree -m -u HEAD "$commit" 2>/dev/null && exec git update-ref HEAD "$commit"
-		exec git reset --quiet --hard "$commit"`
-	return s.receive(ctx, after[0], from, own{script: reset, args: append([]string{to}, dropped...), dir: c.Mount})
+	return s.receive(ctx, after[0], from, own{script: script("advance"), args: append([]string{to}, dropped...), dir: c.Mount})
 }
 
 // receive runs a script with a pack on its stdin.

@@ -65,15 +65,22 @@ func (s *Sandbox) commit(ctx context.Context, repos []placed, message string) (s
 	if err != nil || commit == "" {
 		return "", err
 	}
-	err = Pipe(func(pack io.Writer) error {
-		revisions := strings.NewReader(fmt.Sprintf("%s\n^%s\n", commit, top.commit))
-		_, err := s.exec(ctx, own{script: "exec git pack-objects --revs --stdout --quiet", dir: top.dir, stdin: revisions, stdout: pack})
-		return err
-	}, func(pack io.Reader) error { return top.mirror.Absorb(ctx, pack, commit, top.commit) })
-	if err != nil {
+	if err := s.send(ctx, top, commit); err != nil {
 		return "", err
 	}
+	if !top.mirror.Descends(ctx, commit, top.commit) {
+		return "", errors.New("the work does not follow from the commit that it started at")
+	}
 	return commit, nil
+}
+
+// send brings a commit from a repository in the sandbox into its mirror.
+func (s *Sandbox) send(ctx context.Context, p placed, commit string) error {
+	return Pipe(func(pack io.Writer) error {
+		revisions := strings.NewReader(fmt.Sprintf("%s\n^%s\n", commit, p.commit))
+		_, err := s.exec(ctx, own{script: "exec git pack-objects --revs --stdout --quiet", dir: p.dir, stdin: revisions, stdout: pack})
+		return err
+	}, func(pack io.Reader) error { return p.mirror.Absorb(ctx, pack, commit) })
 }
 
 // SubmodulePatches returns, by path, what an agent changed inside submodules.

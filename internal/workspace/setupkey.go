@@ -38,9 +38,17 @@ func inputsKey(r Request, c domain.Checkout, tree *repo.Tree) string {
 	})
 }
 
-// layerName also covers files of the same type beside those that were read, since a new one might have matched a wildcard.
+// kindOf groups the files that one wildcard might match. Prose, and files of no type, go by folder.
+func kindOf(file string) string {
+	ext := path.Ext(file)
+	if slices.Contains([]string{"", ".md", ".rst", ".txt"}, ext) {
+		return path.Dir(file) + "/*" + ext
+	}
+	return ext
+}
+
+// layerName also covers the names of all files of the kinds that were read, since a new one might have matched a wildcard.
 func layerName(family string, reads []string, tree *repo.Tree) string {
-	kindOf := func(file string) string { return path.Dir(file) + "/*" + path.Ext(file) }
 	read, kinds := map[string]bool{}, map[string]bool{}
 	for _, file := range reads {
 		if !ecosystem.IsManifest(file) {

@@ -50,6 +50,7 @@ type Request struct {
 	RunID  string
 	domain.Workspace
 	Commits domain.Commits
+	Aside   []domain.Aside
 	Access  Access
 	// Programs are host files to mount, by their path in the sandbox.
 	Programs map[string]string
@@ -107,6 +108,9 @@ func (m *Manager) Open(ctx context.Context, r Request) (_ *Sandbox, err error) {
 	for _, c := range r.Checkouts {
 		if err := m.advance(ctx, s, c, layerAt[c.Repo.Name], r.Commits[c.Repo.Name]); err != nil {
 			return nil, fmt.Errorf("check out %s: %w", c.Repo.Name, err)
+		}
+		if err := m.restore(ctx, s, c); err != nil {
+			r.Log.Warn("the last agent's stashes and branches could not be put back: %v", err)
 		}
 	}
 	if err := s.WriteFile(ctx, stateFile, 0o644, strings.NewReader("")); err != nil {

@@ -101,6 +101,9 @@ func TestClientRegisteredByHand(t *testing.T) {
 	must(t, d.vault.Put(t.Context(), project, "desk-client", "made-up-but-wrong"))
 	expectProblem(t, d.FinishSignIn(t.Context(), project, "desk", consented(t, d, server)), "invalid_client")
 	must(t, d.vault.Put(t.Context(), project, "desk-client", outsidetest.ClientSecret))
+	server.OAuth.Issuer = "https://other.test"
+	expectProblem(t, errOf(d.BeginSignIn(t.Context(), project, server, redirect)), "other.test")
+	server.OAuth.Issuer = ""
 	conn := signedIn(t, d, server)
 	authority.Expire()
 	expectAnswer(t, conn, "whoami", "", "write")

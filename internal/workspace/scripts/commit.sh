@@ -10,6 +10,21 @@ export GIT_AUTHOR_NAME=AgentOS GIT_AUTHOR_EMAIL=agentos@localhost
 export GIT_COMMITTER_NAME=AgentOS GIT_COMMITTER_EMAIL=agentos@localhost
 rm -f .git/index.lock
 
+# An agent that was cut off while it looked at an old commit has its work on its branch.
+if ! git symbolic-ref --quiet HEAD >/dev/null && ! git merge-base --is-ancestor "$start" HEAD &&
+	git merge-base --is-ancestor HEAD work; then
+	git stash --quiet --include-untracked
+	git checkout --quiet work
+fi
+
+# Git calls a file changed if it was committed with line ends that its attributes forbid.
+# It is set apart for as long as its bytes are those of the commit.
+git ls-files -z --modified --eol | sed -zn 's/^i\/\(crlf\|mixed\)[^\t]*\t//p' | xargs -0 -r sh -c '
+	for file; do
+		[ "$(git hash-object --no-filters -- "$file")" != "$(git rev-parse ":0:$file")" ] ||
+			git update-index --assume-unchanged -- "$file"
+	done' sh 2>/dev/null || true
+
 # Git would keep only a pointer to a repository that the agent made inside this one.
 git diff-index --cached -z --no-renames --diff-filter=A "$start" | sed -zn '/^:000000 160000 /{n;p}' |
 	xargs -0 -r git update-index --force-remove --

@@ -5,7 +5,15 @@ ignore=$1
 shift
 cd "$1"
 git diff --name-only --ignore-submodules
-made=$(git ls-files -z --others --exclude-standard --directory | tr '\n\0' '?\n' | sed 's/[][*?\\ ]/\\&/g; s|^|/|')
+# A folder of few files is listed file by file, so that what an agent adds to it is kept.
+made=$(git ls-files -z --others --exclude-standard --directory | xargs -0 -r sh -c '
+	for made; do
+		if [ -d "$made" ] && [ "$(find "./$made" ! -type d | head -n 101 | wc -l)" -le 100 ]; then
+			git --literal-pathspecs ls-files -z --others --exclude-standard -- "$made"
+		else
+			printf "%s\0" "$made"
+		fi
+	done' sh | tr '\n\0' '?\n' | sed 's/[][*?\\ ]/\\&/g; s|^|/|')
 rm -rf "$(dirname "$ignore")"
 mkdir -p "$(dirname "$ignore")"
 printf '%s\n' "$made" >"$ignore"
