@@ -103,7 +103,7 @@ for request in map(json.loads, sys.stdin):
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}))
 '`
 	const agent = "command: 'echo started; grep -q \"Attempt 2\" $AGENTOS_PROMPT_FILE || sleep 600'"
-	w.declare("mcp: {s: {command: %q}}\nagents: {a: {mcp: [s], %s}}\n", server, agent)
+	w.declare("mcp: {s: {command: %q, environment: {allowedHosts: [api.acme.test]}}}\nagents: {a: {mcp: [s], %s}}\n", server, agent)
 	task := w.taskCommand(0, "task", "create", "Do the job", "--agent", "a")
 	w.await(runOf(task), printed("started"))
 	expect(t, "the server's processes", len(processesWith(marker)), 1)

@@ -288,7 +288,7 @@ agents:
 	leaked := w.task(3, "stubborn")
 	expectText(t, w.agentos(0, "task", "show", leaked.ID).stdout, "secret", ".env:1", "agentos checkout")
 	expect(t, "branches", w.repo.Git("branch", "--list", "agentos/*"), "")
-	mended := w.task(0, "careless")
+	mended := w.taskCommand(0, "task", "create", "Do the job", "--agent", "careless", "--follow", "--max-attempts", "2")
 	expect(t, "attempts", mended.Run.Attempts, 2)
 	expect(t, "files in the branch's history", w.repo.Git("log", "--format=", "--name-only", "HEAD.."+mended.Run.Branch), "other")
 }

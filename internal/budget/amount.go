@@ -44,12 +44,12 @@ type Room struct {
 }
 
 // Near reports whether it is time to wrap up: a fifth of the cap is left at
-// most, or less than one and a half times what the next call must reserve.
+// most, or less than twice what the next call must reserve.
 func (r Room) Near(next Amount) bool {
 	return near(int64(r.Left.Cost), int64(r.Cap.Cost), int64(next.Cost)) ||
 		near(r.Left.Tokens, r.Cap.Tokens, next.Tokens)
 }
 
 func near(left, limit, next int64) bool {
-	return left < next+next/2 || (limit < Unlimited && left <= limit/5)
+	return left/2 < next || (limit < Unlimited && left <= limit/5)
 }

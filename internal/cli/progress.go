@@ -38,13 +38,14 @@ type progress struct {
 	activity string
 	spend    domain.Money
 	checks   map[string]domain.CheckProgress
+	refusals map[string]bool // each is shown once
 }
 
 func newProgress(out io.Writer, run api.RunStanding) *progress {
 	p := &progress{
 		out: out, paint: painterFor(out), live: isTerminal(out) && os.Getenv("TERM") != "dumb",
 		mandate: run.Mandate, since: time.Now().Add(-run.Elapsed.Std()), done: make(chan struct{}),
-		attempt: run.Attempts, phase: "waiting for a free sandbox", spend: run.Spend, checks: map[string]domain.CheckProgress{},
+		attempt: run.Attempts, phase: "waiting for a free sandbox", spend: run.Spend, checks: map[string]domain.CheckProgress{}, refusals: map[string]bool{},
 	}
 	if p.live {
 		p.spinning.Go(p.spin)
@@ -125,12 +126,15 @@ func (p *progress) noteLocked(event domain.Event) string {
 	case domain.EventCheck:
 		check := dataOf[domain.CheckProgress](event)
 		if p.checks[check.CriterionID] = check; check.Status != domain.Pending {
-			return "  " + mark(p.paint, check.Status) + " " + text
+			return "  " + p.markOf(check) + " " + text
 		}
 	case domain.EventWarning:
 		return "  " + p.paint.in(yellow, "! "+text)
 	case domain.EventRefused:
-		return "  " + p.paint.in(yellow, "refused: "+text)
+		if !p.refusals[text] {
+			p.refusals[text] = true
+			return "  " + p.paint.in(yellow, "refused: "+text)
+		}
 	case domain.EventDecision:
 		if dataOf[domain.Decision](event).Action == domain.Retry {
 			return "  " + p.paint.in(yellow, text)
@@ -138,6 +142,14 @@ func (p *progress) noteLocked(event domain.Event) string {
 	default:
 	}
 	return ""
+}
+
+// markOf keeps ticks and crosses for the agent's work.
+func (p *progress) markOf(check domain.CheckProgress) string {
+	if check.Before {
+		return mark(p.paint, domain.Pending)
+	}
+	return mark(p.paint, check.Status)
 }
 
 func (p *progress) blockLocked() []string {
@@ -156,7 +168,7 @@ func (p *progress) blockLocked() []string {
 			state = strings.Replace(string(check.Status), string(domain.Pending), "running", 1) + " on " + check.Tree
 		}
 		name := plain(domain.Headline(cmp.Or(criterion.Evaluator.Command, criterion.Statement), 50))
-		lines = append(lines, fmt.Sprintf("  %s %s  %s", mark(p.paint, check.Status), name, p.paint.in(faint, plain(state))))
+		lines = append(lines, fmt.Sprintf("  %s %s  %s", p.markOf(check), name, p.paint.in(faint, plain(state))))
 	}
 	return lines
 }

@@ -86,7 +86,7 @@ func summary(paint painter, it subject, next string) string {
 	fmt.Fprintf(f, "\n%s  %s  %s\n", headline(paint, it), plain(it.Title), paint.in(faint, it.id))
 	if ending := it.Ending; ending != nil {
 		f.add("why", ending.Cause)
-		f.add("output", domain.Clip(strings.TrimSpace(ending.Output), 3000))
+		f.add("output", domain.Clip(strings.TrimSpace(ending.Output), 7<<10))
 	}
 	for _, criterion := range it.Criteria {
 		note := cmp.Or(criterion.Summary, "not judged yet")

@@ -110,4 +110,6 @@ type CheckProgress struct {
 	CriterionID string  `json:"criterionId"`
 	Tree        string  `json:"tree"` // which tree it runs on, in words
 	Status      Verdict `json:"status"`
+	// Before says that the code is the base's, on which a failure is no bad news.
+	Before bool `json:"before,omitempty"`
 }

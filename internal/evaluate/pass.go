@@ -78,7 +78,7 @@ var (
 // check runs one check and records it as evidence.
 func (x *examination) check(ctx context.Context, sandbox *workspace.Sandbox, criterion domain.Criterion, p pass) (observation, error) {
 	line, log := criterion.Evaluator.Command, x.job.Log
-	progress := domain.CheckProgress{CriterionID: criterion.ID, Tree: p.Tree, Status: domain.Pending}
+	progress := domain.CheckProgress{CriterionID: criterion.ID, Tree: p.Tree, Status: domain.Pending, Before: strings.HasPrefix(p.Tree, onBase)}
 	log.Note(domain.EventCheck, fmt.Sprintf("`%s` on %s", line, p.Tree), progress)
 	provenance := x.provenance(line, p.Commit)
 	provenance.Layers, provenance.StartedAt = sandbox.Layers, log.Now()

@@ -122,7 +122,7 @@ func (s *Sandbox) setupStep(ctx context.Context, line string) error {
 	code, err := s.Shell(ctx, s.Dir, line, io.MultiWriter(shown, kept))
 	failure := &Failure{
 		Output: string(kept.Bytes()),
-		Remedy: "If a host was refused, allow it (--allow-host). To install dependencies another way, give your own setup (--setup). Then file it again.",
+		Remedy: "Mend what the output names: put a missing or wrong tool on your PATH, allow a refused host (--allow-host), or give your own setup (--setup). Then file it again.",
 	}
 	switch {
 	case s.Exceeded() != "" && (err != nil || code != 0):
