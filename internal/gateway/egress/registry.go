@@ -71,7 +71,7 @@ func (d *Door) intercept(ctx context.Context, w http.ResponseWriter, way route) 
 	defer client.Close()
 	defer context.AfterFunc(ctx, func() { _ = client.SetDeadline(time.Now()); client.Close() })()
 	if _, err := io.WriteString(client, established); err != nil {
-		return nil //nolint:nilerr // the client has left, and there is nobody to tell
+		return nil // the client has left, and there is nobody to tell
 	}
 	listener := &oneConn{next: make(chan net.Conn, 1), addr: client.LocalAddr()}
 	listener.next <- tls.Server(bufferedConn{client, buffered.Reader}, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
