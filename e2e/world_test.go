@@ -96,7 +96,7 @@ func newWorld(t *testing.T, files repotest.Files) *world {
 	w := &world{t: t, ctx: ctx, root: root, home: home.Home(filepath.Join(root, "state dir")), repo: repotest.New(t, files)}
 	w.env = map[string]string{
 		"AGENTOS_HOME": string(w.home), "HOME": filepath.Join(root, "me"), "PATH": "/usr/local/bin:/usr/bin:/bin",
-		"GORACE": "atexit_sleep_ms=0 log_path=" + filepath.Join(root, "race"),
+		"GORACE": "atexit_sleep_ms=0 log_path='" + filepath.Join(root, "race") + "'",
 	}
 	w.must(os.Mkdir(w.env["HOME"], 0o700))
 	t.Cleanup(func() {

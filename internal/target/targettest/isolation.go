@@ -157,7 +157,8 @@ func testGuestHoldsOut(t *testing.T, on target.Target) {
 
 	box.Must("for signal in $(seq 64); do for thread in /proc/1/task/*; do kill -$signal ${thread##*/}; done; done")
 	box.Try("kill -KILL -1")
-	box.Want("grep -E '^Sig(Ign|Blk)' /proc/self/status | cut -f2 | xargs", "0000000000000000 0000000000000000")
+	// Signals from 32 up are left out: the C library ignores its own in what make starts.
+	box.Want("for mask in $(grep -E '^Sig(Ign|Blk)' /proc/self/status | cut -f2); do echo $((0x$mask & 0x7fffffff)); done | xargs", "0 0")
 }
 
 func testOrphansAreReaped(t *testing.T, on target.Target) {
