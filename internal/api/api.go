@@ -17,6 +17,7 @@ import (
 	"agentos/internal/gateway/outside"
 	"agentos/internal/intake"
 	"agentos/internal/project"
+	"agentos/internal/proof"
 	"agentos/internal/redact"
 	"agentos/internal/secret"
 	"agentos/internal/store"
@@ -37,6 +38,7 @@ type Server struct {
 	Vault    *secret.Vault
 	Files    *files.Service
 	Outside  *outside.Dialer
+	Proofs   *proof.Service
 	Redactor *redact.Redactor
 	Version  string
 	// LocalToken is an operator's token that is not in the database.
@@ -93,6 +95,7 @@ func (s *Server) register(mux *http.ServeMux) {
 	s.secretRoutes()
 	s.fileRoutes()
 	s.connectionRoutes()
+	s.proofRoutes()
 }
 
 // reply is a response with a JSON body.

@@ -14,8 +14,8 @@ import (
 // repeatable bounds the body of a mutation, and notes its Idempotency-Key for once.
 func (s *Server) repeatable(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		// A file is streamed, under a limit of its own, and putting it twice changes nothing.
-		if r.Method == http.MethodGet || r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/files/content") {
+		// A file is streamed, under a limit of its own, and putting it twice changes nothing. Nor does a rerun.
+		if r.Method == http.MethodGet || r.URL.Path == Prefix+RerunPath || r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/files/content") {
 			next.ServeHTTP(w, r)
 			return
 		}

@@ -32,6 +32,7 @@ import (
 	"agentos/internal/home"
 	"agentos/internal/intake"
 	"agentos/internal/project"
+	"agentos/internal/proof"
 	"agentos/internal/redact"
 	"agentos/internal/repo"
 	"agentos/internal/secret"
@@ -175,6 +176,9 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	return parts{workspaces: workspaces, Server: &api.Server{
 		Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Files: shared, Outside: dialer,
 		Redactor: redactor, Version: cli.Version(), Now: now,
+		Proofs: &proof.Service{
+			Home: dir, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
+		},
 		InstallHarness: func(ctx context.Context) (string, error) {
 			return harness.Pinned(), harness.Install(ctx, cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry"), claude.Registry))
 		},

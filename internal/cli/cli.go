@@ -1,4 +1,4 @@
-// Package cli is the command line. All but serve and demo are clients of the HTTP API.
+// Package cli is the command line. All but serve, demo and a plain verify are clients of the HTTP API.
 package cli
 
 import (
@@ -104,7 +104,7 @@ func (s *session) root() *cobra.Command {
 	root.PersistentFlags().BoolVar(&s.json, "json", false, "print the result as JSON")
 	root.AddCommand(
 		s.runCommand(), s.goalCommand(), s.taskCommand(), s.agentCommand(),
-		s.logsCommand(), s.diffCommand(), s.checkoutCommand(), s.artifactCommand(), s.inboxCommand(),
+		s.logsCommand(), s.diffCommand(), s.checkoutCommand(), s.artifactCommand(), s.inboxCommand(), s.proofCommand(), s.verifyCommand(),
 		s.serveCommand(), s.stopCommand(), s.tokenCommand(), s.doctorCommand(), s.harnessCommand(), s.demoCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 			return s.print(map[string]string{"version": Version()}, "agentos "+Version())
