@@ -118,6 +118,7 @@ func TestAFailedExportLeavesNoFileAndClobbersNone(t *testing.T) {
 	expectText(t, w.agentos(1, "proof", goal.ID, "-o", file).stderr, "exists already", "--force")
 	w.agentos(1, "proof", "g-none", "-o", file, "--force")
 	w.agentos(1, "proof", goal.ID, "-o", dir, "--force")
+	w.agentos(2, "proof", goal.ID, "-o", "-")
 	expectText(t, w.agentos(2, "proof", goal.ID, "-o", filepath.Join(dir, "none", "file")).stderr, "cannot write")
 
 	blob := w.home.Path("blobs/" + w.detail(goal).Artifacts[0].ContentHash)

@@ -32,6 +32,9 @@ func (s *session) proofCommand() *cobra.Command {
 		if nounOf(args[0]) != "goal" {
 			return domain.Problemf(domain.CodeInvalid, "%s is a task, which has no criteria to prove", args[0]).Then("See the goals with: agentos goal list")
 		}
+		if output == "-" {
+			return domain.Problemf(domain.CodeInvalid, "a proof is written to a file, so that no part of one passes for the whole").Then("Name a file with -o.")
+		}
 		out, err := c.export(ctx, args[0], cmp.Or(output, args[0]+".proof.tar"), force, noCode)
 		if err != nil {
 			return err
