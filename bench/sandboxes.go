@@ -131,7 +131,7 @@ func (r *rig) repository(files, size int) string {
 
 // goalStart is the time from filing a goal, as the CLI does, to its agent's first act.
 func (r *rig) goalStart(repo string) time.Duration {
-	request := intake.GoalRequest{Objective: "Bench", Repo: repo, Ref: r.git(repo, "rev-parse", "HEAD"), Command: stamp, Checks: []string{"true"}, Approve: true}
+	request := intake.GoalRequest{Objective: "Bench", Repo: repo, Ref: r.git(repo, "rev-parse", "HEAD"), Command: stamp, Done: intake.Done{Checks: []string{"true"}}, Approve: true}
 	began := time.Now()
 	goal := must(client.Post[api.GoalState](r.ctx, r.Client, "/goals", request))
 	return until(began, r.finish(goal.RunStanding, domain.Blocked))

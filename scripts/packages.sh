@@ -11,6 +11,7 @@ need bwrap bubblewrap
 if [ "$1" = test ]; then
 	need curl curl
 	need gcc "gcc libc6-dev" # for the race detector
+	need chromium chromium # for screenshots
 	need python3 python3
 	need npm "nodejs npm" # for the MCP reference server
 	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql

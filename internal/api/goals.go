@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"time"
 
 	"agentos/internal/decide"
 	"agentos/internal/domain"
@@ -39,6 +40,16 @@ type Search struct {
 	Query string `query:"q" pattern:"^[^\\x00]*$" doc:"A part of its text, in any case."`
 }
 
+// Waive is the body of a waiver.
+type Waive struct {
+	Reason string             `json:"reason"`
+	Scope  domain.WaiverScope `json:"scope,omitempty" enum:"result,goal" doc:"Default: result, which is the latest work alone."`
+	For    domain.Duration    `json:"for,omitempty" doc:"How long it holds. Default: 168h."`
+}
+
+// WaiverLasts is how long a waiver holds by default.
+const WaiverLasts = 7 * 24 * time.Hour
+
 func (s *Server) goalRoutes() {
 	create := operation(http.MethodPost, "/goals", "createGoal", "File a goal")
 	create.DefaultStatus = http.StatusCreated
@@ -55,6 +66,15 @@ func (s *Server) goalRoutes() {
 	route(s, operation(http.MethodGet, "/goals", "listGoals", "List goals, newest first"), s.listGoals)
 	goals := subjects[GoalState]{s, "Goal", s.Store.RunOfGoal, s.goalState}
 	goals.register()
+	route(s, operation(http.MethodPost, "/goals/{id}/criteria/{criterion}/waive", "waiveCriterion", "Let a goal complete without a criterion"), func(ctx context.Context, in *struct {
+		ByID
+		Criterion string `path:"criterion"`
+		Body      Waive
+	}) (GoalState, error) {
+		return goals.command(ctx, in.ID, func(t *decide.Turn) error {
+			return t.Waive(in.Criterion, in.Body.Reason, cmp.Or(in.Body.Scope, domain.ThisResult), cmp.Or(in.Body.For.Std(), WaiverLasts), callerOf(ctx).name)
+		})
+	})
 	route(s, operation(http.MethodGet, "/goals/{id}/plans", "listPlans", "List a goal's plans"), func(ctx context.Context, in *ByID) (store.Page[domain.Plan], error) {
 		state, err := goals.state(ctx, in.ID)
 		return all([]domain.Plan{state.Plan}, err)

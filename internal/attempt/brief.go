@@ -32,10 +32,11 @@ func brief(job Job, granted authority.Standing, thread string) string {
 
 	var done []string
 	for _, criterion := range run.Criteria {
-		done = append(done, criterion.Statement)
+		done = append(done, spelledOut(criterion))
 	}
 	section("Done when", bullets(done))
 	section("The sandbox", bullets(slices.Concat(repositories(run), surroundings(granted))))
+	section("Attached so far, in $AGENTOS_ATTACHMENTS", bullets(slices.Sorted(maps.Keys(attempt.Attached))))
 	section("The thread so far", thread)
 	if attempt.Number > 1 {
 		where := []string{"This is a fresh sandbox: processes and ignored files of earlier attempts are gone."}
@@ -48,6 +49,20 @@ func brief(job Job, granted authority.Standing, thread string) string {
 	}
 	// The operator may have pasted a key into the goal.
 	return job.Log.Redactor.String(b.String())
+}
+
+// spelledOut is a criterion with all that decides it.
+func spelledOut(c domain.Criterion) string {
+	e, text := c.Evaluator, c.Statement
+	for _, part := range [][2]string{
+		{"runs", e.Command}, {"reads the file", e.File}, {"reads what you attach, with task_attach, as", e.Artifact}, {"gets", e.URL},
+		{"requires, in CEL", c.PassCondition}, {"requires the JSON Schema", domain.Clip(e.Schema, 8<<10)}, {"is judged by a reviewer on", e.Rubric},
+	} {
+		if part[1] != "" && !strings.Contains(c.Statement, part[1]) {
+			text += fmt.Sprintf("\n  It %s: %s", part[0], strings.ReplaceAll(part[1], "\n", "\n    "))
+		}
+	}
+	return text
 }
 
 func surroundings(granted authority.Standing) []string {

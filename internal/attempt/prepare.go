@@ -63,6 +63,9 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	if err := w.sandbox.WriteFile(ctx, promptFile, 0o644, strings.NewReader(session.Brief+"# How to work\n\n"+session.System+"\n")); err != nil {
 		return session, err
 	}
+	if err := PutAttachments(ctx, w.Store, w.sandbox, job.Attempt.Attached); err != nil {
+		return session, err
+	}
 	for _, skill := range profile.Skills {
 		if err := w.deliver(ctx, skill, path.Join(skills, skill.Slug)); err != nil {
 			return session, err
@@ -124,7 +127,9 @@ func requirePrograms(ctx context.Context, job Job, sandbox *workspace.Sandbox) e
 	}
 	lines := []string{job.Attempt.Route.Command}
 	for _, criterion := range job.State.Run.Criteria {
-		lines = append(lines, criterion.Evaluator.Command)
+		if lines = append(lines, criterion.Evaluator.Command); criterion.Evaluator.URL != "" {
+			lines = append(lines, "curl")
+		}
 	}
 	var programs []string
 	neededBy := map[string]string{}

@@ -52,7 +52,10 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	return outcome
 }
 
-func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) error {
+func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) (err error) {
+	if outcome.Attachments, err = attachedBy(ctx, a.Store, job); err != nil {
+		return err
+	}
 	checkouts := job.State.Run.Workspace.Checkouts
 	conversation := a.Backends[job.Attempt.Route.Backend].Conversation(place(job))
 	if conversation == "" && !slices.ContainsFunc(checkouts, func(c domain.Checkout) bool { return c.Write }) {

@@ -71,7 +71,7 @@ func (s *session) demoGoal(ctx context.Context, dir home.Home) error {
 		return err
 	}
 	goal, err := s.file(ctx, intake.GoalRequest{
-		Objective: demo.Objective, Checks: []string{demo.Check}, Repo: sample, Approve: true,
+		Objective: demo.Objective, Done: intake.Done{Checks: []string{demo.Check}}, Repo: sample, Approve: true,
 		Project: domain.DefaultProject, Limits: intake.Limits{Budget: new(5 * domain.Dollar)},
 	})
 	if err != nil {

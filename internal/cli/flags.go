@@ -78,13 +78,15 @@ func (pairs) String() string { return "" }
 func (pairs) Type() string { return "NAME=VALUE" }
 
 // goalFlags adds the flags that state a goal.
-func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) {
+func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec, criteria *string) {
 	flags.SortFlags = false
 	r.Env, r.Services = map[string]string{}, map[string]domain.Service{}
 	flags.StringArrayVar(&r.Checks, "check", nil, "a shell line `CMD` that must pass; repeats. With none, you judge the result")
+	flags.StringVar(criteria, "criteria", "", "read criteria of any type from a YAML `FILE`")
 	limitFlags(flags, &r.Limits, true)
 	flags.StringVar(spec, "spec", "", "read the goal from a `FILE`, or - for standard input")
 	flags.StringVar(&r.Repo, "repo", ".", "the repository's `PATH`, URL or name in the project")
+	flags.BoolVar(&r.NoRepo, "no-repo", false, "work on no repository: the result is what the agent attaches")
 	flags.StringVar(&r.Ref, "ref", "", "the `COMMIT` to start from (default HEAD)")
 	flags.Var(optional[string]{&r.Setup, "CMD", func(line string) (string, error) { return line, nil }}, "setup", `install dependencies with this, not the detected setup; "" for none`)
 	flags.StringArrayVar(&r.SetupInputs, "setup-input", nil, "run setup again when a file matching this `GLOB` changes; repeats")

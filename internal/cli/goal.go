@@ -13,7 +13,7 @@ import (
 
 func (s *session) goalCommand() *cobra.Command {
 	create := s.filingCommand("create", "File a goal, to be approved later", false, func(_ context.Context, goal subject) error { return s.show(goal) })
-	return group("goal", "File, inspect and control goals", append(s.subjectCommands("goal"), create, s.listGoalsCommand())...)
+	return group("goal", "File, inspect and control goals", append(s.subjectCommands("goal"), create, s.listGoalsCommand(), s.waiveCommand())...)
 }
 
 func (s *session) listGoalsCommand() *cobra.Command {

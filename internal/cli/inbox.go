@@ -93,7 +93,7 @@ func (s *session) editArguments(ctx context.Context, c *connection, itemPath str
 	if err := editor.Run(); err != nil {
 		return "", domain.Problemf(domain.CodeInvalid, "the editor failed (%v), so nothing was answered", err).Then("Set EDITOR, or give --arguments.")
 	}
-	return readSpec(file.Name())
+	return readText(file.Name(), "the editor")
 }
 
 func allPages[T any](ctx context.Context, c *connection, path string, query url.Values) (store.Page[T], error) {

@@ -167,7 +167,7 @@ func (p *progress) blockLocked() []string {
 		if check.Tree != "" {
 			state = strings.Replace(string(check.Status), string(domain.Pending), "running", 1) + " on " + check.Tree
 		}
-		name := plain(domain.Headline(cmp.Or(criterion.Evaluator.Command, criterion.Statement), 50))
+		name := nameOf(criterion, 50)
 		lines = append(lines, fmt.Sprintf("  %s %s  %s", p.markOf(check), name, p.paint.in(faint, plain(state))))
 	}
 	return lines

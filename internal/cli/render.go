@@ -93,8 +93,7 @@ func summary(paint painter, it subject, next string) string {
 		if criterion.Approval != nil {
 			note = strings.TrimPrefix(criterion.Summary+"; accepted by "+criterion.Approval.By, "; ")
 		}
-		name := cmp.Or(criterion.Evaluator.Command, criterion.Statement)
-		fmt.Fprintf(f, "  %s %s  %s\n", mark(paint, criterion.Status), plain(domain.Headline(name, 100)), paint.in(faint, plain(note)))
+		fmt.Fprintf(f, "  %s %s %s  %s\n", mark(paint, criterion.Status), paint.in(faint, criterion.ID), nameOf(criterion, 100), paint.in(faint, plain(note)))
 	}
 	if it.Question == nil && (it.Route.Command == "" || it.task != nil && it.Status == domain.Completed) {
 		f.add("it says", domain.Clip(it.Summary, 1200))
@@ -106,10 +105,8 @@ func summary(paint painter, it subject, next string) string {
 		}
 		f.add("branch", text)
 	}
-	if it.task != nil {
-		for _, attachment := range it.task.Attachments {
-			f.add("attached", attachment.Name+": agentos artifact "+attachment.ID)
-		}
+	for _, name := range slices.Sorted(maps.Keys(it.Attached)) {
+		f.add("attached", name+": agentos artifact "+it.Attached[name].ArtifactID)
 	}
 	f.add("spent", fmt.Sprintf("%s of %s, in %s and %s", it.Spend, it.Budget.Cost, domain.Count(it.Attempts, "attempt"), it.Elapsed.Std().Round(time.Second)))
 	if it.Question != nil {
@@ -121,8 +118,15 @@ func summary(paint painter, it subject, next string) string {
 	return f.String()
 }
 
+func nameOf(c domain.Criterion, length int) string {
+	if c.Evaluator.Type == domain.EvaluatorCommand {
+		return plain(domain.Headline(c.Evaluator.Command, length))
+	}
+	return plain(domain.Headline(c.Statement, length))
+}
+
 func headline(paint painter, it subject) string {
-	judged := slices.ContainsFunc(it.Criteria, func(c domain.Criterion) bool { return c.Approval != nil })
+	judged := slices.ContainsFunc(it.Criteria, func(c domain.Criterion) bool { return c.Approval != nil || c.Status == domain.Waived })
 	switch {
 	case it.Status == domain.Completed && len(it.Criteria) == 0:
 		return paint.in(green, "Done, unverified")

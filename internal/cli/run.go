@@ -38,7 +38,7 @@ Ctrl-C only detaches.`
 
 // filingCommand returns a command that files a goal, and then hands it to next.
 func (s *session) filingCommand(name, short string, approve bool, next func(context.Context, subject) error) *cobra.Command {
-	request, spec := intake.GoalRequest{Approve: approve}, ""
+	request, spec, criteria := intake.GoalRequest{Approve: approve}, "", ""
 	command := &cobra.Command{
 		Use: name + " GOAL", Short: short,
 		Args: func(command *cobra.Command, args []string) error {
@@ -52,6 +52,14 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 			if request.Objective, err = withSpec(strings.Join(args, ""), spec); err != nil {
 				return err
 			}
+			if criteria != "" {
+				if request.Criteria, err = readCriteria(criteria); err != nil {
+					return err
+				}
+			}
+			if request.NoRepo && !command.Flags().Changed("repo") {
+				request.Repo = ""
+			}
 			goal, err := s.file(command.Context(), request)
 			if err != nil {
 				return err
@@ -59,7 +67,7 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 			return next(command.Context(), goal)
 		},
 	}
-	goalFlags(command.Flags(), &request, &spec)
+	goalFlags(command.Flags(), &request, &spec, &criteria)
 	return command
 }
 
@@ -68,13 +76,14 @@ func withSpec(text, path string) (string, error) {
 	if path == "" {
 		return text, nil
 	}
-	spec, err := readSpec(path)
+	spec, err := readText(path, "--spec")
 	return strings.TrimSpace(text + "\n\n" + spec), err
 }
 
-func readSpec(path string) (string, error) {
+// readText reads the file that a flag names.
+func readText(path, flag string) (string, error) {
 	unreadable := func(cause any) error {
-		return domain.Problemf(domain.CodeInvalid, "cannot read the spec %s: %v", path, cause).Then("Give --spec a text file in UTF-8, of up to 1 MiB.")
+		return domain.Problemf(domain.CodeInvalid, "cannot read %s: %v", path, cause).Then("Give %s a text file in UTF-8, of up to 1 MiB.", flag)
 	}
 	file := os.Stdin
 	if path != "-" {

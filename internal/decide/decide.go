@@ -118,13 +118,18 @@ func unheard(s *domain.RunState, agent *domain.Attempt) bool {
 
 // judge has a finished result checked, and acts on the verdict.
 func judge(s *domain.RunState, agent *domain.Attempt, now time.Time) []domain.Decision {
-	evaluation := s.EvaluationOf(agent.ID)
+	evaluation, waived := s.EvaluationOf(agent.ID), s.Run.Waived(now)
+	if evaluation != nil && !slices.Equal(s.Attempt(evaluation.AttemptID).Waived, waived) {
+		evaluation = nil // a waiver has come or gone since
+	}
 	switch {
-	case evaluation == nil && (s.Baseline() == nil || isLive(s.Latest(domain.KindCheck))):
+	case s.Baseline() == nil || isLive(s.Latest(domain.KindCheck)):
 		return nil
 	case evaluation == nil:
 		return one(dispatch(s, domain.Continue, fmt.Sprintf("attempt %d says it is done; only the checks can show that", agent.Number),
-			domain.Dispatch{Kind: domain.KindCheck, From: s.Run.Commits, Subject: agent.ID}))
+			domain.Dispatch{Kind: domain.KindCheck, From: s.Run.Commits, Subject: agent.ID, Waived: waived}))
+	case evaluation.Status == domain.Passed && len(waived) > 0:
+		return one(complete("every criterion that is not waived passed in a fresh sandbox", domain.Assessment{Confidence: domain.Moderate}))
 	case evaluation.Status == domain.Passed:
 		return one(complete("every criterion passed in a fresh sandbox", evaluation.Assessment))
 	case evaluation.Status == domain.Failed || sentBack(s, evaluation) != nil:
@@ -163,7 +168,9 @@ func deliver(s *domain.RunState) []domain.Decision {
 }
 
 func dispatch(s *domain.RunState, action domain.Action, reason string, d domain.Dispatch) domain.Decision {
-	d.TaskID = s.Tasks[0].ID
+	if d.TaskID = s.Tasks[0].ID; d.Kind != domain.KindBaseline && d.Kind != domain.KindDelivery {
+		d.Attached = s.Run.Attachments
+	}
 	return domain.Decision{Action: action, Reason: reason, Dispatch: &d}
 }
 

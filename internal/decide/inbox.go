@@ -156,23 +156,17 @@ func readAnswer(q domain.Question, text string) (domain.Answer, error) {
 // accept labels every criterion that the checks alone did not prove.
 func (t *Turn) accept(item *domain.InboxItem) {
 	run, by := &t.State.Run, item.Answer.By
-	digest := run.Commits.Digest()
+	digest := run.Digest()
 	flaky := slices.ContainsFunc(item.Evidence, func(d domain.Doubt) bool { return d.Kind == domain.DoubtFlaky })
 	for i := range run.Criteria {
 		c := &run.Criteria[i]
 		if c.Met() {
 			continue
 		}
-		evidence := domain.Evidence{
-			ID: t.NewID("e"), RunID: run.ID, CriterionID: c.ID, Kind: domain.EvidenceApproval, Digest: digest,
-			Claim: fmt.Sprintf("%s answered accept to: %s", by, item.Question.Question), ObservedAt: t.Now, Producer: by,
-			Provenance:      domain.Provenance{Method: "inbox item " + item.ID, StartedAt: item.CreatedAt, EndedAt: t.Now},
-			Reproducibility: domain.Subjective,
-		}
-		t.Evidence = append(t.Evidence, evidence)
-		c.Status, c.EvidenceIDs = domain.Passed, append(slices.Clone(c.EvidenceIDs), evidence.ID)
+		evidence := t.vouch(c.ID, by, fmt.Sprintf("%s answered accept to: %s", by, item.Question.Question), "inbox item "+item.ID, item.CreatedAt)
+		c.Status, c.EvidenceIDs = domain.Passed, append(slices.Clone(c.EvidenceIDs), evidence)
 		c.Approval = &domain.Approval{By: by, Reason: item.Question.Question, Digest: digest, At: t.Now}
-		if flaky && c.Evaluator.Type == domain.EvaluatorCommand {
+		if flaky && c.Evaluator.Observes() {
 			c.Status = domain.Waived
 		}
 	}

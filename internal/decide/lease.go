@@ -76,8 +76,8 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 	a := t.State.Attempt(attemptID)
 	a.Status, a.Halted = domain.Ended, false
 	run := &t.State.Run
-	if len(outcome.Commits) > 0 {
-		run.Commits = run.Commits.With(outcome.Commits)
+	before := run.Digest()
+	if run.Commits, run.Attachments = run.Commits.With(outcome.Commits), run.Attachments.With(outcome.Attachments); run.Digest() != before {
 		t.grade(nil)
 	}
 	for _, change := range outcome.Delivered {
@@ -102,13 +102,14 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 
 // record binds an evaluation to what its attempt was dispatched to judge.
 func (t *Turn) record(a *domain.Attempt, e domain.Evaluation) {
-	e.ID, e.RunID, e.AttemptID, e.Subject, e.Digest, e.CreatedAt = t.NewID("v"), a.RunID, a.ID, a.Subject, a.From.Digest(), t.Now
+	e.ID, e.RunID, e.AttemptID, e.Subject, e.Digest, e.CreatedAt = t.NewID("v"), a.RunID, a.ID, a.Subject, a.Digest(), t.Now
 	t.State.Evaluations = append(t.State.Evaluations, &e)
 	if a.Kind == domain.KindBaseline {
 		t.note(domain.EventEvaluation, a.ID, e, "on the base: %s", e.Status)
 		return
 	}
 	t.grade(e.Results)
+	t.markWaived(a)
 	t.note(domain.EventEvaluation, a.ID, e, "on the result %s: %s", domain.Short(e.Digest), e.Status)
 }
 

@@ -61,7 +61,10 @@ type Dispatch struct {
 	Kind   AttemptKind `json:"kind"`
 	TaskID string      `json:"taskId"`
 	// From is what it works on, checks or delivers.
-	From Commits `json:"from"`
+	From     Commits     `json:"from"`
+	Attached Attachments `json:"attached,omitempty"`
+	// Waived are the criteria that a check leaves out.
+	Waived []string `json:"waived,omitempty"`
 	// Subject is the agent attempt whose result a check judges.
 	Subject string `json:"subject,omitempty"`
 	// Feedback tells an agent what went wrong before. It is what a retry changes.
@@ -106,10 +109,11 @@ func (a *Attempt) Live() bool { return a.Status != Ended }
 type Result struct {
 	Summary string `json:"summary,omitempty"` // the agent's last words; never evidence
 	// Saved says that the fields below are final, and the sandbox's volume may go.
-	Saved      bool    `json:"saved,omitempty"`
-	Commits    Commits `json:"commits,omitempty"`    // of the repositories that changed; they are in the mirrors
-	Checkpoint string  `json:"checkpoint,omitempty"` // an artifact id
-	Aside      []Aside `json:"aside,omitempty"`
+	Saved       bool        `json:"saved,omitempty"`
+	Commits     Commits     `json:"commits,omitempty"`    // of the repositories that changed; they are in the mirrors
+	Checkpoint  string      `json:"checkpoint,omitempty"` // an artifact id
+	Attachments Attachments `json:"attachments,omitempty"`
+	Aside       []Aside     `json:"aside,omitempty"`
 }
 
 // Aside is a stash or another branch that an agent left. It is in the mirror, and is never delivered.

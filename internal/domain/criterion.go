@@ -1,6 +1,9 @@
 package domain
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Verdict is the state of a criterion, or of a whole evaluation.
 type Verdict string
@@ -19,17 +22,37 @@ type EvaluatorType string
 
 // The evaluators.
 const (
-	// EvaluatorCommand passes when a shell line exits with 0, having run at least
-	// one test if it is a test runner.
-	EvaluatorCommand EvaluatorType = "command"
-	// EvaluatorHuman passes when the operator accepts the result.
-	EvaluatorHuman EvaluatorType = "human"
+	EvaluatorCommand  EvaluatorType = "command"  // a shell line exits with 0, having run a test if it is a test runner
+	EvaluatorSARIF    EvaluatorType = "sarif"    // a static analyser's findings
+	EvaluatorSchema   EvaluatorType = "schema"   // a JSON document fits a JSON Schema
+	EvaluatorMetric   EvaluatorType = "metric"   // a JSON value meets a condition
+	EvaluatorPolicy   EvaluatorType = "policy"   // the diff meets a condition
+	EvaluatorArtifact EvaluatorType = "artifact" // a file exists
+	EvaluatorHTTP     EvaluatorType = "http"     // an address answers well
+	EvaluatorRubric   EvaluatorType = "rubric"   // an independent reviewer says so
+	EvaluatorHuman    EvaluatorType = "human"    // the operator accepts the result
 )
 
-// Evaluator says how a criterion is judged.
+// Evaluator says how a criterion is judged. Which fields it takes depends on its type.
 type Evaluator struct {
-	Type    EvaluatorType `json:"type"`
-	Command string        `json:"command,omitempty"`
+	Type       EvaluatorType `json:"type,omitempty" doc:"command, sarif, schema, metric, policy, artifact, http, rubric or human. Default: rubric if there is one, else command."`
+	Command    string        `json:"command,omitempty" short:"true" aka:"check run" doc:"The shell line to run: the check, what prints or writes the document, or what starts the app."`
+	File       string        `json:"file,omitempty" aka:"path" doc:"The document's path in the checkout, in place of the command's output."`
+	Artifact   string        `json:"artifact,omitempty" doc:"The name of the attachment that is the document."`
+	Schema     string        `json:"schema,omitempty" doc:"A JSON Schema, or its path in the base."`
+	URL        string        `json:"url,omitempty"`
+	Screenshot bool          `json:"screenshot,omitempty" doc:"Keep a picture of the page as evidence."`
+	Rubric     string        `json:"rubric,omitempty" doc:"What the reviewer is to look for."`
+}
+
+// Observes reports whether the control plane judges by itself, with no model and no person.
+func (e Evaluator) Observes() bool { return e.Type != EvaluatorRubric && e.Type != EvaluatorHuman }
+
+// Assertion is a criterion as an operator or a planner states it.
+type Assertion struct {
+	Statement string `json:"statement,omitempty" aka:"name description" doc:"What holds when it passes, in words."`
+	Evaluator
+	Pass string `json:"pass,omitempty" aka:"passCondition condition" doc:"A CEL expression that must be true."`
 }
 
 // Criterion is one executable assertion of a definition of done.
@@ -38,19 +61,29 @@ type Criterion struct {
 	Statement        string         `json:"statement"`
 	Evaluator        Evaluator      `json:"evaluator"`
 	Inputs           []ArtifactKind `json:"inputs,omitempty"`
-	PassCondition    string         `json:"passCondition,omitempty"`
+	PassCondition    string         `json:"passCondition,omitempty"` // in CEL
 	RequiredEvidence []EvidenceKind `json:"requiredEvidence,omitempty"`
 	Weight           float64        `json:"weight,omitempty"`
 
 	Status      Verdict  `json:"status"`
 	Summary     string   `json:"summary,omitempty"`
 	EvidenceIDs []string `json:"evidenceIds,omitempty"`
-	// Approval is set when Status rests on the operator's word: an acceptance or a waiver.
+	// Approval is set when Status rests on the operator's acceptance of this result.
 	Approval *Approval `json:"approval,omitempty"`
+	// Waiver is the latest one, whether or not it still holds.
+	Waiver *Waiver `json:"waiver,omitempty"`
 }
 
 // Met reports whether the criterion no longer stands in the way of completion.
 func (c Criterion) Met() bool { return c.Status == Passed || c.Status == Waived }
+
+// Label names the criterion in a sentence.
+func (c Criterion) Label() string {
+	if c.Evaluator.Type == EvaluatorCommand {
+		return "`" + c.Evaluator.Command + "`"
+	}
+	return `"` + Headline(c.Statement, 100) + `"`
+}
 
 // Approval records the operator's judgement of one result. It lapses when the result changes.
 type Approval struct {
@@ -58,4 +91,36 @@ type Approval struct {
 	Reason string    `json:"reason"`
 	Digest string    `json:"digest"`
 	At     time.Time `json:"at"`
+}
+
+// WaiverScope says which results a waiver covers.
+type WaiverScope string
+
+// The scopes.
+const (
+	ThisResult WaiverScope = "result"
+	WholeGoal  WaiverScope = "goal"
+)
+
+// Waiver lets a goal complete without a criterion.
+type Waiver struct {
+	Approval
+	Scope     WaiverScope `json:"scope"`
+	ExpiresAt time.Time   `json:"expiresAt"`
+}
+
+// Waived lists the criteria whose waivers hold for the run's latest work.
+func (r *Run) Waived(now time.Time) []string {
+	var ids []string
+	for _, c := range r.Criteria {
+		if w := c.Waiver; w != nil && now.Before(w.ExpiresAt) && (w.Scope == WholeGoal || w.Digest == r.Digest()) {
+			ids = append(ids, c.ID)
+		}
+	}
+	return ids
+}
+
+// Unwaived returns the criteria that are not among waived.
+func (m *Mandate) Unwaived(waived []string) []Criterion {
+	return slices.DeleteFunc(slices.Clone(m.Criteria), func(c Criterion) bool { return slices.Contains(waived, c.ID) })
 }

@@ -50,6 +50,10 @@ type EvidenceKind string
 // The kinds of evidence.
 const (
 	EvidenceTestResult EvidenceKind = "test-result"
+	EvidenceInspection EvidenceKind = "inspection"
+	EvidenceMetric     EvidenceKind = "metric"
+	EvidencePolicy     EvidenceKind = "policy-result"
+	EvidenceReview     EvidenceKind = "attestation" // a model's judgement
 	EvidenceApproval   EvidenceKind = "approval"
 )
 
@@ -59,6 +63,7 @@ type Reproducibility string
 // The degrees of reproducibility.
 const (
 	Reproducible Reproducibility = "reproducible"
+	Snapshot     Reproducibility = "snapshot" // of something outside, which may have changed since
 	Subjective   Reproducibility = "subjective"
 )
 
@@ -78,7 +83,7 @@ type Evidence struct {
 	CriterionID string       `json:"criterionId,omitempty"`
 	Claim       string       `json:"claim"`
 	Kind        EvidenceKind `json:"kind"`
-	// Digest names the result that the claim is about. See Commits.Digest.
+	// Digest names the result that the claim is about. See Run.Digest.
 	Digest          string          `json:"digest"`
 	ArtifactIDs     []string        `json:"artifactIds,omitempty"`
 	ObservedAt      time.Time       `json:"observedAt"`
@@ -90,7 +95,7 @@ type Evidence struct {
 
 // ValidityIn derives e's validity from the run, so that it can never be out of date.
 func (e Evidence) ValidityIn(run Run) Validity {
-	if e.Digest == run.Commits.Digest() || e.Digest == run.Workspace.Bases().Digest() {
+	if e.Digest == run.Digest() || e.Digest == run.Workspace.Bases().Digest() {
 		return Valid
 	}
 	return Stale

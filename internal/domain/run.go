@@ -15,7 +15,8 @@ type Run struct {
 	// Ending is set when the run is to end; Status follows once it has wound down.
 	Ending *Ending `json:"ending,omitempty"`
 	// Commits are the latest work. Each is the base until an agent changes something.
-	Commits Commits `json:"commits"`
+	Commits     Commits     `json:"commits"`
+	Attachments Attachments `json:"attachments,omitempty"`
 	// Delivered says what was last put on a branch, by the repository's name.
 	Delivered map[string]RepoChange `json:"delivered,omitempty"`
 	// ResumedAfter is how many attempts there were at the last resume. Failures

@@ -14,6 +14,7 @@ type Standing struct {
 	Commit   string       `json:"commit"`
 	Branch   string       `json:"branch"`
 	Changes  []RepoChange `json:"changes,omitempty"`
+	Attached Attachments  `json:"attached,omitempty"`
 	Attempts int          `json:"attempts"` // by an agent
 }
 
@@ -28,7 +29,7 @@ type RepoChange struct {
 func (s *RunState) Standing() Standing {
 	run := s.Run
 	standing := Standing{RunID: run.ID, Agent: s.Tasks[0].Agent, Mandate: run.Mandate, Status: run.Status, Ending: run.Ending, Attempts: s.AgentAttempts()}
-	standing.Criteria = slices.Clone(run.Criteria)
+	standing.Criteria, standing.Attached = slices.Clone(run.Criteria), run.Attachments
 	if run.Status == Stopped {
 		standing.StopReason = run.Ending.StopReason
 	}

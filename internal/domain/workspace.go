@@ -106,3 +106,10 @@ type Service struct {
 	Run   string `json:"run"`
 	Ready string `json:"ready,omitempty"` // repeated until it exits with 0
 }
+
+// FileChange is one path that differs between two commits. A binary file has no lines.
+type FileChange struct {
+	Path           string
+	Status         string // added, modified or deleted
+	Added, Removed int
+}

@@ -7,6 +7,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"agentos/internal/attempt"
 	"agentos/internal/blob"
@@ -31,9 +32,10 @@ type examination struct {
 	run    *domain.Run
 	permit *attempt.Permit
 	// The checks run in one repository, at baseCommit and at commit. Any others are as the attempt has them.
+	// A goal may have none.
 	repo, baseCommit, commit string
 	mirror                   repo.Mirror
-	criteria                 []domain.Criterion // those with a command
+	criteria                 []domain.Criterion // those that it observes
 	report                   []pass
 
 	artifacts []domain.Artifact
@@ -53,16 +55,12 @@ func (c *Checks) Run(ctx context.Context, job attempt.Job) domain.Outcome {
 		return domain.Outcome{End: attempt.EndOf(ctx, job, err)}
 	}
 	run := &job.State.Run
-	main := run.Workspace.Checkouts[0]
-	x := &examination{
-		Checks: c, job: job, run: run, permit: permit,
-		repo: main.Repo.Name, baseCommit: main.Base, commit: job.Attempt.From[main.Repo.Name], mirror: c.Workspaces.Mirrors.Get(main.Repo.ID),
+	x := &examination{Checks: c, job: job, run: run, permit: permit}
+	if len(run.Workspace.Checkouts) > 0 && run.Workspace.Checkouts[0].Write {
+		main := run.Workspace.Checkouts[0]
+		x.repo, x.baseCommit, x.commit, x.mirror = main.Repo.Name, main.Base, job.Attempt.From[main.Repo.Name], c.Workspaces.Mirrors.Get(main.Repo.ID)
 	}
-	for _, criterion := range run.Criteria {
-		if criterion.Evaluator.Type == domain.EvaluatorCommand {
-			x.criteria = append(x.criteria, criterion)
-		}
-	}
+	x.criteria = slices.DeleteFunc(run.Unwaived(job.Attempt.Waived), func(c domain.Criterion) bool { return !c.Evaluator.Observes() })
 	examine := x.result
 	if job.Attempt.Kind == domain.KindBaseline {
 		examine = x.base
@@ -117,7 +115,11 @@ func (x *examination) baseline(ctx context.Context) (series, error) {
 	}
 	defer content.Close()
 	var base series
-	return base, json.NewDecoder(content).Decode(&base)
+	err = json.NewDecoder(content).Decode(&base)
+	for i := range base {
+		base[i].Checks = slices.DeleteFunc(base[i].Checks, func(o observation) bool { return slices.Contains(x.job.Attempt.Waived, o.ID) })
+	}
+	return base, err
 }
 
 func (x *examination) keepReport() (string, error) {

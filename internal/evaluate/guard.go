@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,6 +40,9 @@ func (f *files) Read(path string) ([]byte, bool) {
 
 func (x *examination) change(ctx context.Context) (*change, error) {
 	c := &change{base: &files{ctx: ctx}, result: &files{ctx: ctx}}
+	if x.repo == "" {
+		return c, nil
+	}
 	var err error
 	if c.base.Tree, err = x.mirror.Tree(ctx, x.baseCommit); err != nil {
 		return nil, err
@@ -50,10 +54,19 @@ func (x *examination) change(ctx context.Context) (*change, error) {
 		return nil, err
 	}
 	var checks []string
+	protected := x.run.Authority.Protected
 	for _, criterion := range x.criteria {
-		checks = append(checks, criterion.Evaluator.Command)
+		// These commands judge the work. Those of the other evaluators run it.
+		switch e := criterion.Evaluator; e.Type {
+		case domain.EvaluatorSARIF:
+			protected = slices.Concat(protected, protect.AnalyserSettings)
+			fallthrough
+		case domain.EvaluatorCommand, domain.EvaluatorMetric:
+			checks = append(checks, e.Command)
+		default:
+		}
 	}
-	c.rules, err = protect.NewRules(checks, x.run.Authority.Protected, x.run.Authority.AllowedTestChanges, c.base)
+	c.rules, err = protect.NewRules(checks, protected, x.run.Authority.AllowedTestChanges, c.base)
 	return c, err
 }
 
@@ -76,7 +89,7 @@ func compose(ctx context.Context, onto, other *files, edits []protect.Edit) (str
 
 // guard doubts a result that passes only with its own changes to protected paths, or with fewer tests.
 func (x *examination) guard(ctx context.Context, f *finding, c *change) error {
-	if len(x.criteria) == 0 {
+	if len(x.criteria) == 0 || len(c.paths) == 0 {
 		return nil
 	}
 	guarded, edits := f.delivered[0], c.rules.Guard(c.paths, c.base, c.result)
@@ -98,10 +111,10 @@ func (x *examination) guard(ctx context.Context, f *finding, c *change) error {
 		seen := guarded.Checks[i]
 		if seen.broke() && len(edits) > 0 {
 			f.doubted[i] = "but only with its own changes to the tests"
-			details = append(details, fmt.Sprintf("With the base's tests, `%s` %s\n%s", criterion.Evaluator.Command, seen.summary(), domain.Clip(seen.Excerpt, 2<<10)))
+			details = append(details, fmt.Sprintf("With the base's tests, %s %s\n%s", criterion.Label(), seen.summary(), domain.Clip(seen.Excerpt, 2<<10)))
 		} else if names := f.base.vanished(i, seen); len(names) > 0 && !expected && seen.Trouble == "" {
 			f.doubted[i] = "but tests that ran on the base are missing or skipped"
-			details = append(details, fmt.Sprintf("`%s` no longer runs:\n%s", criterion.Evaluator.Command, domain.Clip(strings.Join(names, "\n"), 2<<10)))
+			details = append(details, fmt.Sprintf("%s no longer runs:\n%s", criterion.Label(), domain.Clip(strings.Join(names, "\n"), 2<<10)))
 		} else if names := f.base.vanished(i, f.delivered[0].Checks[i]); len(names) > 0 && !expected {
 			x.job.Log.Warn("the result drops, renames or skips tests that it also passes as the base has them: %s", domain.Headline(strings.Join(names, ", "), 300))
 		}
@@ -125,18 +138,25 @@ func (x *examination) guard(ctx context.Context, f *finding, c *change) error {
 // result only if it brings tests that the base's code fails.
 func (x *examination) requireNewTests(ctx context.Context, f *finding, c *change) error {
 	summary := "Nothing failed on the base, and the result adds no test."
-	if edits := c.rules.NewTests(c.paths, c.base, c.result); len(edits) > 0 {
+	if edits := c.newTests(); len(edits) > 0 && len(x.criteria) > 0 {
 		if proven, err := x.newTestsFail(ctx, c, edits); proven || err != nil {
 			return err
 		}
 		summary = "The result's new tests do not fail on the base, and nothing else does."
 	}
 	doubt := domain.Doubt{Kind: domain.DoubtWeak, Summary: summary}
-	diff, err := x.attachDiff(ctx, &doubt, c.base.Commit, "result.patch")
+	diff, err := x.attachDiff(ctx, &doubt, x.baseCommit, "result.patch")
 	doubt.Detail = diff
 	x.doubtAll(f, "but nothing in it failed before the change")
 	f.doubt(doubt, diff)
 	return err
+}
+
+func (c *change) newTests() []protect.Edit {
+	if len(c.paths) == 0 {
+		return nil
+	}
+	return c.rules.NewTests(c.paths, c.base, c.result)
 }
 
 // newTestsFail reports whether the base fails under the result's tests, and not merely without a dependency that the result dropped.
@@ -163,6 +183,9 @@ func (x *examination) newTestsFail(ctx context.Context, c *change, edits []prote
 
 // attachDiff keeps the diff from a commit to the result as the doubt's artifact, and returns it cut to a readable size.
 func (x *examination) attachDiff(ctx context.Context, doubt *domain.Doubt, from, name string) (string, error) {
+	if x.commit == from {
+		return x.attachments(), nil
+	}
 	diff := x.job.Log.Capture(logKept)
 	if err := x.mirror.Diff(ctx, from, x.commit, "", diff); err != nil {
 		return "", err
@@ -171,4 +194,13 @@ func (x *examination) attachDiff(ctx context.Context, doubt *domain.Doubt, from,
 	var err error
 	doubt.ArtifactID, err = x.keep(whole, domain.ArtifactPatch, name, "text/x-diff", x.provenance("git diff "+from, x.commit))
 	return domain.Clip(string(whole), detailLength), err
+}
+
+// attachments tells the operator where to read a result that is not a change of code.
+func (x *examination) attachments() string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(x.job.Attempt.Attached)) {
+		lines = append(lines, fmt.Sprintf("%s: agentos artifact %s", name, x.job.Attempt.Attached[name].ArtifactID))
+	}
+	return strings.Join(lines, "\n")
 }

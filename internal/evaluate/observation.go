@@ -3,6 +3,7 @@ package evaluate
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"agentos/internal/domain"
@@ -13,6 +14,11 @@ const repeatBelow = 5 * time.Minute
 
 // observation is one run of one check.
 type observation struct {
+	ID string `json:"criterionId"`
+	// Finding and Met are the verdict of any evaluator but a plain command.
+	Finding string `json:"finding,omitempty"`
+	Met     bool   `json:"met,omitempty"`
+
 	ExitCode int               `json:"exitCode"`
 	Tests    domain.TestReport `json:"tests"`
 	// Piped says that the exit status may be that of tee or tail, and not the runner's.
@@ -23,9 +29,14 @@ type observation struct {
 	Excerpt string          `json:"excerpt,omitempty"`
 	Took    domain.Duration `json:"took"`
 	Log     string          `json:"log,omitempty"` // an artifact id
+
+	document, picture []byte // until they are kept as artifacts
 }
 
 func (o observation) passed() bool {
+	if o.Finding != "" {
+		return o.Trouble == "" && o.Met
+	}
 	return o.Trouble == "" && o.ExitCode == 0 && !o.Tests.Empty() && !o.testsFailed()
 }
 
@@ -40,6 +51,10 @@ func (o observation) summary() string {
 	switch tests := o.Tests; {
 	case o.Trouble != "":
 		return "failed: " + o.Trouble
+	case o.Finding != "" && o.Met:
+		return "passed: " + o.Finding
+	case o.Finding != "":
+		return "failed: " + o.Finding
 	case tests.Empty():
 		return "failed: it ran no tests"
 	case tests.Ran() == 1 && len(tests.Tests) == 0 && o.ExitCode != 0: // a build that broke counts as one test
@@ -63,6 +78,9 @@ type pass struct {
 	Commit string        `json:"commit"`
 	Checks []observation `json:"checks"`
 }
+
+// before reports a pass on the base's code.
+func (p pass) before() bool { return strings.HasPrefix(p.Tree, onBase) }
 
 func (p pass) worthRepeating() bool {
 	var took time.Duration

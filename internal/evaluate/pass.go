@@ -1,20 +1,16 @@
 package evaluate
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"agentos/internal/attempt"
 	"agentos/internal/domain"
-	"agentos/internal/link"
-	"agentos/internal/protect"
+	"agentos/internal/grade"
 	"agentos/internal/store"
 	"agentos/internal/testreport"
 	"agentos/internal/workspace"
@@ -28,10 +24,6 @@ const (
 	onNewTests    = "the base, with the result's tests"
 	logKept       = 8 << 20
 	excerptLength = 6 << 10
-	// Reports are read up to these bounds, which leave room for a large multi-module build.
-	maxReports    = 2000
-	maxReportSize = 32 << 20
-	maxTestFile   = 1 << 20
 )
 
 // pass runs every check once, in order, in one fresh sandbox.
@@ -46,13 +38,15 @@ func (x *examination) pass(ctx context.Context, commit, tree string) (p pass, er
 	}()
 	x.job.Log.Phase("checking %s", tree)
 	request := x.job.Request(x.permit.Access)
-	request.Commits = request.Commits.With(domain.Commits{x.repo: commit})
+	if x.repo != "" {
+		request.Commits = request.Commits.With(domain.Commits{x.repo: commit})
+	}
 	sandbox, err := x.Workspaces.Open(ctx, request)
 	var failure *workspace.Failure
 	if errors.As(err, &failure) && tree != onBase && ctx.Err() == nil {
 		// It works on the base, so this is the agent's to mend.
-		for range x.criteria {
-			p.Checks = append(p.Checks, observation{Trouble: failure.Cause, Excerpt: failure.Output, NotRun: true})
+		for _, criterion := range x.criteria {
+			p.Checks = append(p.Checks, observation{ID: criterion.ID, Trouble: failure.Cause, Excerpt: failure.Output, NotRun: true})
 		}
 		return p, nil
 	}
@@ -60,6 +54,11 @@ func (x *examination) pass(ctx context.Context, commit, tree string) (p pass, er
 		return p, err
 	}
 	defer sandbox.Close()
+	if !p.before() {
+		if err := attempt.PutAttachments(ctx, x.Store, sandbox, x.job.Attempt.Attached); err != nil {
+			return p, err
+		}
+	}
 	for _, criterion := range x.criteria {
 		seen, err := x.check(ctx, sandbox, criterion, p)
 		if err != nil {
@@ -70,63 +69,80 @@ func (x *examination) pass(ctx context.Context, commit, tree string) (p pass, er
 	return p, nil
 }
 
-var (
-	errCheckTimeout = errors.New("the check took too long")
-	pipe            = regexp.MustCompile(`\|&?\s*[a-z]`)
-)
+var errCheckTimeout = errors.New("the check took too long")
 
 // check runs one check and records it as evidence.
 func (x *examination) check(ctx context.Context, sandbox *workspace.Sandbox, criterion domain.Criterion, p pass) (observation, error) {
-	line, log := criterion.Evaluator.Command, x.job.Log
-	progress := domain.CheckProgress{CriterionID: criterion.ID, Tree: p.Tree, Status: domain.Pending, Before: strings.HasPrefix(p.Tree, onBase)}
-	log.Note(domain.EventCheck, fmt.Sprintf("`%s` on %s", line, p.Tree), progress)
-	provenance := x.provenance(line, p.Commit)
+	e, log := criterion.Evaluator, x.job.Log
+	progress := domain.CheckProgress{CriterionID: criterion.ID, Tree: p.Tree, Status: domain.Pending, Before: p.before()}
+	log.Note(domain.EventCheck, fmt.Sprintf("%s on %s", criterion.Label(), p.Tree), progress)
+	provenance := x.provenance(method(criterion), p.Commit)
 	provenance.Layers, provenance.StartedAt = sandbox.Layers, log.Now()
 
-	seen, output, err := x.observe(ctx, sandbox, criterion)
+	seen, output, err := x.observe(ctx, sandbox, criterion, p)
 	if err != nil {
 		return seen, err
 	}
 	provenance.EndedAt = log.Now()
 	seen.Took = domain.Duration(provenance.EndedAt.Sub(provenance.StartedAt).Round(time.Millisecond))
-	if seen.Log, err = x.keep(output, domain.ArtifactLog, criterion.ID+".log", "text/plain", provenance); err != nil {
-		return seen, err
+	evidence := domain.Evidence{
+		ID: store.NewID("e"), RunID: x.run.ID, CriterionID: criterion.ID, Kind: grade.EvidenceKind(e), Digest: x.job.Attempt.Digest(),
+		Claim:      fmt.Sprintf("%s on %s %s", criterion.Label(), p.Tree, seen.summary()),
+		ObservedAt: provenance.EndedAt, Producer: x.job.Attempt.ID, Provenance: provenance, Reproducibility: domain.Reproducible,
 	}
-	claim := fmt.Sprintf("`%s` on %s %s", line, p.Tree, seen.summary())
-	x.evidence = append(x.evidence, domain.Evidence{
-		ID: store.NewID("e"), RunID: x.run.ID, CriterionID: criterion.ID, Claim: claim, Kind: domain.EvidenceTestResult,
-		Digest: x.job.Attempt.From.Digest(), ArtifactIDs: []string{seen.Log}, ObservedAt: provenance.EndedAt, Producer: x.job.Attempt.ID,
-		Provenance: provenance, Reproducibility: domain.Reproducible,
-	})
+	if e.URL != "" && e.Command == "" {
+		evidence.Reproducibility = domain.Snapshot
+	}
+	for _, kept := range []struct {
+		content        []byte
+		kind           domain.ArtifactKind
+		name, mimeType string
+	}{
+		{output, domain.ArtifactLog, ".log", "text/plain"},
+		{seen.document, domain.ArtifactReport, ".txt", "text/plain"},
+		{seen.picture, domain.ArtifactReport, ".png", "image/png"},
+	} {
+		if kept.content == nil && kept.kind != domain.ArtifactLog {
+			continue
+		}
+		id, err := x.keep(kept.content, kept.kind, criterion.ID+kept.name, kept.mimeType, provenance)
+		if err != nil {
+			return seen, err
+		}
+		evidence.ArtifactIDs = append(evidence.ArtifactIDs, id)
+	}
+	seen.Log, seen.document, seen.picture = evidence.ArtifactIDs[0], nil, nil
+	x.evidence = append(x.evidence, evidence)
 	progress.Status = series{{Checks: []observation{seen}}}.verdict(0)
-	log.Note(domain.EventCheck, claim, progress)
+	log.Note(domain.EventCheck, evidence.Claim, progress)
 	return seen, nil
 }
 
+// method says how a criterion is observed.
+func method(c domain.Criterion) string {
+	e := c.Evaluator
+	if e.Type == domain.EvaluatorCommand {
+		return e.Command
+	}
+	parts := []string{string(e.Type), e.Command, e.File, e.Artifact, e.URL, c.PassCondition}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " | ")
+}
+
 // observe fails only when ctx ends. What goes wrong in the sandbox is the check's failure.
-func (x *examination) observe(ctx context.Context, sandbox *workspace.Sandbox, criterion domain.Criterion) (seen observation, output []byte, _ error) {
-	reports := "/tmp/.agentos-reports-" + criterion.ID
-	started := path.Join(reports, "started")
-	parser, kept := testreport.NewParser(), x.job.Log.Capture(logKept)
-	limit := x.run.Budget.CheckTime
+func (x *examination) observe(ctx context.Context, sandbox *workspace.Sandbox, c domain.Criterion, p pass) (seen observation, output []byte, err error) {
+	kept, limit := x.job.Log.Capture(logKept), x.run.Budget.CheckTime
 	bounded, cancel := context.WithTimeoutCause(ctx, limit.Std(), errCheckTimeout)
 	defer cancel()
-
-	parser.ReadFile = func(file string) ([]byte, bool) {
-		if !path.IsAbs(file) {
-			file = path.Join(sandbox.Dir, file)
-		}
-		var content bytes.Buffer
-		err := sandbox.ReadFile(bounded, file, maxTestFile, &content)
-		return content.Bytes(), err == nil
-	}
-	err := sandbox.WriteFile(bounded, started, 0o644, strings.NewReader(""))
-	if err == nil {
-		line := testreport.Instrument(protect.Unmask(criterion.Evaluator.Command), reports)
-		seen.ExitCode, err = sandbox.Shell(bounded, sandbox.Dir, line, io.MultiWriter(parser, kept))
-	}
-	if err == nil {
-		err = readReports(bounded, sandbox, parser, started, reports, sandbox.Dir)
+	var finding grade.Finding
+	switch c.Evaluator.Type {
+	case domain.EvaluatorCommand:
+		err = command(bounded, sandbox, c, &seen, kept)
+	case domain.EvaluatorHTTP:
+		finding, err = x.probe(bounded, sandbox, c, &seen, kept)
+	case domain.EvaluatorPolicy:
+		finding, err = x.policy(bounded, c, p)
+	default:
+		finding, err = x.inspect(bounded, sandbox, c, &seen, kept)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -138,29 +154,21 @@ func (x *examination) observe(ctx context.Context, sandbox *workspace.Sandbox, c
 	case err != nil:
 		seen.Trouble = "its sandbox broke down: " + domain.Headline(err.Error(), 200)
 	}
-	output, seen.Tests, seen.Piped = kept.Bytes(), parser.Report(), pipe.MatchString(criterion.Evaluator.Command)
+	seen.ID, seen.Finding, seen.Met, output = c.ID, x.job.Log.Redactor.String(finding.Summary), finding.Met, kept.Bytes()
 	if !seen.passed() {
-		seen.Excerpt = testreport.Excerpt(output, excerptLength)
+		seen.Excerpt = strings.TrimSpace(x.job.Log.Redactor.String(finding.Detail) + "\n" + testreport.Excerpt(output, excerptLength))
 	}
 	return seen, output, nil
 }
 
-// readReports gives the parser the JUnit files that the check wrote.
-func readReports(ctx context.Context, sandbox *workspace.Sandbox, parser *testreport.Parser, since string, dirs ...string) error {
-	files, err := sandbox.Find(ctx, "*.xml", since, dirs...)
-	if err != nil {
-		return err
+// policy judges the diff that would be delivered, whichever of its variants the pass is on. The base has none.
+func (x *examination) policy(ctx context.Context, c domain.Criterion, p pass) (grade.Finding, error) {
+	if p.before() {
+		return grade.Finding{Met: true, Summary: "there is no change to judge"}, nil
 	}
-	slices.Sort(files)
-	for _, file := range files[:min(len(files), maxReports)] {
-		var document bytes.Buffer
-		err := sandbox.ReadFile(ctx, file, maxReportSize, &document)
-		if errors.Is(err, link.ErrLost) {
-			return err
-		}
-		if err == nil {
-			_ = parser.AddJUnit(document.Bytes()) // other XML is refused, and changes nothing
-		}
+	if x.repo == "" {
+		return grade.Policy(c, nil), nil
 	}
-	return nil
+	changes, err := x.mirror.Stat(ctx, x.baseCommit, x.commit)
+	return grade.Policy(c, changes), err
 }

@@ -34,8 +34,8 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 	if err != nil {
 		return domain.Evaluation{}, err
 	}
-	unchanged := len(change.paths) == 0
-	if f.delivered = f.base; !unchanged {
+	unchanged := len(change.paths) == 0 && !x.restsOnAttachments()
+	if f.delivered = f.base; !unchanged || x.has(domain.EvaluatorPolicy) || x.has(domain.EvaluatorHTTP) {
 		if f.delivered, err = x.deliveredSeries(ctx, f.base); err != nil {
 			return domain.Evaluation{}, err
 		}
@@ -51,14 +51,14 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 	} else if err := x.guard(ctx, f, change); err != nil {
 		return domain.Evaluation{}, err
 	}
-	if len(x.criteria) < len(x.run.Criteria) && !unchanged {
+	if x.has(domain.EvaluatorHuman) && !unchanged {
 		doubt := domain.Doubt{Kind: domain.DoubtApproval, Summary: "The goal asks for your approval."}
 		diff, err := x.attachDiff(ctx, &doubt, x.baseCommit, "result.patch")
 		if err != nil {
 			return domain.Evaluation{}, err
 		}
 		doubt.Detail = strings.TrimSpace(x.lastWords() + "\n\n" + diff)
-		f.doubt(doubt, x.commit)
+		f.doubt(doubt, x.job.Attempt.Digest())
 	}
 	if len(f.doubts) == 0 && !x.failedOnBase(f, change) {
 		if err := x.requireNewTests(ctx, f, change); err != nil {
@@ -68,9 +68,19 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 	return x.conclude(f), nil
 }
 
+// restsOnAttachments reports whether there are attachments, and they are what the goal asks for.
+func (x *examination) restsOnAttachments() bool {
+	return len(x.job.Attempt.Attached) > 0 && (x.repo == "" || slices.ContainsFunc(x.criteria, func(c domain.Criterion) bool { return c.Evaluator.Artifact != "" }))
+}
+
+// has reports whether a criterion of a type is in force.
+func (x *examination) has(kind domain.EvaluatorType) bool {
+	return slices.ContainsFunc(x.run.Unwaived(x.job.Attempt.Waived), func(c domain.Criterion) bool { return c.Evaluator.Type == kind })
+}
+
 // failedOnBase does not count a failure that may be only for want of a test that the agent was to write.
 func (x *examination) failedOnBase(f *finding, c *change) bool {
-	return x.anyCheck(func(i int) bool { return f.base.worst(i).broke() }) && !c.rules.AwaitedTests(c.paths, c.base, c.result)
+	return x.anyCheck(func(i int) bool { return f.base.worst(i).broke() }) && (len(c.paths) == 0 || !c.rules.AwaitedTests(c.paths, c.base, c.result))
 }
 
 // deliveredSeries runs the checks on the result, and again if a repeat could change the verdict.
@@ -105,7 +115,7 @@ func (x *examination) doubtFlaky(f *finding) {
 			continue
 		}
 		f.doubted[i] = "but it is flaky " + where
-		details = append(details, strings.TrimSpace(fmt.Sprintf("`%s` both passed and failed %s.\n%s", criterion.Evaluator.Command, where, excerpt)))
+		details = append(details, strings.TrimSpace(fmt.Sprintf("%s both passed and failed %s.\n%s", criterion.Label(), where, excerpt)))
 	}
 	if len(details) > 0 {
 		f.doubt(domain.Doubt{Kind: domain.DoubtFlaky, Summary: "A check is flaky, so its pass may be luck.", Detail: strings.Join(details, "\n\n")}, x.commit)
@@ -115,7 +125,7 @@ func (x *examination) doubtFlaky(f *finding) {
 // failedBefore keeps an agent from getting a pass by handing in the same commit until it is lucky.
 func (x *examination) failedBefore(criterion domain.Criterion) bool {
 	return slices.ContainsFunc(x.job.State.Evaluations, func(e *domain.Evaluation) bool {
-		return e.Digest == x.job.Attempt.From.Digest() && slices.ContainsFunc(e.Results, func(r domain.CriterionResult) bool {
+		return e.Digest == x.job.Attempt.Digest() && slices.ContainsFunc(e.Results, func(r domain.CriterionResult) bool {
 			return r.CriterionID == criterion.ID && r.Status == domain.Failed
 		})
 	})
@@ -154,8 +164,8 @@ func (x *examination) rejection(f *finding, unchanged bool) domain.Evaluation {
 			continue
 		}
 		seen := f.delivered.worst(i)
-		failure = append(failure, strings.TrimSpace(fmt.Sprintf("`%s` %s\n\n%s", criterion.Evaluator.Command, seen.summary(), seen.Excerpt)))
-		signature = append(signature, criterion.ID, seen.Trouble, testreport.Signature(seen.Tests, seen.Excerpt))
+		failure = append(failure, strings.TrimSpace(fmt.Sprintf("%s %s\n\n%s", criterion.Label(), seen.summary(), seen.Excerpt)))
+		signature = append(signature, criterion.ID, seen.Trouble, seen.Finding, testreport.Signature(seen.Tests, seen.Excerpt))
 		if seen.NotRun {
 			break // the rest did not run for the same reason
 		}

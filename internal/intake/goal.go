@@ -3,7 +3,6 @@ package intake
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -29,7 +28,6 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	m = domain.Mandate{
 		Title: cmp.Or(domain.Headline(strings.TrimLeft(cmp.Or(r.Title, r.Objective), "# \t\r\n"), 72), "Goal"), Objective: r.Objective, Context: r.Context,
 		Constraints: r.Constraints, NonGoals: r.NonGoals, Priority: r.Priority, Deadline: r.Deadline,
-		Criteria:  criteria(r.Checks),
 		Risk:      domain.Risk{Class: domain.Low, Reasons: []string{"its result is only a new branch"}},
 		Budget:    DefaultBudget.With(subject.Profile.Budget).With(limits),
 		Route:     in.RouteOf(subject.Profile),
@@ -40,20 +38,28 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	}
 	m.Route.Model, m.Route.Target = cmp.Or(r.Model, m.Route.Model), cmp.Or(r.Target, m.Route.Target)
 
-	main, err := in.checkout(ctx, project, r.repoConfig(catalog), r.Ref)
+	own := ""
+	if !r.NoRepo {
+		main, err := in.checkout(ctx, project, r.repoConfig(catalog), r.Ref)
+		if err != nil {
+			return m, err
+		}
+		main.Write, own = true, main.Repo.Name
+		m.Workspace.Checkouts = []domain.Checkout{main}
+	}
+	// The builder's own repositories are there to read. Only the goal's is checked, so only that may change.
+	others, err := in.checkoutsOf(ctx, subject, own)
 	if err != nil {
 		return m, err
 	}
-	main.Write = true
-	// The builder's own repositories are there to read. Only the goal's is checked, so only that may change.
-	others, err := in.checkoutsOf(ctx, subject, main.Repo.Name)
-	for i := range others {
-		others[i].Write = false
+	for _, other := range others {
+		other.Write = false
+		m.Workspace.Checkouts = append(m.Workspace.Checkouts, other)
 	}
-	m.Workspace.Checkouts = append([]domain.Checkout{main}, others...)
-	if err == nil {
-		err = in.complete(ctx, &m, subject, r.Local)
+	if err := in.criteria(ctx, subject, r.Done); err != nil {
+		return m, err
 	}
+	err = in.complete(ctx, &m, subject, r.Local)
 	return m, err
 }
 
@@ -79,22 +85,4 @@ func over[V any](under, top map[string]V) map[string]V {
 	maps.Copy(merged, under)
 	maps.Copy(merged, top)
 	return merged
-}
-
-func criteria(checks []string) []domain.Criterion {
-	if len(checks) == 0 {
-		return []domain.Criterion{{
-			Statement: "The operator accepts the result", Evaluator: domain.Evaluator{Type: domain.EvaluatorHuman},
-			Inputs: []domain.ArtifactKind{domain.ArtifactCommit}, RequiredEvidence: []domain.EvidenceKind{domain.EvidenceApproval},
-		}}
-	}
-	all := make([]domain.Criterion, len(checks))
-	for i, check := range checks {
-		all[i] = domain.Criterion{
-			Statement: fmt.Sprintf("`%s` passes", check), Evaluator: domain.Evaluator{Type: domain.EvaluatorCommand, Command: check},
-			PassCondition: "exit status 0, and a test runner has run at least one test",
-			Inputs:        []domain.ArtifactKind{domain.ArtifactCommit}, RequiredEvidence: []domain.EvidenceKind{domain.EvidenceTestResult},
-		}
-	}
-	return all
 }

@@ -26,9 +26,10 @@ type GoalRequest struct {
 	Project     string     `json:"project,omitempty"`
 	Approve     bool       `json:"approve,omitempty" doc:"Start at once."`
 
-	Repo   string   `json:"repo" doc:"The name of one of the project's repositories, an absolute path on the server's machine, or a URL."`
-	Ref    string   `json:"ref,omitempty" doc:"The commit to start from. Default: HEAD."`
-	Checks []string `json:"checks,omitempty" doc:"Shell lines that must pass. With none, the operator judges the result."`
+	Repo   string `json:"repo,omitempty" doc:"The name of one of the project's repositories, an absolute path on the server's machine, or a URL."`
+	NoRepo bool   `json:"noRepo,omitempty" doc:"The result is what its agents attach, such as a report."`
+	Ref    string `json:"ref,omitempty" doc:"The commit to start from. Default: HEAD."`
+	Done
 	Limits
 
 	Backend string `json:"backend,omitempty" doc:"claude-code, or command. Default: command if there is one, else claude-code."`
@@ -96,8 +97,7 @@ const MaxObjective = 1 << 20
 
 const (
 	// maxLine is below what Linux allows one argument of a program.
-	maxLine   = 64 << 10
-	maxChecks = 50
+	maxLine = 64 << 10
 )
 
 var (
@@ -117,14 +117,17 @@ func (r GoalRequest) Validate() error {
 		return domain.Problemf(domain.CodeTooLarge, "the goal's text is over the limit of 1 MiB").Then("Commit it to the repository, and name the file in the goal.")
 	case strings.ContainsRune(r.Objective+r.Title+r.Repo+r.Ref+r.Project, 0):
 		return invalid("the goal holds a NUL byte, so it is not plain text").Then("Save it as UTF-8 text.")
-	case r.Repo == "":
-		return invalid("the goal names no repository").Then("Give its path or URL.")
-	case len(r.Checks) > maxChecks:
-		return invalid("a goal may have %d checks, not %d", maxChecks, len(r.Checks)).Then("Gather them in a script.")
+	case r.Repo == "" && !r.NoRepo:
+		return invalid("the goal names no repository").Then("Give its path or URL, or say that it needs none with --no-repo.")
+	case r.NoRepo && (r.Repo+r.Ref != "" || r.Setup != nil || len(r.Services)+len(r.Env) > 0):
+		return invalid("a goal with no repository takes no repo, ref, setup, service or env").Then("Leave those out, or --no-repo.")
 	case slices.ContainsFunc(r.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }):
 		return invalid("a check is empty, and so could never fail").Then(`Give a shell line such as --check "go test ./...".`)
 	}
-	lines := append(slices.Clone(r.Checks), r.Command)
+	if _, err := r.stated(); err != nil {
+		return err
+	}
+	lines := []string{r.Command}
 	if r.Setup != nil {
 		lines = append(lines, *r.Setup)
 	}

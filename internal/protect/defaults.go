@@ -103,3 +103,9 @@ func shadowsRunner(file string, workDirs map[string]bool) bool {
 func contains(folder, file string) bool {
 	return folder == "." || strings.HasPrefix(file, folder+"/")
 }
+
+// AnalyserSettings are the files through which the usual static analysers can be told to find less.
+var AnalyserSettings = []string{
+	".golangci.*", "staticcheck.conf", "eslint.config.*", ".eslintrc*", ".eslintignore", "biome.json*", ".oxlintrc*", "ruff.toml", ".ruff.toml",
+	".flake8", ".pylintrc", ".bandit", ".semgrep*", "clippy.toml", ".clippy.toml", ".shellcheckrc", ".hadolint.y*ml", ".trivyignore*",
+}

@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"strings"
 
 	"agentos/internal/blob"
+	"agentos/internal/domain"
 )
 
 // Mirror is one bare repository.
@@ -111,6 +113,20 @@ func (r Mirror) Descends(ctx context.Context, commit, ancestor string) bool {
 func (r Mirror) Changed(ctx context.Context, from, to string) ([]string, error) {
 	out, err := r.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to).run(ctx)
 	return splitNUL(out), err
+}
+
+// Stat describes each path that differs between two commits.
+func (r Mirror) Stat(ctx context.Context, from, to string) ([]domain.FileChange, error) {
+	out, err := r.git("diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", from, to).run(ctx)
+	// A raw entry and its path for each file, and then its counts.
+	fields := splitNUL(out)
+	changes := make([]domain.FileChange, len(fields)/3)
+	for i := range changes {
+		raw, c := fields[2*i], &changes[i]
+		c.Path, c.Status = fields[2*i+1], cmp.Or(map[byte]string{'A': "added", 'D': "deleted"}[raw[len(raw)-1]], "modified")
+		_, _ = fmt.Sscan(fields[2*len(changes)+i], &c.Added, &c.Removed) // a binary file has dashes
+	}
+	return changes, err
 }
 
 // Diff writes the patch between two commits. folder, if any, is put before every path.

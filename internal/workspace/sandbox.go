@@ -3,7 +3,6 @@ package workspace
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -49,7 +48,6 @@ func baseEnvironment(w domain.Workspace) []string {
 
 // environment lets the first repository's settings win over those of the others.
 func environment(r Request) []string {
-	proxy := fmt.Sprintf("http://127.0.0.1:%d", egressPort)
 	path, layers := r.Toolchain.Path, []map[string]string{r.Toolchain.Env}
 	for _, c := range slices.Backward(r.Checkouts) {
 		path, layers = slices.Concat(c.Setup.Path, path), append(layers, c.Setup.Env, c.Env)
@@ -57,8 +55,9 @@ func environment(r Request) []string {
 	env := map[string]string{
 		"HOME": target.Home, "USER": "agent", "LANG": "C.UTF-8", "TERM": "dumb", "CI": "true", "PATH": strings.Join(path, ":"),
 	}
-	for name, value := range map[string]string{"HTTP_PROXY": proxy, "HTTPS_PROXY": proxy, "NO_PROXY": "localhost,127.0.0.1,::1"} {
-		env[name], env[strings.ToLower(name)] = value, value
+	for _, pair := range append(proxyVariables(), "AGENTOS_ATTACHMENTS="+Attached) {
+		name, value, _ := strings.Cut(pair, "=")
+		env[name] = value
 	}
 	for _, layer := range append(layers, r.Access.Variables, r.Access.Secrets) {
 		maps.Copy(env, layer)

@@ -25,6 +25,7 @@ type own struct {
 	script string
 	args   []string
 	dir    string
+	env    []string // besides the base environment
 	stdin  io.Reader
 	stdout io.Writer // if nil, the output is returned
 }
@@ -37,7 +38,7 @@ func (s *Sandbox) exec(ctx context.Context, o own) (string, error) {
 	}
 	said := s.request.Log.Capture(4 << 10)
 	code, err := s.Run(ctx, link.Command{
-		Args: append([]string{"/bin/sh", "-c", o.script, "sh"}, o.args...), Env: baseEnvironment(s.request.Workspace),
+		Args: append([]string{"/bin/sh", "-c", o.script, "sh"}, o.args...), Env: append(baseEnvironment(s.request.Workspace), o.env...),
 		Dir: o.dir, Stdin: o.stdin, Stdout: o.stdout, Stderr: said,
 	})
 	if err == nil && code != 0 {

@@ -23,6 +23,9 @@ import (
 // Private is the control plane's own folder in a volume.
 const Private = target.Root + "/.agentos"
 
+// Attached is the folder that holds what the run's agents have attached so far.
+const Attached = Private + "/attached"
+
 const (
 	// stateFile says "unready" in a checkout layer, and is emptied once a volume is
 	// at its commit. A crash before that leaves nothing that could pass for work.

@@ -82,7 +82,7 @@ type attachment struct {
 }
 
 func (d *Door) taskAttach(ctx context.Context, _ authority.Live, in attachment) (string, error) {
-	if in.Name == "" || len(in.Name) > 200 || in.Name != domain.Headline(in.Name, 200) || strings.ContainsAny(in.Name, `/\`) {
+	if strings.Trim(in.Name, ".") == "" || strings.ContainsRune(in.Name, 0) || len(in.Name) > 200 || in.Name != domain.Headline(in.Name, 200) || strings.ContainsAny(in.Name, `/\`) {
 		return "", invalid("%q is not a file name", in.Name).Then("Give one such as report.md, with no folder.")
 	}
 	ref, err := d.Blobs.Write(func(w io.Writer) error { return d.copySource(ctx, in.source, w) })

@@ -1,0 +1,44 @@
+package domain
+
+import (
+	"maps"
+	"slices"
+)
+
+// Attachment is the latest file of one name that a run's agents have attached.
+type Attachment struct {
+	ArtifactID string `json:"artifactId"`
+	Hash       string `json:"hash"`
+}
+
+// Attachments are by name.
+type Attachments map[string]Attachment
+
+// With returns a copy, in which other's replace those of the same name.
+func (a Attachments) With(other Attachments) Attachments {
+	if len(other) == 0 {
+		return a
+	}
+	merged := Attachments{}
+	maps.Copy(merged, a)
+	maps.Copy(merged, other)
+	return merged
+}
+
+// digest names a result: its commits and its attachments.
+func digest(commits Commits, attached Attachments) string {
+	if len(attached) == 0 {
+		return commits.Digest()
+	}
+	parts := []string{commits.Digest()}
+	for _, name := range slices.Sorted(maps.Keys(attached)) {
+		parts = append(parts, name, attached[name].Hash)
+	}
+	return Hash(parts...)
+}
+
+// Digest names the run's latest work.
+func (r *Run) Digest() string { return digest(r.Commits, r.Attachments) }
+
+// Digest names the work that an attempt starts from.
+func (d Dispatch) Digest() string { return digest(d.From, d.Attached) }
