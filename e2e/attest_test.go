@@ -175,6 +175,25 @@ func TestARerunNeedsOnlyTheProofAndKeepsNothing(t *testing.T) {
 	}
 }
 
+func TestEveryObservedCriterionIsRepeatedAndAWaiverIsLabelled(t *testing.T) {
+	w := newWorld(t, broken)
+	goal := w.goal(3, "run", "Find the answer", "--command", fix, "--max-attempts", "1", "--criteria", w.criteria(
+		"{type: metric, file: answer.txt, pass: value == 42}", "{type: policy, pass: added == 1}", "'false'", "{type: http, url: 'http://localhost:8123/'}"))
+	w.agentos(0, "goal", "waive", goal.ID, "c3", "It cannot pass")
+	w.agentos(0, "goal", "waive", goal.ID, "c4", "It is down")
+	file, keyFile := w.export(w.goal(0, "goal", "resume", goal.ID))
+	expectText(t, w.elsewhere().agentos(0, "verify", file, "--key", keyFile, "--rerun").stdout, "completed on a waiver", "It cannot pass; rests on a waiver",
+		"agrees: here it passed: the value is 42", "agrees: here it passed: 1 file changed", "nothing to compare: here it failed", "it cannot be repeated")
+}
+
+func TestAProofOfAttachmentsNeedsNoRepository(t *testing.T) {
+	w := newWorld(t, broken)
+	agent := parse[string](w, shellAgent(`tool task_attach '{"name":"report.md","content":"# Vendors"}'`))
+	goal := w.goal(0, "run", "Write a report", "--no-repo", "--command", agent, "--criteria", w.criteria(`{type: artifact, artifact: report.md, pass: 'text == "# Vendors"'}`))
+	file, keyFile := w.export(goal)
+	expectText(t, w.elsewhere().agentos(0, "verify", file, "--key", keyFile, "--rerun").stdout, "completed and proven", "agrees: here it passed", goal.Attached["report.md"].Hash)
+}
+
 func TestARerunGetsOnlyWhatTheVerifierGrants(t *testing.T) {
 	w := newWorld(t, broken)
 	var calls atomic.Int64

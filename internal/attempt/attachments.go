@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"io"
 	"path"
 
 	"agentos/internal/domain"
@@ -9,8 +10,13 @@ import (
 	"agentos/internal/workspace"
 )
 
+// Artifacts holds attachments. It is the store, or a proof.
+type Artifacts interface {
+	OpenArtifact(ctx context.Context, id string) (domain.Artifact, io.ReadCloser, error)
+}
+
 // PutAttachments writes a run's attachments into a sandbox.
-func PutAttachments(ctx context.Context, s *store.Store, sandbox *workspace.Sandbox, attached domain.Attachments) error {
+func PutAttachments(ctx context.Context, s Artifacts, sandbox *workspace.Sandbox, attached domain.Attachments) error {
 	for name, attachment := range attached {
 		_, content, err := s.OpenArtifact(ctx, attachment.ArtifactID)
 		if err != nil {

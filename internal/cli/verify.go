@@ -186,21 +186,27 @@ func proofSummary(paint painter, r proof.Report) string {
 	if r.Status != domain.Completed {
 		f.add("why", oneLine(r.Cause))
 	}
+	repeated := slices.ContainsFunc(r.Criteria, func(c proof.Finding) bool { return c.Rerun != nil })
 	for _, c := range r.Criteria {
-		note := cmp.Or(c.Summary, string(c.Status))
+		note := domain.Headline(cmp.Or(c.Summary, string(c.Status)), 150) // leaves room for the label
 		if words := restsOn[c.Basis]; words != "" {
 			note += "; rests on " + words
 		}
 		if c.Approval != nil {
 			note += fmt.Sprintf(" (%s, %s)", c.Approval.By, when(c.Approval.At))
 		}
-		fmt.Fprintf(f, "  %s %s  %s\n", mark(paint, c.Status), oneLine(cmp.Or(c.Evaluator.Command, c.Statement)), paint.in(faint, oneLine(note)))
+		fmt.Fprintf(f, "  %s %s  %s\n", mark(paint, c.Status), oneLine(nameOf(c.Criterion, 100)), paint.in(faint, oneLine(note)))
 		if c.Rerun != nil {
 			fmt.Fprint(f, rerunLines(paint, *c.Rerun))
+		} else if repeated {
+			fmt.Fprintln(f, "    it cannot be repeated")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Commits)) {
 		f.add("commit", oneLine(fmt.Sprintf("%s in %s, from %s", r.Commits[name], name, domain.Short(r.Bases[name]))))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Attached)) {
+		f.add("attached", oneLine(fmt.Sprintf("%s, with the SHA-256 %s", name, r.Attached[name].Hash)))
 	}
 	f.add("spent", fmt.Sprintf("%s and %s", r.Spend, domain.Count(int(r.Tokens), "token")))
 	f.add("intact", fmt.Sprintf("%s and %s", domain.Count(int(r.Events), "event"), domain.Count(r.Artifacts, "artifact")))

@@ -36,6 +36,7 @@ type examination struct {
 	repo, baseCommit, commit string
 	mirror                   repo.Mirror
 	criteria                 []domain.Criterion // those that it observes
+	attached                 attempt.Artifacts
 	report                   []pass
 
 	artifacts []domain.Artifact
@@ -54,13 +55,7 @@ func (c *Checks) Run(ctx context.Context, job attempt.Job) domain.Outcome {
 	if err != nil {
 		return domain.Outcome{End: attempt.EndOf(ctx, job, err)}
 	}
-	run := &job.State.Run
-	x := &examination{Checks: c, job: job, run: run, permit: permit}
-	if len(run.Workspace.Checkouts) > 0 && run.Workspace.Checkouts[0].Write {
-		main := run.Workspace.Checkouts[0]
-		x.repo, x.baseCommit, x.commit, x.mirror = main.Repo.Name, main.Base, job.Attempt.From[main.Repo.Name], c.Workspaces.Mirrors.Get(main.Repo.ID)
-	}
-	x.criteria = slices.DeleteFunc(run.Unwaived(job.Attempt.Waived), func(c domain.Criterion) bool { return !c.Evaluator.Observes() })
+	x := c.examination(job, permit)
 	examine := x.result
 	if job.Attempt.Kind == domain.KindBaseline {
 		examine = x.base
@@ -75,6 +70,17 @@ func (c *Checks) Run(ctx context.Context, job attempt.Job) domain.Outcome {
 		return domain.Outcome{End: attempt.EndOf(ctx, job, err), Artifacts: x.artifacts}
 	}
 	return domain.Outcome{End: domain.End{Reason: domain.EndFinished}, Artifacts: x.artifacts, Evidence: x.evidence, Evaluation: &evaluation}
+}
+
+func (c *Checks) examination(job attempt.Job, permit *attempt.Permit) *examination {
+	run := &job.State.Run
+	x := &examination{Checks: c, job: job, run: run, permit: permit, attached: c.Store}
+	if len(run.Workspace.Checkouts) > 0 && run.Workspace.Checkouts[0].Write {
+		main := run.Workspace.Checkouts[0]
+		x.repo, x.baseCommit, x.commit, x.mirror = main.Repo.Name, main.Base, job.Attempt.From[main.Repo.Name], c.Workspaces.Mirrors.Get(main.Repo.ID)
+	}
+	x.criteria = slices.DeleteFunc(run.Unwaived(job.Attempt.Waived), func(c domain.Criterion) bool { return !c.Evaluator.Observes() })
+	return x
 }
 
 // Recover implements attempt.Executor. Checks have nothing to save: they run again.

@@ -55,7 +55,7 @@ func (x *examination) pass(ctx context.Context, commit, tree string) (p pass, er
 	}
 	defer sandbox.Close()
 	if !p.before() {
-		if err := attempt.PutAttachments(ctx, x.Store, sandbox, x.job.Attempt.Attached); err != nil {
+		if err := attempt.PutAttachments(ctx, x.attached, sandbox, x.job.Attempt.Attached); err != nil {
 			return p, err
 		}
 	}

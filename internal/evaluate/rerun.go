@@ -20,23 +20,20 @@ type Repeated struct {
 	Excerpt     string // of its output, if it failed
 }
 
-// Repeatable returns the criteria that Rerun runs.
+// Repeatable returns the criteria that Rerun runs. A deployment's answer is not among them, as it was true only then.
 func Repeatable(criteria []domain.Criterion) []domain.Criterion {
-	return slices.DeleteFunc(slices.Clone(criteria), func(c domain.Criterion) bool { return c.Evaluator.Type != domain.EvaluatorCommand })
+	return slices.DeleteFunc(slices.Clone(criteria), func(c domain.Criterion) bool {
+		return !c.Evaluator.Observes() || c.Evaluator.URL != "" && c.Evaluator.Command == ""
+	})
 }
 
-// Rerun runs a run's checks once on its commits, in one fresh sandbox. The run need
-// not be in the store, and nothing is added there. The checks' logs go to c.Blobs.
-func (c *Checks) Rerun(ctx context.Context, run domain.Run, access workspace.Access, log *timeline.Log) ([]Repeated, error) {
-	job := attempt.Job{
-		Attempt: domain.Attempt{ID: store.NewID("a"), RunID: run.ID, Dispatch: domain.Dispatch{Kind: domain.KindCheck, From: run.Commits}, StartedAt: log.Now()},
-		State:   &domain.RunState{Run: run}, Log: log,
-	}
-	main := run.Workspace.Checkouts[0]
-	x := &examination{
-		Checks: c, job: job, run: &job.State.Run, permit: &attempt.Permit{Access: access}, criteria: Repeatable(run.Criteria),
-		repo: main.Repo.Name, baseCommit: main.Base, commit: run.Commits[main.Repo.Name], mirror: c.Workspaces.Mirrors.Get(main.Repo.ID),
-	}
+// Rerun runs a run's checks once on its result, in one fresh sandbox. The run is from
+// elsewhere, so c needs no Store: attached has its attachments, and logs go to c.Blobs.
+func (c *Checks) Rerun(ctx context.Context, run domain.Run, attached attempt.Artifacts, access workspace.Access, log *timeline.Log) ([]Repeated, error) {
+	dispatch := domain.Dispatch{Kind: domain.KindCheck, From: run.Commits, Attached: run.Attachments}
+	job := attempt.Job{Attempt: domain.Attempt{ID: store.NewID("a"), RunID: run.ID, Dispatch: dispatch, StartedAt: log.Now()}, State: &domain.RunState{Run: run}, Log: log}
+	x := c.examination(job, &attempt.Permit{Access: access})
+	x.criteria, x.attached = Repeatable(run.Criteria), attached
 	p, err := x.pass(ctx, x.commit, onResult)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func (in *Intake) Rerun(ctx context.Context, foreign domain.Mandate, mirrors *re
 		if err := asGoal.Validate(); err != nil {
 			return m, access, err
 		}
-		c.Repo.Local, c.Write = false, false
+		c.Repo.Local = false // its path is another machine's
 		if len(c.Setup.Hosts) > 0 {
 			plan, err := (&Intake{Mirrors: mirrors}).detect(ctx, c)
 			if err != nil {

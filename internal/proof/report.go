@@ -25,13 +25,14 @@ type Report struct {
 	Title  string        `json:"title"`
 	Status domain.Status `json:"status"`
 	// Proven says that the goal was completed on checks alone, and that no repeat disagreed.
-	Proven     bool           `json:"proven"`
-	Cause      string         `json:"cause,omitempty"` // why it ended as it did
-	Bases      domain.Commits `json:"bases"`
-	Commits    domain.Commits `json:"commits"`
-	Criteria   []Finding      `json:"criteria"`
-	KeyID      string         `json:"keyId"`
-	ExportedAt time.Time      `json:"exportedAt"`
+	Proven     bool               `json:"proven"`
+	Cause      string             `json:"cause,omitempty"` // why it ended as it did
+	Bases      domain.Commits     `json:"bases"`
+	Commits    domain.Commits     `json:"commits"`
+	Attached   domain.Attachments `json:"attached,omitempty"`
+	Criteria   []Finding          `json:"criteria"`
+	KeyID      string             `json:"keyId"`
+	ExportedAt time.Time          `json:"exportedAt"`
 	Cost
 	Events    int64 `json:"events"`
 	Artifacts int   `json:"artifacts"`
@@ -49,7 +50,7 @@ type Finding struct {
 func (p *Proof) Report(reruns ...Rerun) Report {
 	goal := p.Goal
 	r := Report{
-		GoalID: goal.ID, Title: goal.Title, Status: goal.Status, Proven: goal.Status == domain.Completed, Bases: goal.Workspace.Bases(), Commits: p.Commits,
+		GoalID: goal.ID, Title: goal.Title, Status: goal.Status, Proven: goal.Status == domain.Completed, Bases: goal.Workspace.Bases(), Commits: p.Commits, Attached: goal.Attached,
 		KeyID: p.Signer.ID(), ExportedAt: p.ExportedAt, Cost: p.Cost, Events: p.Events.Count, Artifacts: len(p.Artifacts), HasCode: len(p.Sources) > 0,
 	}
 	if goal.Ending != nil {

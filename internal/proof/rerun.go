@@ -54,7 +54,7 @@ func (p *Proof) Repeatable() error {
 	switch {
 	case len(evaluate.Repeatable(p.Goal.Criteria)) == 0:
 		return domain.Problemf(domain.CodeConflict, "the goal has no check that could be repeated").Then("Verify it without --rerun.")
-	case len(p.Sources) == 0:
+	case len(p.Sources) == 0 && len(p.Goal.Workspace.Checkouts) > 0:
 		return domain.Problemf(domain.CodeConflict, "the proof was exported without its code").Then("Ask for one without --no-code, or verify it without --rerun.")
 	}
 	return nil
@@ -68,6 +68,15 @@ type Received struct {
 
 // Close drops the copy.
 func (p Received) Close() error { return p.file.Close() }
+
+// OpenArtifact implements attempt.Artifacts, so that an id in a proof never names one of this server's.
+func (p Received) OpenArtifact(_ context.Context, id string) (domain.Artifact, io.ReadCloser, error) {
+	a, held := p.artifact(id)
+	if !held {
+		return a, nil, unverified("the artifact %s is missing", id)
+	}
+	return a, io.NopCloser(io.NewSectionReader(p.file, p.starts[artifactMember(a).name], a.Size)), nil
+}
 
 // Receive verifies a file for Rerun. The caller must Close what it returns.
 func (s *Service) Receive(ctx context.Context, file io.Reader, trusted []PublicKey) (Received, error) {
@@ -113,8 +122,8 @@ func (s *Service) Rerun(ctx context.Context, p Received, request intake.RerunReq
 	}
 	log := &timeline.Log{Add: progress, Redactor: s.Redactor, Now: s.Now}
 	announce(log, access.Manifest, p.Goal.Authority.Hosts)
-	checks := &evaluate.Checks{Store: s.Store, Blobs: logs, Workspaces: workspaces}
-	repeated, err := checks.Rerun(ctx, domain.Run{ID: store.NewID("r"), Mandate: mandate, Commits: p.Commits}, access, log)
+	checks := &evaluate.Checks{Blobs: logs, Workspaces: workspaces}
+	repeated, err := checks.Rerun(ctx, domain.Run{ID: store.NewID("r"), Mandate: mandate, Commits: p.Commits, Attachments: p.Goal.Attached}, p, access, log)
 	var reruns []Rerun
 	for _, seen := range repeated {
 		stated := mandate.Criteria[slices.IndexFunc(mandate.Criteria, func(c domain.Criterion) bool { return c.ID == seen.CriterionID })]

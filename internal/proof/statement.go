@@ -30,7 +30,7 @@ type Statement struct {
 	Predicate     Record    `json:"predicate"`
 }
 
-// Subject is a commit or an artifact that the statement is about.
+// Subject is a commit or a member that the statement is about.
 type Subject struct {
 	Name   string            `json:"name"`
 	Digest map[string]string `json:"digest"`
@@ -79,7 +79,7 @@ type Source struct {
 	repo.Snapshot
 }
 
-// statementOf is about the commits of the repositories that the goal could change, and about its artifacts.
+// statementOf is about the commits of the repositories that the goal could change, its artifacts and its events.
 func statementOf(r Record) Statement {
 	s := Statement{Type: statementType, PredicateType: PredicateType, Predicate: r}
 	for _, c := range r.Goal.Workspace.Checkouts {
@@ -90,5 +90,15 @@ func statementOf(r Record) Statement {
 	for _, a := range r.Artifacts {
 		s.Subject = append(s.Subject, Subject{artifactMember(a).name, map[string]string{"sha256": a.ContentHash}})
 	}
+	s.Subject = append(s.Subject, Subject{eventsName, map[string]string{"sha256": r.Events.SHA256}})
 	return s
+}
+
+func (r Record) artifact(id string) (_ domain.Artifact, held bool) {
+	for _, a := range r.Artifacts {
+		if a.ID == id {
+			return a, true
+		}
+	}
+	return domain.Artifact{}, false
 }

@@ -34,7 +34,7 @@ func Verify(ctx context.Context, file io.Reader, trusted []PublicKey) (*Proof, e
 	}
 	p := &Proof{Record: statement.Predicate, Signer: signer, starts: map[string]int64{}}
 	if !reflect.DeepEqual(statement.Subject, statementOf(p.Record).Subject) {
-		return nil, unverified("its subjects are not the goal's commits and artifacts")
+		return nil, unverified("its subjects are not the goal's commits, artifacts and events")
 	}
 	if err := p.consistent(); err != nil {
 		return nil, unverified("%v", err)
@@ -60,8 +60,13 @@ func atRest(s domain.Status) bool { return s.Final() || s == domain.Stopped || s
 // consistent refuses a record that claims more than its own evidence supports.
 func (r Record) consistent() error {
 	goal, artifacts := r.Goal, follow(r).artifacts
-	if !atRest(goal.Status) || len(goal.Criteria) == 0 || len(goal.Workspace.Checkouts) == 0 {
+	if !atRest(goal.Status) || len(goal.Criteria) == 0 {
 		return errors.New("it is not about a goal that has come to rest")
+	}
+	for name, attachment := range goal.Attached {
+		if a, held := r.artifact(attachment.ArtifactID); !held || a.ContentHash != attachment.Hash {
+			return fmt.Errorf("the attachment %s is missing", name)
+		}
 	}
 	about := map[string]string{}
 	for _, e := range r.Evidence {
@@ -73,7 +78,7 @@ func (r Record) consistent() error {
 	if goal.Status != domain.Completed {
 		return nil
 	}
-	result := r.Commits.Digest()
+	result := (&domain.Run{Commits: r.Commits, Attachments: goal.Attached}).Digest()
 	for _, c := range goal.Criteria {
 		supported := slices.ContainsFunc(c.EvidenceIDs, func(id string) bool { return about[id] == result })
 		switch {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"crypto/ed25519"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -208,6 +209,7 @@ func TestASignatureDoesNotMakeUpForAFaultyRecord(t *testing.T) {
 		"c1 is failed":                    func(d *draft) { d.Goal.Criteria[0].Status = domain.Failed },
 		"no evidence about the result":    func(d *draft) { d.Evidence[0].Digest = strings.Repeat("a", 40) },
 		"evidence e-1 is missing":         func(d *draft) { d.Evidence[0].ArtifactIDs = []string{"f-2"} },
+		"attachment a is missing":         func(d *draft) { d.Goal.Attached = domain.Attachments{"a": {ArtifactID: "f-1", Hash: "other"}} },
 		"is not a plain name":             func(d *draft) { d.Sources[0].Mirror = "../../elsewhere" },
 		"subjects are not the goal's":     func(d *draft) { d.statement = func(s *Statement) { s.Subject[0].Digest["gitCommit"] = "c" } },
 		"statement is not of the type ur": func(d *draft) { d.statement = func(s *Statement) { s.PredicateType = "urn:other" } },
@@ -262,7 +264,8 @@ func TestAProofIsATarFileWithAnInTotoStatementInDSSE(t *testing.T) {
 		t.Error("the signature is not over DSSE's encoding of the payload")
 	}
 	want := fmt.Sprintf(`{"_type":"https://in-toto.io/Statement/v1","subject":[{"name":"app","digest":{"gitCommit":"%s"}},`+
-		`{"name":"artifacts/f-1","digest":{"sha256":"%s"}}],"predicateType":"urn:agentos:proof:v1","predicate":{`, strings.Repeat("b", 40), contentOf(log).SHA256)
+		`{"name":"artifacts/f-1","digest":{"sha256":"%s"}},{"name":"events.jsonl","digest":{"sha256":"%x"}}],"predicateType":"urn:agentos:proof:v1","predicate":{`,
+		strings.Repeat("b", 40), contentOf(log).SHA256, sha256.Sum256(files["events.jsonl"]))
 	if !bytes.HasPrefix(envelope.Payload, []byte(want)) || string(files["artifacts/f-1"]) != log || string(files["git/m.pack"]) != pack {
 		t.Errorf("the statement is %s", envelope.Payload)
 	}
