@@ -90,7 +90,7 @@ func TestClaudeRetriesWithTheFailureInHand(t *testing.T) {
 func TestClaudeStopsAtTheBudgetAndGoesOnWithMore(t *testing.T) {
 	w := newWorld(t, broken).withClaude().script(func(r scripted.Request) scripted.Reply {
 		if !strings.Contains(r.Prompt(), "# Attempt 2") && !r.Contains("# Attempt 2") {
-			reply := scripted.Bash("echo line >>progress.txt")
+			reply := scripted.Bash("sleep 0.3; echo line >>progress.txt") // a message rides on a tool that takes a moment
 			reply.OutputTokens = 3000
 			return reply
 		}

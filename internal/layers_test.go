@@ -11,7 +11,7 @@ import (
 
 // layers is the order of docs/architecture.md. A package imports only what stands before it, or its own subpackages.
 var layers = strings.Fields(`
-	domain policy budget decide redact ecosystem testreport protect grade
+	domain policy budget redact ecosystem testreport protect grade decide
 	keyed blob store secret repo timeline home settings
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside

@@ -75,10 +75,7 @@ func (s *Server) goalRoutes() {
 			return t.Waive(in.Criterion, in.Body.Reason, cmp.Or(in.Body.Scope, domain.ThisResult), cmp.Or(in.Body.For.Std(), WaiverLasts), callerOf(ctx).name)
 		})
 	})
-	route(s, operation(http.MethodGet, "/goals/{id}/plans", "listPlans", "List a goal's plans"), func(ctx context.Context, in *ByID) (store.Page[domain.Plan], error) {
-		state, err := goals.state(ctx, in.ID)
-		return all([]domain.Plan{state.Plan}, err)
-	})
+	s.planRoutes(goals)
 	route(s, operation(http.MethodGet, "/goals/{id}/evaluations", "listEvaluations", "List a goal's evaluations"), func(ctx context.Context, in *ByID) (store.Page[*domain.Evaluation], error) {
 		state, err := goals.state(ctx, in.ID)
 		return all(state.Evaluations, err)
@@ -87,11 +84,11 @@ func (s *Server) goalRoutes() {
 
 func (s *Server) createGoal(ctx context.Context, project string, request intake.GoalRequest) (GoalState, error) {
 	runID, err := s.file(ctx, request.Approve, func() (domain.Mandate, error) { return s.Intake.Goal(ctx, project, request) },
-		func(t *decide.Turn, m domain.Mandate, by string) { t.OpenGoal(project, m, intake.Builder, by) })
+		func(t *decide.Turn, m domain.Mandate, by string) { t.OpenGoal(project, m, domain.Builder, by) })
 	if err != nil {
 		return GoalState{}, err
 	}
-	return s.goalState(ctx, runID)
+	return s.goalState(ctx, runID, "")
 }
 
 func (s *Server) listGoals(ctx context.Context, in *struct {
@@ -110,8 +107,8 @@ func (s *Server) listGoals(ctx context.Context, in *struct {
 	return page, err
 }
 
-func (s *Server) goalState(ctx context.Context, runID string) (GoalState, error) {
-	standing, state, err := s.standing(ctx, runID)
+func (s *Server) goalState(ctx context.Context, runID, id string) (GoalState, error) {
+	standing, state, err := s.standing(ctx, runID, id)
 	if err != nil {
 		return GoalState{}, err
 	}

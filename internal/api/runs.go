@@ -25,6 +25,7 @@ type RunDetail struct {
 }
 
 func (s *Server) runRoutes() {
+	s.orderRoutes()
 	route(s, operation(http.MethodGet, "/runs", "listRuns", "List runs, newest first"), func(ctx context.Context, in *ByStatus) (store.Page[domain.Run], error) {
 		return s.Store.Runs(ctx, in.filter())
 	})

@@ -32,6 +32,7 @@ type RunStanding struct {
 	Summary   string            `json:"summary,omitempty" doc:"The agent's last words. They are not evidence."`
 	Question  *domain.InboxItem `json:"question,omitempty" doc:"What it waits for, when it is blocked."`
 	Manifest  domain.Manifest   `json:"manifest" doc:"What its latest agent attempt was granted or, before that, what one would be."`
+	Outline   string            `json:"outline,omitempty" doc:"Its plan, in words."`
 	LastEvent int64             `json:"lastEvent" doc:"Follow the run's events after this one to miss no change."`
 }
 
@@ -51,7 +52,7 @@ type subjects[View any] struct {
 	*Server
 	noun  string // with a capital
 	runOf func(ctx context.Context, id string) (string, error)
-	view  func(ctx context.Context, runID string) (View, error)
+	view  func(ctx context.Context, runID, id string) (View, error)
 }
 
 func (s subjects[View]) operation(method, path, verb, summary string) huma.Operation {
@@ -65,7 +66,7 @@ func (s subjects[View]) register() {
 		if err != nil {
 			return view, err
 		}
-		return s.view(ctx, runID)
+		return s.view(ctx, runID, in.ID)
 	})
 	simple := func(verb, summary string, command func(*decide.Turn, string) error) {
 		route(s.Server, s.operation(http.MethodPost, "/"+verb, verb+"%s", summary), func(ctx context.Context, in *ByID) (View, error) {
@@ -92,18 +93,37 @@ func (s subjects[View]) state(ctx context.Context, id string) (domain.RunState, 
 	if err != nil {
 		return domain.RunState{}, err
 	}
+	focus(state, id)
 	return *state, nil
+}
+
+// focus makes a state show the work of a task below the run's own, if id names one.
+func focus(state *domain.RunState, id string) {
+	if task := state.Task(id); task != nil && task.ParentID != "" {
+		state.Run.Commits, state.Run.Attachments = state.WorkOf(task)
+		state.Run.Title, state.Run.Delivered = task.Name, nil
+	}
+}
+
+// onWhole keeps a command on one step from being taken for a command on its whole run.
+func onWhole(id string, command engine.Command) engine.Command {
+	return func(t *decide.Turn) error {
+		if task := t.State.Task(id); task != nil && task.ParentID != "" {
+			return domain.Problemf(domain.CodeConflict, "the task is one step of a larger run").Then("Act on the whole, starting from: %s", t.State.Command("show"))
+		}
+		return command(t)
+	}
 }
 
 func (s subjects[View]) command(ctx context.Context, id string, command engine.Command) (view View, _ error) {
 	runID, err := s.runOf(ctx, id)
 	if err == nil {
-		err = s.control(ctx, runID, command)
+		err = s.control(ctx, runID, onWhole(id, command))
 	}
 	if err != nil {
 		return view, err
 	}
-	return s.view(ctx, runID)
+	return s.view(ctx, runID, id)
 }
 
 func (s subjects[View]) resume(ctx context.Context, in *struct {
@@ -115,19 +135,14 @@ func (s subjects[View]) resume(ctx context.Context, in *struct {
 	if err != nil {
 		return view, err
 	}
-	state, err := s.state(ctx, in.ID)
+	runID, err := s.runOf(ctx, in.ID)
+	if err == nil {
+		err = s.restart(ctx, runID, body.Local, onWhole(in.ID, func(t *decide.Turn) error { return t.Resume(callerOf(ctx).name, limits) }))
+	}
 	if err != nil {
 		return view, err
 	}
-	route, routeErr := s.Intake.Reroute(ctx, state, body.Local)
-	return s.command(ctx, in.ID, func(t *decide.Turn) error {
-		// A run that only gets new limits keeps the route that its attempts are on.
-		if t.State.Run.Ending == nil {
-			return t.Resume(callerOf(ctx).name, limits)
-		}
-		t.State.Run.Route = route
-		return cmp.Or(t.Resume(callerOf(ctx).name, limits), routeErr)
-	})
+	return s.view(ctx, runID, in.ID)
 }
 
 func (s subjects[View]) messages(ctx context.Context, in *ByID) (store.Page[domain.Message], error) {
@@ -200,7 +215,8 @@ func (s *Server) file(ctx context.Context, approve bool, intake func() (domain.M
 		}
 		by := callerOf(ctx).name
 		state, err := s.Engine.Create(ctx, func(t *decide.Turn) error {
-			if open(t, mandate, by); approve {
+			// A goal that is yet to be drafted cannot be approved in advance.
+			if open(t, mandate, by); approve && (t.State.Goal == nil || len(mandate.Criteria) > 0) {
 				return t.Approve(by)
 			}
 			return nil
@@ -212,18 +228,20 @@ func (s *Server) file(ctx context.Context, approve bool, intake func() (domain.M
 	})
 }
 
-func (s *Server) standing(ctx context.Context, runID string) (view RunStanding, state *domain.RunState, err error) {
+func (s *Server) standing(ctx context.Context, runID, id string) (view RunStanding, state *domain.RunState, err error) {
 	if view.LastEvent, _, err = s.Store.Head(ctx, runID); err != nil {
 		return view, nil, err
 	}
 	if state, err = s.Store.RunState(ctx, runID); err != nil {
 		return view, nil, err
 	}
+	focus(state, id)
 	view.Standing, view.Question = state.Standing(), state.OpenQuestion()
 	view.Elapsed = domain.Duration(state.Elapsed(s.Now()).Round(time.Millisecond))
-	if latest := state.Latest(domain.KindAgent); latest != nil {
+	if latest := state.LatestBuilder(); latest != nil {
 		view.Summary = latest.Summary
 	}
+	view.Outline = state.Outline()
 	view.Manifest = s.manifest(ctx, state)
 	balance, err := s.Store.Balance(ctx, store.RunScope(runID))
 	view.Spend, view.Tokens = balance.Spent.Cost, balance.Spent.Tokens
@@ -231,7 +249,7 @@ func (s *Server) standing(ctx context.Context, runID string) (view RunStanding, 
 }
 
 func (s *Server) manifest(ctx context.Context, state *domain.RunState) domain.Manifest {
-	if latest := state.Latest(domain.KindAgent); latest != nil && latest.Manifest != nil {
+	if latest := state.LatestOn(state.Tasks[0].ID, domain.KindAgent); latest != nil && latest.Manifest != nil {
 		return *latest.Manifest
 	}
 	subject, _, err := s.Intake.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -31,7 +32,7 @@ func (s *Server) taskRoutes() {
 		if err != nil {
 			return TaskState{}, err
 		}
-		return s.taskState(ctx, runID)
+		return s.taskState(ctx, runID, "")
 	})
 	route(s, operation(http.MethodGet, "/projects/{project}/tasks", "listTasks", "List a project's tasks, newest first"), func(ctx context.Context, in *struct {
 		InProject
@@ -48,12 +49,12 @@ func (s *Server) taskRoutes() {
 	subjects[TaskState]{s, "Task", s.Store.RunOfTask, s.taskState}.register()
 }
 
-func (s *Server) taskState(ctx context.Context, runID string) (TaskState, error) {
-	standing, state, err := s.standing(ctx, runID)
+func (s *Server) taskState(ctx context.Context, runID, id string) (TaskState, error) {
+	standing, state, err := s.standing(ctx, runID, id)
 	if err != nil {
 		return TaskState{}, err
 	}
 	artifacts, err := store.List[domain.Artifact](ctx, s.Store, runID)
 	attachments := slices.DeleteFunc(artifacts, func(a domain.Artifact) bool { return a.Kind != domain.ArtifactFile })
-	return TaskState{Task: *state.Tasks[0], Spend: standing.Spend, Run: standing, Attachments: attachments}, err
+	return TaskState{Task: *cmp.Or(state.Task(id), state.Tasks[0]), Spend: standing.Spend, Run: standing, Attachments: attachments}, err
 }

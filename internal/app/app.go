@@ -170,7 +170,8 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		Store: db, Redactor: redactor, Node: node, LeaseTime: leaseTime, Now: now,
 		Slots: func() int { return config.Current().Concurrency },
 		Executors: map[domain.AttemptKind]attempt.Executor{
-			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks, domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors, Permits: permits},
+			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks,
+			domain.KindMerge: attempt.Merges{Mirrors: mirrors}, domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors, Permits: permits},
 		},
 	})
 	return parts{workspaces: workspaces, Server: &api.Server{

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"agentos/internal/backend"
@@ -14,6 +15,7 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/files"
 	"agentos/internal/gateway/outside"
+	"agentos/internal/keyed"
 	"agentos/internal/link"
 	"agentos/internal/secret"
 	"agentos/internal/store"
@@ -32,6 +34,8 @@ type Agents struct {
 	Keys       *secret.Keys
 	Client     *http.Client // for the model door
 	Settings   func() Settings
+
+	twins keyed.Mutex
 }
 
 // Settings are the server's, as they stand.
@@ -83,6 +87,10 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 	if err != nil {
 		return failure(err)
 	}
+	var relaying sync.WaitGroup
+	defer relaying.Wait()
+	defer end(nil)
+	relaying.Go(func() { w.relay(ctx, job.Attempt.StartedAt) })
 	job.Log.Phase("the agent is working")
 	result, err := a.Backends[job.Attempt.Route.Backend].Run(ctx, session)
 	sandbox.Close()

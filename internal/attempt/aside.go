@@ -12,10 +12,10 @@ import (
 	"agentos/internal/workspace"
 )
 
-// leftAside returns the stashes and branches that the run's last saved agent left.
+// leftAside returns the stashes and branches that the task's last saved agent left.
 func leftAside(job Job) []domain.Aside {
 	for _, a := range slices.Backward(job.State.Attempts) {
-		if a.Kind == domain.KindAgent && a.Saved && a.ID != job.Attempt.ID {
+		if a.Kind == domain.KindAgent && a.Saved && a.TaskID == job.Attempt.TaskID && a.ID != job.Attempt.ID {
 			return a.Aside
 		}
 	}

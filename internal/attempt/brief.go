@@ -21,24 +21,28 @@ func brief(job Job, granted authority.Standing, thread string) string {
 			fmt.Fprintf(&b, "# %s\n\n%s\n\n", title, strings.TrimSpace(text))
 		}
 	}
-	if task := job.State.Task(attempt.TaskID); run.GoalID != "" {
-		section("Goal", task.Description)
+	task := job.State.Task(attempt.TaskID)
+	if run.GoalID != "" {
+		section("Goal", run.Objective)
 	} else {
-		section("Task", task.Name+"\n\n"+task.Description)
+		section("Task", run.Title+"\n\n"+run.Objective)
 	}
+	section("Your part", assignment(job.State, task))
 	section("Context", run.Context)
 	section("Constraints", bullets(run.Constraints))
 	section("Not part of the goal", bullets(run.NonGoals))
 
 	var done []string
 	for _, criterion := range run.Criteria {
-		done = append(done, spelledOut(criterion))
+		done = append(done, strings.Join(append([]string{criterion.ID + ": " + criterion.Statement}, criterion.Terms()...), "\n  "))
 	}
 	section("Done when", bullets(done))
+	section("The plan", job.State.Outline())
+	section("Progress so far", job.State.Progress(16<<10))
 	section("The sandbox", bullets(slices.Concat(repositories(run), surroundings(granted))))
 	section("Attached so far, in $AGENTOS_ATTACHMENTS", bullets(slices.Sorted(maps.Keys(attempt.Attached))))
 	section("The thread so far", thread)
-	if attempt.Number > 1 {
+	if attempt.Number > 1 || attempt.Feedback != "" {
 		where := []string{"This is a fresh sandbox: processes and ignored files of earlier attempts are gone."}
 		for _, c := range run.Workspace.Checkouts {
 			if attempt.From[c.Repo.Name] != c.Base {
@@ -49,20 +53,6 @@ func brief(job Job, granted authority.Standing, thread string) string {
 	}
 	// The operator may have pasted a key into the goal.
 	return job.Log.Redactor.String(b.String())
-}
-
-// spelledOut is a criterion with all that decides it.
-func spelledOut(c domain.Criterion) string {
-	e, text := c.Evaluator, c.Statement
-	for _, part := range [][2]string{
-		{"runs", e.Command}, {"reads the file", e.File}, {"reads what you attach, with task_attach, as", e.Artifact}, {"gets", e.URL},
-		{"requires, in CEL", c.PassCondition}, {"requires the JSON Schema", domain.Clip(e.Schema, 8<<10)}, {"is judged by a reviewer on", e.Rubric},
-	} {
-		if part[1] != "" && !strings.Contains(c.Statement, part[1]) {
-			text += fmt.Sprintf("\n  It %s: %s", part[0], strings.ReplaceAll(part[1], "\n", "\n    "))
-		}
-	}
-	return text
 }
 
 func surroundings(granted authority.Standing) []string {

@@ -26,7 +26,7 @@ type Executor interface {
 // Job is an attempt with what it needs to know.
 type Job struct {
 	Attempt domain.Attempt
-	State   *domain.RunState // as of the attempt's start; not to be changed
+	State   *domain.RunState // as of the attempt's start, and as it is to see it; not to be changed
 	Log     *timeline.Log
 	// Turn gives the attempt's run a turn. A command fails with decide.ErrFenced once the lease has passed on.
 	Turn func(func(*decide.Turn) error) error

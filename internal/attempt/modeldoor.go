@@ -21,7 +21,7 @@ const nearCapWarning = "AgentOS: the budget for this work is nearly used up. Lea
 type modelDoor struct {
 	*model.Door
 	job      Job
-	warnings chan string
+	messages chan string // for the agent
 
 	spendStop     atomic.Pointer[domain.End]
 	providerError atomic.Pointer[model.Notice] // the latest
@@ -29,7 +29,7 @@ type modelDoor struct {
 
 func (w *working) newModelDoor() *modelDoor {
 	job, end := w.job, w.end
-	d := &modelDoor{job: job, warnings: make(chan string, 1)}
+	d := &modelDoor{job: job, messages: make(chan string, 16)}
 	route, prices := job.Attempt.Route, w.Settings().Prices
 	config := model.Config{
 		Token: w.token, Prices: prices, Client: w.Client,
@@ -51,7 +51,7 @@ func (w *working) newModelDoor() *modelDoor {
 			w.watched.touch()
 		case model.NearCap:
 			job.Log.Warn("%s", notice.Message)
-			d.warnings <- nearCapWarning
+			d.messages <- nearCapWarning
 		case model.Refused:
 			job.Log.Refused(notice.Message)
 		case model.ProviderError:
@@ -71,7 +71,7 @@ func (w *working) newModelDoor() *modelDoor {
 	return d
 }
 
-// spendStop names a daily cap when that, and not the run's, has the least left.
+// spendStop names the task's share or a daily cap when that, and not the run's, has the least left.
 func (w *working) spendStop(message string) domain.End {
 	run, now := w.job.State.Run, w.job.Log.Now()
 	spent := func(scope string) domain.Money {
@@ -79,6 +79,9 @@ func (w *working) spendStop(message string) domain.End {
 		return balance.Spent.Cost
 	}
 	end, least := domain.End{Reason: domain.EndSpend, Cause: message}, run.Budget.Cost-spent(store.RunScope(run.ID))
+	if slice := w.job.State.Task(w.job.Attempt.TaskID).Slice; slice > 0 && slice-spent(store.TaskScope(w.job.Attempt.TaskID)) < least {
+		least, end.Reason = slice-spent(store.TaskScope(w.job.Attempt.TaskID)), domain.EndSlice
+	}
 	for _, daily := range []struct {
 		cap               domain.Money
 		scope, who, where string
@@ -88,7 +91,7 @@ func (w *working) spendStop(message string) domain.End {
 	} {
 		if used := spent(daily.scope); daily.cap > 0 && daily.cap-used < least {
 			least, end.Cause = daily.cap-used, fmt.Sprintf("%s spent %s of the daily cap of %s", daily.who, used, daily.cap)
-			end.Remedy = ThenResume(w.job, "Raise dailyBudget in "+daily.where+", or wait for midnight UTC.")
+			end.Reason, end.Remedy = domain.EndSpend, ThenResume(w.job, "Raise dailyBudget in "+daily.where+", or wait for midnight UTC.")
 		}
 	}
 	return end

@@ -28,7 +28,7 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
 	var err error
-	if outcome.Questions, err = tools.Unsettled(ctx, a.Store, job.Attempt.RunID, job.Log.Now()); err != nil {
+	if outcome.Questions, err = tools.Unsettled(ctx, a.Store, job.Attempt, job.Log.Now()); err != nil {
 		job.Log.Warn("the run's outside calls could not be read: %v", err)
 	}
 	for _, question := range outcome.Questions {
@@ -97,7 +97,7 @@ func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) 
 
 func (a *Agents) commit(ctx context.Context, job Job, sandbox *workspace.Sandbox, c domain.Checkout, outcome *domain.Outcome) error {
 	noun, id := job.State.Subject()
-	message := job.Log.Redactor.String(fmt.Sprintf("%s\n\nAgentOS: %s %s, attempt %d", job.State.Run.Title, noun, id, job.Attempt.Number))
+	message := job.Log.Redactor.String(fmt.Sprintf("%s\n\nAgentOS: %s %s, attempt %d", cmp.Or(job.Attempt.Task, job.State.Run.Title), noun, id, job.Attempt.Number))
 	commit, err := a.Workspaces.Commit(ctx, sandbox, c, message)
 	if commit == "" {
 		return err

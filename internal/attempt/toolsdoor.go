@@ -8,7 +8,6 @@ import (
 
 	"agentos/internal/authority"
 	"agentos/internal/blob"
-	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/gateway/outside"
 	"agentos/internal/gateway/tools"
@@ -28,14 +27,7 @@ func (w *working) newToolsDoor() *tools.Door {
 			}
 			return w.sandbox.ReadFile(ctx, file, blob.MaxSize, to)
 		},
-		Heard: func(id string) error { return job.Turn(func(t *decide.Turn) error { t.Hear(id); return nil }) },
-		Ask: func(q domain.Question) (id string, err error) {
-			err = job.Turn(func(t *decide.Turn) (err error) {
-				id, err = t.Ask(job.Attempt.ID, job.Attempt.Fence, q)
-				return err
-			})
-			return id, err
-		},
+		Turn: job.Turn, Twins: &w.twins,
 	})
 }
 

@@ -3,6 +3,7 @@
 package authority
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +57,7 @@ type Authority struct {
 	Issued Standing
 
 	issuer  *Issuer
-	run     *domain.Run
+	state   *domain.RunState
 	attempt domain.Attempt
 
 	mu      sync.Mutex
@@ -72,7 +73,7 @@ type Standing struct {
 
 // Issue resolves the manifest of an attempt on one of a run's tasks.
 func (i *Issuer) Issue(ctx context.Context, state *domain.RunState, attempt domain.Attempt) (*Authority, error) {
-	a := &Authority{issuer: i, run: &state.Run, attempt: attempt}
+	a := &Authority{issuer: i, state: state, attempt: attempt}
 	a.attempt.Agent = state.Task(attempt.TaskID).Agent
 	var err error
 	if a.Issued, err = a.standing(ctx); err != nil {
@@ -111,7 +112,7 @@ func Deny(manifest domain.Manifest, grant domain.Grant) *Denial {
 }
 
 func (a *Authority) standing(ctx context.Context) (Standing, error) {
-	subject, catalog, err := a.issuer.Subject(ctx, a.run.Project, a.attempt.Agent)
+	subject, catalog, err := a.issuer.Subject(ctx, a.state.Run.Project, a.attempt.Agent)
 	if problem, public := errors.AsType[*domain.Problem](err); public {
 		err = &Denial{problem.Message}
 	}
@@ -121,10 +122,35 @@ func (a *Authority) standing(ctx context.Context) (Standing, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.current.Catalog != catalog || !reflect.DeepEqual(a.current.Organization, subject.Organization) {
-		subject.Mandate, subject.GoalID = &a.run.Mandate, a.run.GoalID
+		subject = place(subject, catalog, a.state, a.attempt)
 		a.current = Standing{Subject: subject, Manifest: subject.Manifest(), Catalog: catalog}
 	}
 	return a.current, nil
+}
+
+// place puts an agent's levels in an attempt. A delegate is bound by what its parent had when it delegated, and by what it would have now.
+func place(subject policy.Subject, catalog *project.Catalog, state *domain.RunState, attempt domain.Attempt) policy.Subject {
+	subject.Mandate, subject.GoalID, subject.Above = &state.As(attempt).Run.Mandate, state.Run.GoalID, nil
+	if task := state.Task(attempt.TaskID); task.Origin == domain.Delegated {
+		parent, above := state.Attempt(task.Subject), subject
+		above.Profile = catalog.Agents[parent.Agent]
+		subject.Above = []domain.Manifest{*parent.Manifest, place(above, catalog, state, *parent).Manifest()}
+	}
+	return subject
+}
+
+// ReposFor returns the repositories that an agent would get as the attempt's delegate, each with whether it could write.
+func (l Live) ReposFor(agent string) (map[string]bool, error) {
+	child, mandate := l.Subject, *l.Mandate
+	mandate.Route = cmp.Or(mandate.Crew[agent].Route, mandate.Route)
+	child.Profile, child.Mandate, child.Above = l.Catalog.Agents[agent], &mandate, []domain.Manifest{l.issued, l.Manifest}
+	manifest, repos := child.Manifest(), map[string]bool{}
+	for _, c := range mandate.Workspace.Checkouts {
+		if policy.Allows(manifest, domain.GrantRepoRead, c.Repo.Resource()) {
+			repos[c.Repo.Name] = policy.Allows(manifest, domain.GrantRepoWrite, c.Repo.Resource())
+		}
+	}
+	return repos, Covers(manifest, domain.Mandate{Route: mandate.Route})
 }
 
 // perCall are the kinds of grant that the tools door checks at each call, and so can take away from a running agent.

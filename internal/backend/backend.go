@@ -54,6 +54,8 @@ type Session struct {
 	Route  domain.Route
 	System string // the agent's standing instructions
 	Brief  string
+	// Wary keeps the checkout's own instructions for agents from loading, as they are part of what is judged.
+	Wary bool
 	// Resumed says that the Conversation file of an earlier attempt is in place.
 	Resumed bool
 	// Messages are for the agent while it works. A backend may be unable to pass them on.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -55,6 +56,7 @@ func limitFlags(flags *pflag.FlagSet, l *intake.Limits, showDefaults bool) {
 	}
 	standard := intake.DefaultBudget
 	add(optional[domain.Money]{&l.Budget, "USD", parseDollars}, "budget", "the most that it may spend in all", standard.Cost.Dollars())
+	add(optional[domain.Money]{&l.Contingency, "USD", parseDollars}, "contingency", "more that it may spend, once its budget is used up", "none")
 	add(optional[domain.Duration]{&l.Timeout, "DURATION", parseDuration}, "timeout", "the longest that it may work in all", standard.Time)
 	add(optional[int]{&l.MaxAttempts, "N", parseCount[int]}, "max-attempts", "how many attempts may fail", standard.Attempts)
 	add(optional[int64]{&l.MaxTokens, "N", parseCount[int64]}, "max-tokens", "the most tokens that it may use, cached ones included", "none")
@@ -78,11 +80,10 @@ func (pairs) String() string { return "" }
 func (pairs) Type() string { return "NAME=VALUE" }
 
 // goalFlags adds the flags that state a goal.
-func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec, criteria *string) {
+func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) (readDone func() error) {
 	flags.SortFlags = false
 	r.Env, r.Services = map[string]string{}, map[string]domain.Service{}
-	flags.StringArrayVar(&r.Checks, "check", nil, "a shell line `CMD` that must pass; repeats. With none, you judge the result")
-	flags.StringVar(criteria, "criteria", "", "read criteria of any type from a YAML `FILE`")
+	readDone = doneFlags(flags, &r.Done, "with none, a planner drafts the criteria")
 	limitFlags(flags, &r.Limits, true)
 	flags.StringVar(spec, "spec", "", "read the goal from a `FILE`, or - for standard input")
 	flags.StringVar(&r.Repo, "repo", ".", "the repository's `PATH`, URL or name in the project")
@@ -106,6 +107,30 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec, criteria *stri
 	flags.StringVar(&r.Target, "target", "", "where sandboxes run, by `NAME` (default bubblewrap)")
 	flags.StringVar(&r.Project, "project", "", "the project's `SLUG` (default the one in ./agentos.yml)")
 	flags.IntVar(&r.Priority, "priority", 0, "a goal with a higher `N` leaves the queue first")
+	flags.StringVar((*string)(&r.Risk), "risk", "", "raise its `CLASS` of risk to moderate, high or critical")
+	flags.StringArrayVar(&r.Constraints, "constraint", nil, "`TEXT` that every agent and review must respect; repeats")
+	flags.StringArrayVar(&r.NonGoals, "non-goal", nil, "`TEXT` that is not part of the goal; repeats")
+	flags.Var(optional[time.Time]{&r.Deadline, "TIME", parseDeadline}, "deadline", "when it must be done: in a duration such as 8h, or at a time such as 2030-01-31T18:00:00+01:00")
+	return readDone
+}
+
+func parseDeadline(text string) (time.Time, error) {
+	if in, err := parseDuration(text); err == nil {
+		return time.Now().Add(in.Std()), nil
+	}
+	return time.Parse(time.RFC3339, text)
+}
+
+// doneFlags adds the flags that state a definition of done. The function that it returns reads the file that they name.
+func doneFlags(flags *pflag.FlagSet, done *intake.Done, without string) func() error {
+	flags.StringArrayVar(&done.Checks, "check", nil, "a shell line `CMD` that must pass; repeats")
+	file := flags.String("criteria", "", "read criteria of any type from a YAML `FILE`; "+without)
+	return func() (err error) {
+		if *file != "" {
+			done.Criteria, err = readCriteria(*file)
+		}
+		return err
+	}
 }
 
 // projectFlag adds --project. The function that it returns gives its value: the

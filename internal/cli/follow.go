@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"agentos/internal/api"
@@ -30,10 +31,19 @@ func (s *session) carryOn(ctx context.Context, it subject, after int64, detach b
 			return err
 		}
 		it, after = rested, rested.LastEvent
-		if it.Question == nil || s.json || !isTerminal(os.Stdin) || !isTerminal(s.stderr) {
+		attended, paint := !s.json && isTerminal(os.Stdin) && isTerminal(s.stderr), painterFor(s.stderr)
+		if it.Status == domain.AwaitingApproval {
+			if s.notice("\n%s", strings.TrimSpace(header(paint, it))); attended && s.approves(ctx, it) {
+				if _, err := s.server.tell(ctx, it.id, "approve", nil); err != nil {
+					return err
+				}
+				continue
+			}
+		}
+		if it.Question == nil || !attended {
 			return cmp.Or(s.show(it), statusOf(it))
 		}
-		answer := s.ask(ctx, *it.Question)
+		answer := s.ask(ctx, question(paint, *it.Question), "Your answer (Enter leaves it in the inbox):")
 		if answer == "" {
 			s.notice("\nIt waits for you: agentos inbox answer %s TEXT", it.Question.ID)
 			return exit(exitWaiting)
@@ -72,7 +82,7 @@ func (s *session) follow(ctx context.Context, it subject, after int64) (subject,
 func (s *session) untilRest(ctx context.Context, it subject, seen int64, handle func(domain.Event)) (subject, error) {
 	for {
 		latest, err := s.server.subject(ctx, it.id)
-		resting := err == nil && latest.Status != domain.Active
+		resting := err == nil && latest.Status != domain.Active && latest.Status != domain.Draft
 		if resting && seen >= latest.LastEvent {
 			return latest, nil
 		}
@@ -95,11 +105,15 @@ func (s *session) untilRest(ctx context.Context, it subject, seen int64, handle 
 	}
 }
 
-// ask puts a question on the terminal. It returns "" if the operator leaves it for later.
-func (s *session) ask(ctx context.Context, item domain.InboxItem) string {
-	paint := painterFor(s.stderr)
+func (s *session) approves(ctx context.Context, it subject) bool {
+	answer := s.ask(ctx, strings.TrimSpace(summary(painterFor(s.stderr), it, "")), "Start it? (y, or Enter to leave it for later):")
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+}
+
+// ask shows text on the terminal, and reads a line. It returns "" if the operator leaves it for later.
+func (s *session) ask(ctx context.Context, text, prompt string) string {
 	discardTyped() // what was typed before the question is no answer to it
-	fmt.Fprintf(s.stderr, "\n%s\n\n%s ", question(paint, item), paint.in(bold, "Your answer (Enter leaves it in the inbox):"))
+	fmt.Fprintf(s.stderr, "\n%s\n\n%s ", text, painterFor(s.stderr).in(bold, prompt))
 	typed := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of input is no answer

@@ -3,17 +3,28 @@ package cli
 import (
 	"context"
 	"net/url"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"agentos/internal/api"
 	"agentos/internal/client"
+	"agentos/internal/domain"
 	"agentos/internal/store"
 )
 
 func (s *session) goalCommand() *cobra.Command {
-	create := s.filingCommand("create", "File a goal, to be approved later", false, func(_ context.Context, goal subject) error { return s.show(goal) })
-	return group("goal", "File, inspect and control goals", append(s.subjectCommands("goal"), create, s.listGoalsCommand(), s.waiveCommand())...)
+	create := s.filingCommand("create", "File a goal, to be approved later", false, func(ctx context.Context, goal subject) (err error) {
+		if goal.Status == domain.Draft {
+			if goal, err = s.follow(ctx, goal, 0); err != nil {
+				return err
+			}
+			s.notice("\n%s", header(painterFor(s.stderr), goal))
+		}
+		return s.show(goal)
+	})
+	own := []*cobra.Command{create, s.listGoalsCommand(), s.editCommand(), s.waiveCommand(), s.followUpCommand()}
+	return group("goal", "File, inspect and control goals", slices.Concat(s.subjectCommands("goal"), own, s.orderCommands())...)
 }
 
 func (s *session) listGoalsCommand() *cobra.Command {

@@ -102,6 +102,9 @@ func (p *progress) noteLocked(event domain.Event) string {
 	case domain.EventAttemptStarted:
 		if a := dataOf[domain.Attempt](event); a.Kind == domain.KindAgent {
 			p.agent, p.attempt, p.phase, p.activity = a.ID, a.Number, "starting", ""
+			if a.Task != "" {
+				return p.paint.in(bold, plain(fmt.Sprintf("%s: attempt %d by %s", a.Task, a.Number, a.Agent)))
+			}
 			return p.paint.in(bold, fmt.Sprintf("Attempt %d", a.Number))
 		}
 	case domain.EventAttemptEnded:
@@ -136,7 +139,7 @@ func (p *progress) noteLocked(event domain.Event) string {
 			return "  " + p.paint.in(yellow, "refused: "+text)
 		}
 	case domain.EventDecision:
-		if dataOf[domain.Decision](event).Action == domain.Retry {
+		if d := dataOf[domain.Decision](event); d.Action == domain.Retry || d.Budget != nil || len(d.Spawn)+len(d.Close) > 0 {
 			return "  " + p.paint.in(yellow, text)
 		}
 	default:

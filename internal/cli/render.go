@@ -47,6 +47,12 @@ func header(paint painter, it subject) string {
 	}
 	f.add("agent", fmt.Sprintf("%s: %s with %s, in %s", it.Agent, it.Route.Backend, cmp.Or(it.Route.Model, "any priced model"), it.Route.Target))
 	f.add("limits", it.Budget.String())
+	if it.Forecast > 0 {
+		f.add("forecast", it.Forecast.String())
+	}
+	if it.Risk.Class != domain.Low {
+		f.add("risk", string(it.Risk.Class)+": "+strings.Join(it.Risk.Reasons, "; "))
+	}
 	for _, c := range it.Workspace.Checkouts {
 		place := fmt.Sprintf("%s at %s", c.Repo.Source, domain.Short(c.Base))
 		if !c.Write {
@@ -90,10 +96,22 @@ func summary(paint painter, it subject, next string) string {
 	}
 	for _, criterion := range it.Criteria {
 		note := cmp.Or(criterion.Summary, "not judged yet")
+		if criterion.JudgedBy != "" {
+			note += "; a model's judgement, by " + criterion.JudgedBy
+		}
 		if criterion.Approval != nil {
 			note = strings.TrimPrefix(criterion.Summary+"; accepted by "+criterion.Approval.By, "; ")
 		}
 		fmt.Fprintf(f, "  %s %s %s  %s\n", mark(paint, criterion.Status), paint.in(faint, criterion.ID), nameOf(criterion, 100), paint.in(faint, plain(note)))
+		// Nothing is approved unseen.
+		for i := 0; it.Status == domain.AwaitingApproval && i < len(criterion.Terms()); i++ {
+			fmt.Fprintf(f, "%s\n", indent(plain(criterion.Terms()[i]), "       "))
+		}
+	}
+	if it.Status == domain.AwaitingApproval {
+		f.add("plan", it.Outline)
+	} else {
+		f.add("tasks", stepLines(it.Steps))
 	}
 	if it.Question == nil && (it.Route.Command == "" || it.task != nil && it.Status == domain.Completed) {
 		f.add("it says", domain.Clip(it.Summary, 1200))
@@ -118,6 +136,18 @@ func summary(paint painter, it subject, next string) string {
 	return f.String()
 }
 
+func stepLines(all []domain.Step) string {
+	var lines []string
+	for _, step := range all {
+		line := fmt.Sprintf("%s  %-6s  %s, by %s", step.ID, step.Status, step.Name, cmp.Or(step.Agent, "you"))
+		if step.Cause != "" {
+			line += ": " + domain.Headline(step.Cause, 200)
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func nameOf(c domain.Criterion, length int) string {
 	if c.Evaluator.Type == domain.EvaluatorCommand {
 		return plain(domain.Headline(c.Evaluator.Command, length))
@@ -132,6 +162,8 @@ func headline(paint painter, it subject) string {
 		return paint.in(green, "Done, unverified")
 	case it.Status == domain.Completed && judged:
 		return paint.in(green, "Completed on your judgement")
+	case it.Status == domain.Completed && slices.ContainsFunc(it.Criteria, func(c domain.Criterion) bool { return c.JudgedBy != "" }):
+		return paint.in(green, "Completed on a model's review")
 	case it.Status == domain.Completed:
 		return paint.in(green, "Completed and proven")
 	case it.Status == domain.Stopped:
@@ -151,8 +183,10 @@ func nextSteps(it subject) []string {
 	}
 	switch {
 	case it.Status == domain.AwaitingApproval:
-		steps = append(steps, "Start it:  "+it.command("approve"))
-	case it.Status == domain.Active:
+		if steps = append(steps, "Start it:  "+it.command("approve")); it.task == nil {
+			steps = append(steps, "Change it: "+it.command("edit")+" --help")
+		}
+	case it.Status == domain.Active || it.Status == domain.Draft:
 		steps = append(steps, "Follow it:  agentos logs "+it.id+" -f")
 	case it.Commit != "" && it.Branch == "":
 		steps = append(steps, "Get its branch:   agentos checkout "+it.id)

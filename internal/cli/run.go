@@ -28,6 +28,7 @@ func (s *session) runCommand() *cobra.Command {
 		return s.carryOn(ctx, goal, 0, detach)
 	})
 	command.Long = `File and approve a goal on the repository's HEAD, follow it, and leave a branch.
+A goal with no criteria is drafted by a planner, and waits for your approval.
 
 Exit status: 0 completed, 1 error, 2 usage, 3 stopped, 4 waiting for you, 5 cancelled.
 Ctrl-C only detaches.`
@@ -38,7 +39,8 @@ Ctrl-C only detaches.`
 
 // filingCommand returns a command that files a goal, and then hands it to next.
 func (s *session) filingCommand(name, short string, approve bool, next func(context.Context, subject) error) *cobra.Command {
-	request, spec, criteria := intake.GoalRequest{Approve: approve}, "", ""
+	request, spec := intake.GoalRequest{Approve: approve}, ""
+	var readDone func() error
 	command := &cobra.Command{
 		Use: name + " GOAL", Short: short,
 		Args: func(command *cobra.Command, args []string) error {
@@ -52,10 +54,8 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 			if request.Objective, err = withSpec(strings.Join(args, ""), spec); err != nil {
 				return err
 			}
-			if criteria != "" {
-				if request.Criteria, err = readCriteria(criteria); err != nil {
-					return err
-				}
+			if err := readDone(); err != nil {
+				return err
 			}
 			if request.NoRepo && !command.Flags().Changed("repo") {
 				request.Repo = ""
@@ -67,7 +67,7 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 			return next(command.Context(), goal)
 		},
 	}
-	goalFlags(command.Flags(), &request, &spec, &criteria)
+	readDone = goalFlags(command.Flags(), &request, &spec)
 	return command
 }
 

@@ -14,24 +14,23 @@ import (
 	"agentos/internal/domain"
 )
 
+// stuckThreshold is how many rounds without progress stop a run, however its failures vary.
+const stuckThreshold = 19
+
 // Decide returns what the run should do next, or nothing if it should wait. It
 // does not change s. Apply the decisions and ask again until there are none.
 func Decide(s *domain.RunState, now time.Time) []domain.Decision {
-	if s.Run.Status != domain.Active && s.Run.Status != domain.Blocked {
+	// A run that waits for such an answer rests, so the operator can look at the branch.
+	resting := slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool { return item.Status == domain.ItemOpen && item.Kind.Rests() })
+	switch {
+	case s.Run.Status.Final() || !s.Run.Approved && !drafting(s):
 		return nil
-	}
-	if s.Run.Ending != nil {
+	case s.Run.Ending != nil || resting:
 		return deliver(s)
-	}
-	// A run with a question about its result rests, so the operator can look at the branch.
-	if question := s.OpenQuestion(); question != nil && question.Kind == domain.AboutResult {
-		return deliver(s)
-	} else if question != nil {
-		return nil
 	}
 	next := work(s, now)
-	// A result that is already judged is worth more than a stop.
-	if slices.ContainsFunc(next, func(d domain.Decision) bool { return d.Dispatch == nil }) {
+	// A result that is already judged is worth more than a stop, and so is an answer that may come.
+	if len(next) > 0 && next[0].Dispatch == nil || len(next) == 0 && !working(s) {
 		return next
 	}
 	if deadline := s.Run.Deadline; deadline != nil && !now.Before(*deadline) {
@@ -40,107 +39,98 @@ func Decide(s *domain.RunState, now time.Time) []domain.Decision {
 	if limit := s.Run.Budget.Time; s.Elapsed(now) >= limit.Std() {
 		return one(stop(s, domain.StopTime, fmt.Sprintf("it used its time limit of %s", limit), "", fmt.Sprintf("--timeout %s", 2*limit)))
 	}
+	if warning := deadlineWarning(s); !warning.IsZero() && !now.Before(warning) {
+		return one(askAboutDeadline(s, now))
+	}
+	if len(next) > 0 && next[0].Dispatch.Kind == domain.KindAgent && stalled(s) >= stuckThreshold {
+		return one(stop(s, domain.StopStuck, fmt.Sprintf("%d attempts in a row got no further", stuckThreshold), s.Progress(4<<10), ""))
+	}
 	return next
 }
 
-// Wake returns when time alone will next change what Decide says, or the zero time.
-func Wake(s *domain.RunState, now time.Time) time.Time {
-	if s.Run.Ending != nil || s.Run.Status == domain.AwaitingApproval {
+// drafting reports a goal that has no definition of done yet.
+func drafting(s *domain.RunState) bool { return s.Goal != nil && len(s.Run.Criteria) == 0 }
+
+// working reports whether any attempt is under way that does not wait for the operator.
+func working(s *domain.RunState) bool {
+	return slices.ContainsFunc(s.Live(), func(a *domain.Attempt) bool {
+		return !slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool { return item.Status == domain.ItemOpen && item.AttemptID == a.ID })
+	})
+}
+
+// deadlineWarning is when a fifth of the time to the deadline is left, unless the operator has been told.
+func deadlineWarning(s *domain.RunState) time.Time {
+	if s.Run.Deadline == nil || slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool { return item.Kind == domain.AboutDeadline }) {
 		return time.Time{}
 	}
-	var wake time.Time
-	for _, item := range s.Inbox {
-		if item.Status == domain.ItemOpen && (wake.IsZero() || item.DueAt.Before(wake)) {
-			wake = item.DueAt
-		}
-	}
-	if !wake.IsZero() {
+	return s.Run.Deadline.Add(-s.Run.Deadline.Sub(s.Run.CreatedAt) / 5)
+}
+
+// Wake returns when time alone will next change what Decide says, or the zero time.
+func Wake(s *domain.RunState, now time.Time) (wake time.Time) {
+	if s.Run.Ending != nil {
 		return wake
 	}
-	if slices.ContainsFunc(s.Attempts, func(a *domain.Attempt) bool { return a.Status == domain.Running && a.EndedAt.IsZero() }) {
-		wake = now.Add(s.Run.Budget.Time.Std() - s.Elapsed(now))
+	at := func(t time.Time) {
+		if t.After(now) && (wake.IsZero() || t.Before(wake)) {
+			wake = t
+		}
 	}
-	if deadline := s.Run.Deadline; deadline != nil && (wake.IsZero() || deadline.Before(wake)) {
-		return *deadline
+	for _, item := range s.Inbox {
+		if item.Status == domain.ItemOpen {
+			at(item.DueAt)
+		}
+	}
+	if !working(s) {
+		return wake
+	}
+	// The clock is read a little ahead, to learn whether it is running.
+	if elapsed := s.Elapsed(now); s.Elapsed(now.Add(time.Second)) > elapsed {
+		at(now.Add(s.Run.Budget.Time.Std() - elapsed))
+	}
+	if at(deadlineWarning(s)); s.Run.Deadline != nil {
+		at(*s.Run.Deadline)
 	}
 	return wake
 }
 
-// work moves the task along: build, check, judge.
+// work moves the run's own task along, and with it all below.
 func work(s *domain.RunState, now time.Time) []domain.Decision {
 	for _, a := range s.Attempts[s.Run.ResumedAfter:] {
 		if !a.Live() && a.Kind != domain.KindDelivery && (a.End.Reason == domain.EndError || a.End.Reason == domain.EndDenied) {
 			return one(stopOn(s, a.End, ""))
 		}
 	}
-	next := build(s, now)
-	if slices.ContainsFunc(next, func(d domain.Decision) bool { return d.Ending != nil }) {
-		return next
+	root := s.Tasks[0]
+	next := lead(s, root, now)
+	if next.finished != nil {
+		next = judge(s, next.finished, now)
 	}
-	if len(s.Run.Criteria) > 0 && s.Baseline() == nil && !isLive(s.Latest(domain.KindBaseline)) {
-		next = append(next, dispatch(s, domain.Continue, "the checks must be tried on the base, to know what passing proves",
+	switch {
+	case next.impasse != nil:
+		return one(replanOrStop(s, *next.impasse))
+	case next.decision != nil:
+		return one(*next.decision)
+	case s.Run.Approved && len(s.Run.Criteria) > 0 && s.Baseline() == nil && !isLive(s.Latest(domain.KindBaseline)):
+		return one(dispatch(root, domain.Continue, "the checks must be tried on the base, to know what passing proves",
 			domain.Dispatch{Kind: domain.KindBaseline, From: s.Run.Workspace.Bases()}))
 	}
-	return next
+	return nil
 }
 
-// build decides on the agent's latest attempt.
-func build(s *domain.RunState, now time.Time) []domain.Decision {
-	agent := s.Latest(domain.KindAgent)
+// lead is drive for the run's own task, which may need a draft or a plan first.
+func lead(s *domain.RunState, root *domain.Task, now time.Time) step {
+	untouched := len(s.Attempts) == 0 || !slices.ContainsFunc(s.Tasks[1:], func(t *domain.Task) bool { return t.Role != domain.RoleDraft }) && s.LatestBuilder() == nil
 	switch {
-	case agent == nil:
-		return one(dispatch(s, domain.Continue, "the task is ready", domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commits}))
-	case agent.Live():
-		return nil
-	case unheard(s, agent) && agent.End.Reason != domain.EndSpend:
-		return one(carryOn(s, agent, "the operator has answered"))
-	case agent.End.Reason == domain.EndFinished && len(s.Run.Criteria) == 0:
-		return one(complete("the agent says that it is done; nothing was checked", domain.Assessment{Confidence: domain.Low}))
-	case agent.End.Reason == domain.EndFinished:
-		return judge(s, agent, now)
-	case agent.End.Reason.Failure():
-		return one(retry(s))
-	case agent.End.Reason == domain.EndSpend && slices.Index(s.Attempts, agent) >= s.Run.ResumedAfter:
-		return one(stopOnSpend(s, agent.End))
-	default:
-		return one(carryOn(s, agent, fmt.Sprintf("attempt %d was cut short (%s)", agent.Number, agent.End.Reason)))
+	case root.Order != nil || helperBelow(s, root) != nil:
+	case drafting(s):
+		return decided(planning(s, domain.RoleDraft, domain.Continue, "the goal needs a definition of done", ""))
+	case untouched && s.Plan.Version == 1 && s.Run.Risk.Class.AtLeast(domain.Moderate) && s.Run.Has(domain.Planner):
+		return decided(planning(s, domain.RolePlan, domain.Continue, fmt.Sprintf("a goal of %s risk is planned first", s.Run.Risk.Class), ""))
+	case !s.Plan.Approved:
+		return decided(askAboutPlan(s, now))
 	}
-}
-
-// unheard reports an answer to one of the agent's questions that never reached it.
-func unheard(s *domain.RunState, agent *domain.Attempt) bool {
-	return slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool {
-		// Whether a call ran changes nothing for an agent that has finished without it, unless it did not.
-		settled := item.Kind == domain.AboutOutcome && item.Chose(domain.OptionHappened)
-		return item.AttemptID == agent.ID && item.Answer != nil && !settled && !item.Heard
-	})
-}
-
-// judge has a finished result checked, and acts on the verdict.
-func judge(s *domain.RunState, agent *domain.Attempt, now time.Time) []domain.Decision {
-	evaluation, waived := s.EvaluationOf(agent.ID), s.Run.Waived(now)
-	if evaluation != nil && !slices.Equal(s.Attempt(evaluation.AttemptID).Waived, waived) {
-		evaluation = nil // a waiver has come or gone since
-	}
-	switch {
-	case s.Baseline() == nil || isLive(s.Latest(domain.KindCheck)):
-		return nil
-	case evaluation == nil:
-		return one(dispatch(s, domain.Continue, fmt.Sprintf("attempt %d says it is done; only the checks can show that", agent.Number),
-			domain.Dispatch{Kind: domain.KindCheck, From: s.Run.Commits, Subject: agent.ID, Waived: waived}))
-	case evaluation.Status == domain.Passed && len(waived) > 0:
-		return one(complete("every criterion that is not waived passed in a fresh sandbox", domain.Assessment{Confidence: domain.Moderate}))
-	case evaluation.Status == domain.Passed:
-		return one(complete("every criterion passed in a fresh sandbox", evaluation.Assessment))
-	case evaluation.Status == domain.Failed || sentBack(s, evaluation) != nil:
-		return one(retry(s))
-	}
-	if item := s.QuestionOn(evaluation.ID); item != nil && item.Chose(domain.OptionAccept) {
-		assessment := evaluation.Assessment
-		assessment.Confidence = domain.Moderate
-		return one(complete("the operator accepted the result; the checks alone did not prove it", assessment))
-	}
-	return one(askAboutResult(evaluation, now))
+	return drive(s, root, now)
 }
 
 // deliver puts work that is not yet on its branch there, once nothing else runs.
@@ -157,7 +147,7 @@ func deliver(s *domain.RunState) []domain.Decision {
 	}
 	tried := s.Latest(domain.KindDelivery)
 	if tried == nil || tried.End.Reason == domain.EndInterrupted || slices.Index(s.Attempts, tried) < s.Run.ResumedAfter || !maps.Equal(tried.From, tried.From.With(pending)) {
-		return one(dispatch(s, domain.Continue, "the work belongs on its branch", domain.Dispatch{Kind: domain.KindDelivery, From: pending}))
+		return one(dispatch(s.Tasks[0], domain.Continue, "the work belongs on its branch", domain.Dispatch{Kind: domain.KindDelivery, From: pending}))
 	}
 	// A result that may not be pushed is not done. After any other failure the work
 	// is safe in the mirror, and an unreachable checkout must not hold the run open.
@@ -167,11 +157,17 @@ func deliver(s *domain.RunState) []domain.Decision {
 	return nil
 }
 
-func dispatch(s *domain.RunState, action domain.Action, reason string, d domain.Dispatch) domain.Decision {
-	if d.TaskID = s.Tasks[0].ID; d.Kind != domain.KindBaseline && d.Kind != domain.KindDelivery {
-		d.Attached = s.Run.Attachments
+func dispatch(task *domain.Task, action domain.Action, reason string, d domain.Dispatch) domain.Decision {
+	d.TaskID = task.ID
+	return domain.Decision{Action: action, Reason: about(task, reason), Dispatch: &d}
+}
+
+// about puts a task's name before text, unless it is the run's own.
+func about(task *domain.Task, text string) string {
+	if task.ParentID == "" {
+		return text
 	}
-	return domain.Decision{Action: action, Reason: reason, Dispatch: &d}
+	return task.Name + ": " + text
 }
 
 func complete(reason string, assessment domain.Assessment) domain.Decision {
@@ -194,7 +190,18 @@ func stopOnSpend(s *domain.RunState, end *domain.End) domain.Decision {
 	if tokens := s.Run.Budget.Tokens; tokens > 0 {
 		flags += fmt.Sprintf(" --max-tokens %d", 2*tokens)
 	}
-	return stopOn(s, end, flags)
+	decision, done, all := stopOn(s, end, flags), 0, len(s.Plan.TaskIDs)
+	for _, id := range s.Plan.TaskIDs {
+		if s.Task(id).Closed == domain.Finished {
+			done++
+		}
+	}
+	decision.Ending.Output = s.Progress(2 << 10)
+	if done > 0 {
+		decision.Ending.Output += fmt.Sprintf("\n%d of %s are done. At this rate the whole would cost about %s.",
+			done, domain.Count(all, "task"), s.Run.Budget.Cost*domain.Money(all)/domain.Money(done))
+	}
+	return decision
 }
 
 // stopOn stops the run for the reason that an attempt ended.

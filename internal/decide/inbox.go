@@ -2,6 +2,7 @@ package decide
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -22,9 +23,9 @@ const (
 
 // Ask puts a running attempt's question in the inbox, and returns the item's id.
 func (t *Turn) Ask(attemptID string, fence int64, q domain.Question) (string, error) {
-	a, err := t.leased(attemptID, fence)
-	if err != nil || a.Halted {
-		return "", ErrFenced
+	a, err := t.working(attemptID, fence)
+	if err != nil {
+		return "", err
 	}
 	if len(t.State.Inbox) >= maxQuestions && q.Kind != domain.AboutOutcome {
 		return "", domain.Problemf(domain.CodeConflict, "this run has asked the operator %d times, which is the limit", maxQuestions).
@@ -35,6 +36,7 @@ func (t *Turn) Ask(attemptID string, fence int64, q domain.Question) (string, er
 }
 
 func (t *Turn) escalate(q domain.Question, from *domain.Attempt) {
+	q.Concerns = from.TaskID
 	t.apply(domain.Decision{Action: domain.Escalate, Reason: q.Question, Question: &q})
 	item := t.State.Inbox[len(t.State.Inbox)-1]
 	item.AttemptID, item.Agent = from.ID, from.Agent
@@ -43,7 +45,7 @@ func (t *Turn) escalate(q domain.Question, from *domain.Attempt) {
 func (t *Turn) ask(q domain.Question) {
 	run := t.State.Run
 	item := &domain.InboxItem{
-		ID: t.NewID("q"), RunID: run.ID, GoalID: run.GoalID, TaskID: t.State.Tasks[0].ID, Title: run.Title,
+		ID: t.NewID("q"), RunID: run.ID, GoalID: run.GoalID, TaskID: cmp.Or(q.Concerns, t.State.Tasks[0].ID), Title: run.Title,
 		Question: q, Status: domain.ItemOpen, CreatedAt: t.Now,
 	}
 	t.State.Inbox = append(t.State.Inbox, item)
@@ -103,10 +105,19 @@ func (t *Turn) settle(item *domain.InboxItem, answer domain.Answer) {
 		said = "nobody answered in time, and the default is"
 	}
 	t.note(domain.EventInbox, item.AttemptID, *item, "%s: %s", said, strings.TrimSpace(answer.Option+" "+answer.Text))
-	switch answer.Option {
-	case domain.OptionAccept:
+	switch option := answer.Option; {
+	case item.Kind == domain.AboutTask:
+	case item.Kind == domain.AboutPlan && option == domain.OptionAccept:
+		t.State.Plan.Approved = true
+	case item.Kind == domain.AboutPlan && option == domain.OptionRetry:
+		t.State.Tasks[0].Order = &domain.Order{Action: domain.RevisePlan, Text: cmp.Or(answer.Text, "Find a different plan."), By: answer.By}
+	case option == domain.OptionDone:
+		t.close(domain.Closing{TaskID: item.TaskID, As: domain.Finished})
+	case option == domain.OptionExtend:
+		t.State.Run.Deadline = nil
+	case option == domain.OptionAccept:
 		t.accept(item)
-	case domain.OptionStop:
+	case option == domain.OptionStop:
 		decision := stop(t.State, domain.StopPolicy, fmt.Sprintf("%s stop, to: %s", said, item.Question.Question), "", "")
 		if !answer.TimedOut {
 			decision.By = answer.By
@@ -145,8 +156,10 @@ func readAnswer(q domain.Question, text string) (domain.Answer, error) {
 		names = append(names, option.ID)
 	}
 	switch {
-	case q.Kind == domain.AboutResult:
+	case q.Kind == domain.AboutResult || q.Kind == domain.AboutPlan:
 		return domain.Answer{Option: domain.OptionRetry, Text: text}, nil
+	case q.Kind == domain.AboutRun:
+		return domain.Answer{Option: domain.OptionContinue, Text: text}, nil
 	case q.Kind == domain.AboutApproval && word != domain.OptionAlways:
 		return domain.Answer{Option: domain.OptionDeny, Text: text}, nil
 	}
@@ -158,12 +171,18 @@ func (t *Turn) accept(item *domain.InboxItem) {
 	run, by := &t.State.Run, item.Answer.By
 	digest := run.Digest()
 	flaky := slices.ContainsFunc(item.Evidence, func(d domain.Doubt) bool { return d.Kind == domain.DoubtFlaky })
+	vouch := func(criterionID string) string {
+		return t.vouch(criterionID, by, fmt.Sprintf("%s answered accept to: %s", by, item.Question.Question), "inbox item "+item.ID, item.CreatedAt)
+	}
+	if !slices.ContainsFunc(run.Criteria, func(c domain.Criterion) bool { return !c.Met() }) {
+		vouch("")
+	}
 	for i := range run.Criteria {
 		c := &run.Criteria[i]
 		if c.Met() {
 			continue
 		}
-		evidence := t.vouch(c.ID, by, fmt.Sprintf("%s answered accept to: %s", by, item.Question.Question), "inbox item "+item.ID, item.CreatedAt)
+		evidence := vouch(c.ID)
 		c.Status, c.EvidenceIDs = domain.Passed, append(slices.Clone(c.EvidenceIDs), evidence)
 		c.Approval = &domain.Approval{By: by, Reason: item.Question.Question, Digest: digest, At: t.Now}
 		if flaky && c.Evaluator.Observes() {

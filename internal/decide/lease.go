@@ -3,6 +3,7 @@ package decide
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"agentos/internal/domain"
@@ -42,6 +43,15 @@ func (t *Turn) leased(attemptID string, fence int64) (*domain.Attempt, error) {
 	return a, nil
 }
 
+// working is leased, for an attempt that must also still have its authority.
+func (t *Turn) working(attemptID string, fence int64) (*domain.Attempt, error) {
+	a, err := t.leased(attemptID, fence)
+	if err != nil || a.Halted {
+		return nil, ErrFenced
+	}
+	return a, nil
+}
+
 // Grant records the profile and the manifest that an attempt runs with.
 func (t *Turn) Grant(attemptID string, fence int64, profileID string, manifest domain.Manifest) error {
 	a, err := t.leased(attemptID, fence)
@@ -76,10 +86,7 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 	a := t.State.Attempt(attemptID)
 	a.Status, a.Halted = domain.Ended, false
 	run := &t.State.Run
-	before := run.Digest()
-	if run.Commits, run.Attachments = run.Commits.With(outcome.Commits), run.Attachments.With(outcome.Attachments); run.Digest() != before {
-		t.grade(nil)
-	}
+	t.takeWork(a, outcome)
 	for _, change := range outcome.Delivered {
 		if run.Delivered == nil {
 			run.Delivered = map[string]domain.RepoChange{}
@@ -100,27 +107,68 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 	return nil
 }
 
+// takeWork gives what an attempt made to the task that it belongs to.
+func (t *Turn) takeWork(a *domain.Attempt, outcome domain.Outcome) {
+	task := t.State.Task(a.TaskID)
+	switch {
+	case a.Kind == domain.KindAgent && task.Role == domain.RoleBuild:
+		t.addWork(task, outcome.Commits, outcome.Attachments)
+	case a.Kind == domain.KindMerge && outcome.End.Reason == domain.EndConflict:
+		task.Commits, task.Conflicts = task.Commits.With(outcome.Commits), outcome.Conflicts
+	case a.Kind == domain.KindMerge && outcome.End.Reason == domain.EndFinished:
+		t.addWork(t.State.Task(task.ParentID), outcome.Commits, task.Attachments)
+		t.close(domain.Closing{TaskID: task.ID, As: domain.Finished})
+	}
+}
+
+func (t *Turn) addWork(task *domain.Task, commits domain.Commits, attached domain.Attachments) {
+	if task.ParentID != "" {
+		own, _ := t.State.WorkOf(task)
+		if task.Commits, task.Attachments = own.With(commits), task.Attachments.With(attached); task.Base == nil {
+			task.Base = own
+		}
+		return
+	}
+	run := &t.State.Run
+	before := run.Digest()
+	if run.Commits, run.Attachments = run.Commits.With(commits), run.Attachments.With(attached); run.Digest() != before {
+		t.grade(nil)
+	}
+}
+
 // record binds an evaluation to what its attempt was dispatched to judge.
 func (t *Turn) record(a *domain.Attempt, e domain.Evaluation) {
 	e.ID, e.RunID, e.AttemptID, e.Subject, e.Digest, e.CreatedAt = t.NewID("v"), a.RunID, a.ID, a.Subject, a.Digest(), t.Now
+	e.Waived = a.Waived
 	t.State.Evaluations = append(t.State.Evaluations, &e)
 	if a.Kind == domain.KindBaseline {
 		t.note(domain.EventEvaluation, a.ID, e, "on the base: %s", e.Status)
 		return
 	}
-	t.grade(e.Results)
-	t.markWaived(a)
+	// A rival's result is not the run's until it has won.
+	if t.State.Task(a.TaskID).ParentID == "" {
+		t.raiseRisk(e.Risk)
+		t.grade(e.Results)
+		t.markWaived(e.Waived)
+	}
 	t.note(domain.EventEvaluation, a.ID, e, "on the result %s: %s", domain.Short(e.Digest), e.Status)
+}
+
+func (t *Turn) raiseRisk(risk domain.Risk) {
+	if run := &t.State.Run; !run.Risk.Class.AtLeast(risk.Class) {
+		run.Risk = risk
+		t.note(domain.EventWarning, "", risk, "the risk is now %s: %s", risk.Class, strings.Join(risk.Reasons, "; "))
+	}
 }
 
 // grade sets the criteria to results. Those without one are pending again.
 func (t *Turn) grade(results []domain.CriterionResult) {
 	for i := range t.State.Run.Criteria {
 		c := &t.State.Run.Criteria[i]
-		c.Status, c.Summary, c.EvidenceIDs, c.Approval = domain.Pending, "", nil, nil
+		c.Status, c.Summary, c.JudgedBy, c.EvidenceIDs, c.Approval = domain.Pending, "", "", nil, nil
 		for _, result := range results {
 			if result.CriterionID == c.ID {
-				c.Status, c.Summary, c.EvidenceIDs = result.Status, result.Summary, result.EvidenceIDs
+				c.Status, c.Summary, c.JudgedBy, c.EvidenceIDs = result.Status, result.Summary, result.JudgedBy, result.EvidenceIDs
 			}
 		}
 	}
@@ -129,7 +177,12 @@ func (t *Turn) grade(results []domain.CriterionResult) {
 func describe(a *domain.Attempt) string {
 	switch a.Kind {
 	case domain.KindAgent:
+		if a.Role != domain.RoleBuild {
+			return fmt.Sprintf("the %s's attempt %d", a.Agent, a.Number)
+		}
 		return fmt.Sprintf("attempt %d", a.Number)
+	case domain.KindMerge:
+		return "the merge"
 	case domain.KindBaseline:
 		return "the check of the base"
 	case domain.KindCheck:

@@ -13,13 +13,7 @@ import (
 func (t *Turn) OpenTask(project string, mandate domain.Mandate, agent, by string) {
 	runID := t.NewID("r")
 	task := &domain.Task{
-		ID: t.NewID("t"), RunID: runID, Project: project, Name: mandate.Title, Description: mandate.Objective, Agent: agent, CreatedAt: t.Now,
-	}
-	mandate.Criteria = append([]domain.Criterion{}, mandate.Criteria...)
-	for i := range mandate.Criteria {
-		c := &mandate.Criteria[i]
-		c.ID, c.Status = fmt.Sprintf("c%d", i+1), domain.Pending
-		task.CriterionIDs = append(task.CriterionIDs, c.ID)
+		ID: t.NewID("t"), RunID: runID, Project: project, Name: mandate.Title, Description: mandate.Objective, Agent: agent, Role: domain.RoleBuild, CreatedAt: t.Now,
 	}
 	t.State = &domain.RunState{
 		Run: domain.Run{
@@ -30,30 +24,70 @@ func (t *Turn) OpenTask(project string, mandate domain.Mandate, agent, by string
 		},
 		Tasks: []*domain.Task{task},
 	}
+	t.setCriteria(mandate.Criteria)
 	t.note(domain.EventOperator, "", nil, "%s filed it: %s", by, mandate.Title)
 }
 
-// OpenGoal starts the state of a goal, whose one task is to be built by agent.
+func (t *Turn) setCriteria(criteria []domain.Criterion) {
+	run, task := &t.State.Run, t.State.Tasks[0]
+	run.Criteria, task.CriterionIDs = append([]domain.Criterion{}, criteria...), nil
+	for i := range run.Criteria {
+		c := &run.Criteria[i]
+		c.ID, c.Status = fmt.Sprintf("c%d", i+1), domain.Pending
+		task.CriterionIDs = append(task.CriterionIDs, c.ID)
+	}
+}
+
+// OpenGoal starts the state of a goal, which is to be built by agent. One without criteria is drafted first.
 func (t *Turn) OpenGoal(project string, mandate domain.Mandate, agent, by string) {
 	t.OpenTask(project, mandate, agent, by)
 	s, id := t.State, t.NewID("g")
 	s.Goal = &domain.Goal{GoalIdentity: domain.GoalIdentity{ID: id, Project: project, PlanID: s.Plan.ID, CreatedBy: by, CreatedAt: t.Now}}
 	s.Run.GoalID, s.Tasks[0].GoalID = id, id
-	s.Tasks[0].Capabilities, s.Tasks[0].ExpectedOutputs = []string{"code.write"}, []domain.ArtifactKind{domain.ArtifactCommit}
+	s.Tasks[0].Capabilities, s.Tasks[0].ExpectedOutputs = []string{"code.write"}, []string{string(domain.ArtifactCommit)}
+}
+
+// Edit replaces the mandate of a run that is not yet approved. Criteria of the operator's own end its drafting.
+func (t *Turn) Edit(by string, mandate domain.Mandate) error {
+	s := t.State
+	switch {
+	case s.Run.Approved || s.Run.Status == domain.Cancelled:
+		return t.refuse("edited")
+	case len(s.Live()) > 0:
+		return t.stillDrafting()
+	}
+	s.Run.Mandate = mandate
+	if t.setCriteria(mandate.Criteria); len(mandate.Criteria) > 0 {
+		s.Run.Ending, s.Run.ResumedAfter = nil, len(s.Attempts)
+		for _, task := range openBelow(s, s.Tasks[0]) {
+			if task.Role == domain.RoleDraft {
+				t.close(domain.Closing{TaskID: task.ID, As: domain.Dropped, Cause: by + " stated the criteria"})
+			}
+		}
+	}
+	t.note(domain.EventOperator, "", s.Run.Mandate, "%s edited it", by)
+	return nil
 }
 
 // Approve lets the work start.
 func (t *Turn) Approve(by string) error {
 	run := &t.State.Run
-	if run.Status == domain.Cancelled {
+	switch {
+	case run.Status == domain.Cancelled || !run.Approved && run.Ending != nil:
 		return t.refuse("approved")
-	}
-	if run.Status == domain.AwaitingApproval {
-		t.State.Plan.Approved = true
-		t.note(domain.EventOperator, "", nil, "%s approved it, with a cap of %s", by, run.Budget.Cost)
+	case drafting(t.State):
+		return t.stillDrafting()
+	case !run.Approved:
+		run.Approved, t.State.Plan.Approved = true, true
+		t.note(domain.EventOperator, "", run.Mandate, "%s approved it, with a cap of %s", by, run.Budget.Cost)
 		t.setStatus(domain.Active)
 	}
 	return nil
+}
+
+func (t *Turn) stillDrafting() error {
+	_, id := t.State.Subject()
+	return domain.Problemf(domain.CodeConflict, "it is still being drafted").Then("Wait for the draft with: agentos logs %s -f", id)
 }
 
 // Pause ends the run's attempts and keeps their work for a resume.
@@ -74,9 +108,6 @@ func (t *Turn) Cancel(by string) error {
 			return t.refuse("cancelled")
 		}
 		return nil
-	}
-	if t.State.Run.Status == domain.AwaitingApproval {
-		t.State.Run.Status = domain.Active
 	}
 	t.end(domain.Cancel, by, domain.Ending{Status: domain.Cancelled, Cause: by + " cancelled it"})
 	return nil
@@ -103,6 +134,11 @@ func (t *Turn) Resume(by string, limits domain.Budget) error {
 		run.Deadline = nil
 	}
 	run.Ending, run.ResumedAfter = nil, len(s.Attempts)
+	for _, task := range s.Tasks {
+		if last := s.LatestOn(task.ID, domain.KindAgent); last != nil && last.End.Reason == domain.EndSlice {
+			task.Slice = 0
+		}
+	}
 	t.note(domain.EventOperator, "", nil, "%s resumed it", by)
 	t.setStatus(domain.Active)
 	// Refuse a resume that would stop again before any work is done.
@@ -125,6 +161,9 @@ func (t *Turn) refuse(verb string) error {
 	problem := domain.Problemf(domain.CodeConflict, "a %s that is %s cannot be %s", noun, state, verb)
 	if state == domain.AwaitingApproval {
 		return problem.Then("Start it with: %s", t.State.Command("approve"))
+	}
+	if !state.Final() && run.Ending != nil {
+		return problem.Then("Go on with: %s", t.State.Command("resume"))
 	}
 	return problem.Then("File a new %s.", noun)
 }

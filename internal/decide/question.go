@@ -2,6 +2,7 @@ package decide
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -33,6 +34,18 @@ var phrasing = map[domain.DoubtKind]struct{ question, recommendation string }{
 		"The agent changed nothing. Is the goal met as things stand?",
 		"Accept if there was nothing to do. Otherwise answer with what is missing.",
 	},
+	domain.DoubtReview: {
+		"The result needs a review, and none could settle it. Accept it?",
+		"Read the diff, with the reviewer's doubts in mind. Accept it, or answer with what is missing.",
+	},
+	domain.DoubtDisagreement: {
+		"A review rejected this very result, and the builder stands by it. Accept it?",
+		"Accept if the reviewer's objections are wrong. Otherwise retry.",
+	},
+	domain.DoubtRisk: {
+		"The result is checked, and its risk asks for your approval. Accept it?",
+		"Read the diff, above all the parts that make it risky.",
+	},
 	domain.DoubtApproval: {
 		"Does the result meet the goal?",
 		"Read the diff. Accept it, or answer with what is missing.",
@@ -59,6 +72,66 @@ func askAboutResult(evaluation *domain.Evaluation, now time.Time) domain.Decisio
 			EvaluationID: evaluation.ID,
 		},
 	}
+}
+
+func escalation(reason string, q domain.Question, now time.Time) domain.Decision {
+	q.Severity, q.Default = cmp.Or(q.Severity, domain.Moderate), cmp.Or(q.Default, domain.OptionStop)
+	if q.Options = append(q.Options, domain.Option{ID: domain.OptionStop, Consequence: "stop, and keep the work"}); q.DueAt.IsZero() {
+		q.DueAt = now.Add(answerWithin)
+	}
+	return domain.Decision{Action: domain.Escalate, Reason: reason, Question: &q}
+}
+
+func askAboutPlan(s *domain.RunState, now time.Time) domain.Decision {
+	why := fmt.Sprintf("the risk is %s: %s", s.Run.Risk.Class, strings.Join(s.Run.Risk.Reasons, "; "))
+	if !s.Run.Risk.Class.AtLeast(domain.High) {
+		why = "its planner is unsure of something that matters"
+	}
+	decision := escalation("the plan needs approval, as "+why, domain.Question{
+		Kind: domain.AboutPlan, Severity: domain.High, Question: fmt.Sprintf("May version %d of the plan start?", s.Plan.Version),
+		Evidence:       []domain.Doubt{{Kind: domain.DoubtPlan, Summary: "You are asked as " + why + ".", Detail: domain.Clip(s.Outline(), 12<<10)}},
+		Recommendation: "Accept if these tasks stay within what you asked for.",
+		Options: []domain.Option{
+			{ID: domain.OptionAccept, Consequence: "start it"},
+			{ID: domain.OptionRetry, Consequence: "have it planned again; any other text does so too, as your instructions"},
+		},
+	}, now)
+	decision.Assessment = s.Plan.Assessment
+	return decision
+}
+
+func askForChore(task *domain.Task, now time.Time) domain.Decision {
+	return escalation("the plan has a task for the operator", domain.Question{
+		Kind: domain.AboutChore, Concerns: task.ID, Question: "This task is yours: " + task.Name,
+		Evidence:       []domain.Doubt{{Kind: domain.DoubtAgent, Summary: "The planner's words, which AgentOS has not checked:", Detail: task.Description}},
+		Recommendation: "Do it only if you agree that the goal needs it. Tasks that do not wait for it go on.",
+		Options:        []domain.Option{{ID: domain.OptionDone, Consequence: "start the tasks that wait for it"}},
+	}, now)
+}
+
+func askAboutDeadline(s *domain.RunState, now time.Time) domain.Decision {
+	return escalation("the deadline is near", domain.Question{
+		Kind: domain.AboutDeadline, Question: fmt.Sprintf("The deadline is in %s, and the goal is not done. Lift it?", s.Run.Deadline.Sub(now).Round(time.Second)),
+		Evidence:       []domain.Doubt{progress(s)},
+		Recommendation: "Extend it if a late result is still of use. The work goes on meanwhile.",
+		Options: []domain.Option{
+			{ID: domain.OptionExtend, Consequence: "go on with no deadline, within the other limits"},
+			{ID: domain.OptionContinue, Consequence: "go on, and stop at the deadline"},
+		},
+		Default: domain.OptionContinue, DueAt: *s.Run.Deadline,
+	}, now)
+}
+
+func askAboutRun(s *domain.RunState, why string, now time.Time) domain.Decision {
+	return escalation(why, domain.Question{
+		Kind: domain.AboutRun, Question: "Should the work go on? " + why, Evidence: []domain.Doubt{progress(s)},
+		Recommendation: "Read the work so far, which is on its branch.",
+		Options:        []domain.Option{{ID: domain.OptionContinue, Consequence: "go on; any other text does so too, and goes to its agents"}},
+	}, now)
+}
+
+func progress(s *domain.RunState) domain.Doubt {
+	return domain.Doubt{Kind: domain.DoubtProgress, Summary: "So far:", Detail: cmp.Or(s.Progress(4<<10), "No attempt has ended.")}
 }
 
 // ApprovalQuestion holds a call for the operator. mayStand says that policy allows standing approvals.

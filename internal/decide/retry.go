@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,28 +20,40 @@ type failure struct {
 	signature string
 }
 
-// failures lists the run's failed agent attempts, oldest first.
-func failures(s *domain.RunState) []failure {
+// failures lists what has gone wrong on a task, oldest first.
+func failures(s *domain.RunState, task *domain.Task) []failure {
 	var all []failure
 	for _, a := range s.Attempts {
-		if a.Kind != domain.KindAgent || a.Live() {
-			continue
-		}
-		if a.End.Reason.Failure() {
+		own := a.TaskID == task.ID
+		switch {
+		case a.Live():
+		case own && (a.Kind == domain.KindAgent && a.End.Reason.Failure() || a.End.Reason == domain.EndConflict):
 			all = append(all, failure{a, a.End.Cause, a.End.Output, domain.Hash(string(a.End.Reason), a.End.Cause)})
-			continue
-		}
-		evaluation := s.EvaluationOf(a.ID)
-		if evaluation == nil {
-			continue
-		}
-		if evaluation.Status == domain.Failed {
-			all = append(all, failure{a, "the checks rejected the result", evaluation.Failure, evaluation.Signature})
-		} else if answer := sentBack(s, evaluation); answer != nil {
-			all = append(all, failure{a, "the operator sent the result back", objection(evaluation, answer), domain.Hash(evaluation.Signature, answer.Text)})
+		case own && a.End.Reason == domain.EndFinished && owes(task) != "":
+			all = append(all, failure{a, "it ended without calling " + owes(task), "", owes(task)})
+		case task.ParentID == "" && (own || a.Kind == domain.KindMerge):
+			if f, failed := rejection(s, a); failed {
+				all = append(all, f)
+			}
 		}
 	}
 	return all
+}
+
+func rejection(s *domain.RunState, a *domain.Attempt) (failure, bool) {
+	evaluation := s.EvaluationOf(a.ID)
+	switch {
+	case evaluation == nil:
+	case evaluation.Status == domain.Failed && s.Attempt(evaluation.AttemptID).Role == domain.RoleReview:
+		return failure{a, "a review rejected the result", evaluation.Failure, evaluation.Signature}, true
+	case evaluation.Status == domain.Failed:
+		return failure{a, "the checks rejected the result", evaluation.Failure, evaluation.Signature}, true
+	default:
+		if answer := sentBack(s, evaluation); answer != nil {
+			return failure{a, "the operator sent the result back", objection(evaluation, answer), domain.Hash(evaluation.Signature, answer.Text)}, true
+		}
+	}
+	return failure{}, false
 }
 
 // sentBack returns the answer with which the operator sent this result back. Nobody
@@ -78,50 +89,93 @@ func objection(evaluation *domain.Evaluation, answer *domain.Answer) string {
 	return strings.TrimSpace(text.String())
 }
 
-// retry follows a failure of the latest agent attempt, unless a rail forbids it.
-func retry(s *domain.RunState) domain.Decision {
-	all := failures(s)
+// retry follows a task's latest failure, unless a rail forbids it.
+func retry(s *domain.RunState, task *domain.Task) step {
+	all := failures(s, task)
 	latest := all[len(all)-1]
-	used, repeats := 0, 0
+	used, repeats, allowed := 0, 0, s.Run.Budget.Attempts
+	if task.Role != domain.RoleBuild {
+		allowed = max(allowed, sameFailureLimit)
+	}
 	for _, f := range all {
-		if slices.Index(s.Attempts, f.attempt) >= s.Run.ResumedAfter {
-			if used++; f.signature == latest.signature {
-				repeats++
-			}
+		if !counts(s, task, f.attempt) {
+			continue
 		}
+		// A conflict is nobody's fault.
+		if f.attempt.End.Reason != domain.EndConflict {
+			used++
+		}
+		if f.signature == latest.signature {
+			repeats++
+		}
+	}
+	stuck := func(cause string) step {
+		return step{impasse: new(stop(s, domain.StopStuck, about(task, cause), latest.output, ""))}
 	}
 	switch {
 	case repeats >= sameFailureLimit:
-		return stop(s, domain.StopStuck, fmt.Sprintf("%d attempts failed in the same way: %s", repeats, latest.cause), latest.output, "")
-	case used >= s.Run.Budget.Attempts && used == 1:
-		return stop(s, domain.StopStuck, latest.cause, latest.output, "")
-	case used >= s.Run.Budget.Attempts:
-		return stop(s, domain.StopStuck, fmt.Sprintf("%d attempts failed; in the last, %s", used, latest.cause), latest.output, "")
+		return stuck(fmt.Sprintf("%d attempts failed in the same way: %s", repeats, latest.cause))
+	case used >= allowed && used == 1:
+		return stuck(latest.cause)
+	case used >= allowed:
+		return stuck(fmt.Sprintf("%d attempts failed; in the last, %s", used, latest.cause))
 	}
 
-	reason := fmt.Sprintf("attempt %d failed: %s", latest.attempt.Number, latest.cause)
-	next := domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commits, Resume: checkpoint(s)}
-	next.Feedback = strings.TrimSpace(fmt.Sprintf("Attempt %d did not get the task done: %s.\n\n%s", latest.attempt.Number, latest.cause, latest.output))
+	what := "the work so far"
+	if latest.attempt.Kind == domain.KindAgent {
+		what = fmt.Sprintf("attempt %d", latest.attempt.Number)
+	}
+	reason, next := fmt.Sprintf("%s failed: %s", what, latest.cause), domain.Dispatch{Resume: checkpoint(s, task)}
+	next.Feedback = strings.TrimSpace(fmt.Sprintf("%s%s did not get the task done: %s.\n\n%s", strings.ToUpper(what[:1]), what[1:], latest.cause, latest.output))
 	if repeats == sameFailureLimit-1 {
 		reason += "; it has failed this way before, so the next one starts a new conversation"
 		next.Resume = ""
 		next.Feedback += "\n\nThe same failure has now happened twice. Question the approach taken so far, and try a different one."
 	}
-	return dispatch(s, domain.Retry, reason, next)
+	return send(s, task, domain.Retry, reason, next)
 }
 
-// carryOn continues an attempt that ended through no fault of the agent.
-func carryOn(s *domain.RunState, cut *domain.Attempt, why string) domain.Decision {
-	next := domain.Dispatch{Kind: domain.KindAgent, From: s.Run.Commits, Feedback: cut.Feedback, Resume: cmp.Or(cut.Checkpoint, cut.Resume)}
-	return dispatch(s, domain.Continue, why+", so the work goes on", next)
+// counts reports whether an attempt is recent enough to be held against its task.
+func counts(s *domain.RunState, task *domain.Task, a *domain.Attempt) bool {
+	return slices.Index(s.Attempts, a) >= max(s.Run.ResumedAfter, task.Since)
 }
 
-// checkpoint returns the newest saved conversation.
-func checkpoint(s *domain.RunState) string {
+// checkpoint returns the newest conversation that a task's present agent has saved.
+func checkpoint(s *domain.RunState, task *domain.Task) string {
 	for _, a := range slices.Backward(s.Attempts) {
-		if a.Checkpoint != "" {
+		if a.Checkpoint != "" && a.TaskID == task.ID && a.Agent == task.Agent {
 			return a.Checkpoint
 		}
 	}
 	return ""
+}
+
+// stalled counts the agents' attempts that have run their course since the run last got further: a task
+// was merged, or more criteria passed than ever before.
+func stalled(s *domain.RunState) (rounds int) {
+	best := 0
+	for _, a := range s.Attempts[s.Run.ResumedAfter:] {
+		if a.Live() {
+			continue
+		}
+		if a.Kind == domain.KindAgent && (a.End.Reason == domain.EndFinished || a.End.Reason.Failure()) {
+			rounds++
+		}
+		if a.Kind == domain.KindMerge && a.End.Reason == domain.EndFinished && s.Task(a.TaskID).Origin == domain.Planned {
+			rounds = 0
+		}
+		if evaluation := s.EvaluationOf(a.ID); evaluation != nil && passes(evaluation) > best {
+			best, rounds = passes(evaluation), 0
+		}
+	}
+	return rounds
+}
+
+func passes(e *domain.Evaluation) (n int) {
+	for _, result := range e.Results {
+		if result.Status != domain.Failed {
+			n++
+		}
+	}
+	return n
 }

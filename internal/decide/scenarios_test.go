@@ -91,13 +91,21 @@ func TestAnOutageIsNotWorkingTime(t *testing.T) {
 	s.expect("agent baseline agent => active")
 }
 
-func TestADeadlineStops(t *testing.T) {
-	m := mandate(1)
-	m.Deadline = new(time.Date(2030, 1, 1, 0, 10, 0, 0, time.UTC))
-	s := newStage(t, m).begin()
-	expect(t, "the timer", decide.Wake(s.state, s.now), *m.Deadline)
-	s.wait(10 * time.Minute)
-	s.expect("agent baseline stop:time => stopped")
+func TestAThreatenedDeadlineEscalatesAndThenStops(t *testing.T) {
+	for answer, want := range map[string]string{"": "stop:time => stopped", "continue": "stop:time => stopped", "extend": "=> active"} {
+		m := mandate(1)
+		m.Deadline = new(time.Date(2030, 1, 1, 0, 10, 1, 0, time.UTC))
+		s := newStage(t, m).begin()
+		expect(t, "the timer", decide.Wake(s.state, s.now), m.Deadline.Add(-2*time.Minute))
+		s.wait(8 * time.Minute)
+		s.expect("agent baseline escalate => blocked")
+		expect(t, "the agent is halted meanwhile", s.state.Latest(domain.KindAgent).Halted, false)
+		if answer != "" {
+			expect(t, answer, s.answer(answer), nil)
+		}
+		s.wait(2 * time.Minute)
+		s.expect("agent baseline escalate " + want)
+	}
 }
 
 func TestOnlyAWholeAnswerAccepts(t *testing.T) {

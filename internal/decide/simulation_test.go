@@ -1,7 +1,10 @@
 package decide_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,9 +17,12 @@ import (
 // TestNoOrderOfEventsBreaksARun throws outcomes, commands, crashes and time at a run in any order.
 func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := newStage(t, mandate(rapid.IntRange(0, 1).Draw(t, "checks")))
+		m := mandate(rapid.IntRange(0, 1).Draw(t, "checks"))
+		if rapid.IntRange(0, 3).Draw(t, "crew") > 0 {
+			m = crewed(len(m.Criteria), rapid.SampledFrom(domain.Levels).Draw(t, "risk"))
+		}
+		s := newStage(t, m)
 		s.manual = true
-		s.approve()
 		live := func(t *rapid.T, status domain.AttemptStatus) *domain.Attempt {
 			attempts := slices.DeleteFunc(s.state.Live(), func(a *domain.Attempt) bool { return a.Status != status })
 			if len(attempts) == 0 {
@@ -29,12 +35,19 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 			if a := live(t, domain.Queued); a != nil {
 				expect(t, "starting", s.start(a), nil)
 			} else if a := live(t, domain.Running); a != nil {
+				anyAnswer(t, s, a)
 				expect(t, "ending", s.tryEnd(a, anyOutcome(t, s, a)), nil)
+			} else if s.state.Run.Status == domain.AwaitingApproval {
+				s.approve()
+			} else if s.state.OpenQuestion() != nil {
+				_ = s.answer(s.state.OpenQuestion().Options[0].ID)
 			}
 		}
 		var final domain.Status
-		for range 60 {
-			switch rapid.IntRange(0, 39).Draw(t, "event") {
+		// rapid favours small numbers, with which most runs would be cancelled at once.
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		for range 120 {
+			switch random.IntN(100) {
 			case 0:
 				_ = s.try(func(t *decide.Turn) error { return t.Cancel("op") })
 			case 1, 2:
@@ -56,6 +69,16 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 					s.must(func(t *decide.Turn) error { t.Reclaim(t.State.Attempt(a.ID), "node", t.Now); return nil })
 					expect(t, "the dead holder's outcome", s.tryEnd(a, verdict(domain.Passed, "")), decide.ErrFenced)
 				}
+			case 17, 18:
+				action := rapid.SampledFrom([]domain.Action{domain.Retry, domain.Fork, domain.Handoff, domain.RevisePlan, domain.Escalate}).Draw(t, "order")
+				task := s.state.Tasks[random.IntN(len(s.state.Tasks))*random.IntN(2)]
+				_ = s.try(func(t *decide.Turn) error {
+					return t.Order(task.ID, domain.Order{Action: action, Text: "why", Agent: "expert", Rivals: 2, By: "op"})
+				})
+			case 19, 20:
+				if a := live(t, domain.Running); a != nil && a.Role == domain.RoleBuild {
+					_ = s.delegate(a, fmt.Sprint("helper", random.IntN(3)), domain.Cent)
+				}
 			default:
 				progress(t)
 			}
@@ -69,12 +92,31 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 	})
 }
 
+// anyAnswer lets an agent submit something, or lie by ending as if it had.
+func anyAnswer(t *rapid.T, s *stage, a *domain.Attempt) {
+	if a.Role.Tool() == "" || rapid.IntRange(0, 7).Draw(t, "silent") == 7 {
+		return
+	}
+	p := graph(rapid.SampledFrom([][]string{{"a"}, {"a", "b", "c<a,b"}, {"b", "a<b"}, {"a<a"}}).Draw(t, "graph")...)
+	p.Tasks[0].Description += a.ID
+	p.Tasks[0].Rivals, p.Tasks[0].Agent = rapid.IntRange(0, 2).Draw(t, "rivals"), rapid.SampledFrom([]string{"", "", "expert", "operator"}).Draw(t, "agent")
+	if a.Role == domain.RoleDraft {
+		p.Criteria, p.Risk, p.Forecast = draft().Criteria, draft().Risk, 1
+	}
+	review := opinion(rapid.SampledFrom([]string{domain.ReviewApproves, domain.ReviewRejects, domain.ReviewIsUnsure, "lgtm"}).Draw(t, "review"))
+	acceptance := domain.Acceptance{Accept: rapid.Bool().Draw(t, "accept")}
+	// Only the one that fits its role may be taken.
+	_ = s.try(func(t *decide.Turn) error { return t.Propose(a.ID, a.Fence, p, domain.Dollar) })
+	_ = s.try(func(t *decide.Turn) error { return t.SubmitReview(a.ID, a.Fence, review) })
+	_ = s.try(func(t *decide.Turn) error { return t.Accept(a.ID, a.Fence, acceptance) })
+}
+
 func anyOutcome(t *rapid.T, s *stage, a *domain.Attempt) domain.Outcome {
-	troubled := rapid.IntRange(0, 3).Draw(t, "trouble") == 0
+	troubled := rapid.IntRange(0, 3).Draw(t, "trouble") == 3
 	switch {
 	case a.Kind == domain.KindAgent && troubled:
 		return s.worked(rapid.SampledFrom([]domain.EndReason{
-			domain.EndFailed, domain.EndIdle, domain.EndLost, domain.EndSpend, domain.EndInterrupted, domain.EndWaiting, domain.EndRevoked, domain.EndDenied, domain.EndError,
+			domain.EndFailed, domain.EndIdle, domain.EndLost, domain.EndSpend, domain.EndSlice, domain.EndInterrupted, domain.EndWaiting, domain.EndRevoked, domain.EndDenied, domain.EndError,
 		}).Draw(t, "reason"))
 	case a.Kind == domain.KindAgent:
 		return s.worked(domain.EndFinished)
@@ -82,8 +124,14 @@ func anyOutcome(t *rapid.T, s *stage, a *domain.Attempt) domain.Outcome {
 		return domain.Outcome{End: domain.End{Reason: rapid.SampledFrom([]domain.EndReason{domain.EndInterrupted, domain.EndError, domain.EndDenied}).Draw(t, "reason")}}
 	case a.Kind == domain.KindDelivery:
 		return delivered(a)
+	case a.Kind == domain.KindMerge:
+		s.conflicts = rapid.IntRange(0, 3).Draw(t, "conflict") / 3
+		return s.merged(a)
 	default:
 		status := rapid.SampledFrom([]domain.Verdict{domain.Passed, domain.Failed, domain.Failed, domain.Inconclusive}).Draw(t, "verdict")
+		if status == domain.Passed && s.state.Run.Risk.Class.AtLeast(domain.High) {
+			return doubted(domain.DoubtRisk)
+		}
 		return verdict(status, rapid.SampledFrom([]string{"a", "b"}).Draw(t, "signature"))
 	}
 }
@@ -96,23 +144,48 @@ func holdsInvariants(t *rapid.T, s *stage) {
 		}
 	}
 	fail(len(decide.Decide(s.state, s.now)) > 0, "a decision is left undone")
-	fail(len(slices.DeleteFunc(slices.Clone(live), func(a *domain.Attempt) bool { return a.Kind != domain.KindAgent })) > 1, "two agents work on one task")
-	fail(s.commits > 0 && run.Commits["app"] == "base", "work is lost")
+	agents := map[string]int{}
+	for _, a := range live {
+		if a.Kind == domain.KindAgent {
+			agents[a.TaskID]++
+			fail(agents[a.TaskID] > 1, "two agents work on one task")
+			fail(!s.state.Task(a.TaskID).Open(), "an agent works on a task that has ended")
+		}
+		fail(!run.Approved && a.Role != domain.RoleDraft, "work starts before approval")
+		fail(!s.state.Plan.Approved && a.Role == domain.RoleBuild, "a plan starts before its approval")
+	}
+	fail(len(agents) > 4, "too many agents work at once")
+	for _, task := range s.state.Tasks {
+		work, _ := s.state.WorkOf(task)
+		last := s.state.LatestOn(task.ID, domain.KindAgent)
+		if last != nil && task.Role == domain.RoleBuild && last.Commits != nil {
+			fail(!strings.Contains(work["app"], last.Commits["app"]), "work is lost")
+		}
+		merges := slices.DeleteFunc(slices.Clone(s.state.Attempts), func(a *domain.Attempt) bool {
+			return a.TaskID != task.ID || a.Kind != domain.KindMerge || a.Live() || a.End.Reason != domain.EndFinished
+		})
+		fail(len(merges) > 1, "work is merged twice")
+		fail(run.Status == domain.Completed && task.ParentID != "" && task.Open(), "it is done with a task still open")
+	}
 	switch run.Status {
-	case domain.Active:
+	case domain.AwaitingApproval:
+		fail(len(live) > 0 || len(run.Criteria) == 0 && s.state.Goal != nil, "it awaits approval with nothing to approve")
+	case domain.Active, domain.Draft:
 		fail(len(live) == 0, "nothing runs, and nobody is asked")
 	case domain.Blocked:
 		fail(s.state.OpenQuestion() == nil || decide.Wake(s.state, s.now).IsZero(), "it waits for nothing, or for ever")
 	default:
 		fail(len(live) > 0 || s.state.OpenQuestion() != nil, "it rests with something still open")
 		tried := s.state.Latest(domain.KindDelivery)
-		fail(s.commits > 0 && (tried == nil || tried.From["app"] != run.Commits["app"] || tried.End.Reason == domain.EndInterrupted), "it rests with work that was never delivered")
+		fail(run.Commits["app"] != "base" && (tried == nil || tried.From["app"] != run.Commits["app"] || tried.End.Reason == domain.EndInterrupted), "it rests with work that was never delivered")
 	}
 	for _, a := range live {
 		fail(run.Ending != nil && a.Kind != domain.KindDelivery && !a.Halted, "an attempt keeps its authority after the end")
 	}
 	if run.Status == domain.Completed && len(run.Criteria) > 0 {
 		latest := s.state.Evaluations[len(s.state.Evaluations)-1]
+		fail(run.Risk.Class.AtLeast(domain.Moderate) && len(latest.Reviewers) == 0 && latest.Status == domain.Passed, "it is done, and not reviewed")
+		fail(run.Risk.Class.AtLeast(domain.High) && latest.Status == domain.Passed, "it is done, and not approved")
 		item := s.state.QuestionOn(latest.ID)
 		accepted := latest.Status == domain.Inconclusive && item != nil && item.Chose(domain.OptionAccept) && !item.Answer.TimedOut
 		fail(latest.Subject == "" || latest.Digest != run.Commits.Digest() || latest.Status != domain.Passed && !accepted, "it is done, and not proven")

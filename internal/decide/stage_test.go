@@ -1,6 +1,7 @@
 package decide_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -26,12 +27,14 @@ type stage struct {
 	commits int
 	// manual leaves queued, halted and delivery attempts to the test.
 	manual bool
-	log    []domain.Decision
+	// conflicts is how many of the next merges conflict.
+	conflicts int
+	log       []domain.Decision
 }
 
 func mandate(checks int) domain.Mandate {
 	return domain.Mandate{
-		Title: "Fix it", Criteria: make([]domain.Criterion, checks),
+		Title: "Fix it", Criteria: make([]domain.Criterion, checks), Risk: domain.Risk{Class: domain.Low},
 		Budget: domain.Budget{Cost: 5 * domain.Dollar, Time: domain.Duration(time.Hour), Attempts: 5},
 		Workspace: domain.Workspace{Checkouts: []domain.Checkout{
 			{Repo: domain.Repo{Name: "app", Local: true}, Base: "base", Write: true},
@@ -39,11 +42,11 @@ func mandate(checks int) domain.Mandate {
 	}
 }
 
-// newStage opens a goal, or a lone task if m has no criteria.
+// newStage opens a goal, or a lone task if m has no criteria and no crew.
 func newStage(t failer, m domain.Mandate) *stage {
 	s := &stage{t: t, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 	s.must(func(turn *decide.Turn) error {
-		if len(m.Criteria) == 0 {
+		if len(m.Criteria) == 0 && m.Crew == nil {
 			turn.OpenTask("p", m, "builder", "op")
 		} else {
 			turn.OpenGoal("p", m, "builder", "op")
@@ -78,6 +81,8 @@ func (s *stage) try(command func(*decide.Turn) error) error {
 			return s.tryEnd(a, domain.Outcome{End: domain.End{Reason: domain.EndHalted}})
 		case a.Kind == domain.KindDelivery:
 			return s.tryEnd(a, delivered(a))
+		case a.Kind == domain.KindMerge:
+			return s.tryEnd(a, s.merged(a))
 		}
 	}
 	return nil
@@ -139,7 +144,7 @@ func (s *stage) attempt(status domain.Verdict, signature string) {
 }
 
 func (s *stage) answer(text string) error {
-	id := s.state.Inbox[len(s.state.Inbox)-1].ID
+	id := cmp.Or(s.state.OpenQuestion(), s.state.Inbox[len(s.state.Inbox)-1]).ID
 	return s.try(func(t *decide.Turn) error { return t.Answer(id, text, nil, "op") })
 }
 
@@ -163,6 +168,16 @@ func verdict(status domain.Verdict, signature string) domain.Outcome {
 	return domain.Outcome{End: domain.End{Reason: domain.EndFinished}, Evaluation: evaluation}
 }
 
+// merged joins commits by their names, so that a test can see what a commit holds.
+func (s *stage) merged(a *domain.Attempt) domain.Outcome {
+	outcome := domain.Outcome{End: domain.End{Reason: domain.EndFinished}, Result: domain.Result{Commits: domain.Commits{"app": a.Onto["app"] + "+" + a.From["app"]}}}
+	if s.conflicts > 0 {
+		s.conflicts--
+		outcome.End, outcome.Conflicts = domain.End{Reason: domain.EndConflict, Cause: "it conflicts", Output: "in a.txt"}, []string{"a.txt"}
+	}
+	return outcome
+}
+
 func delivered(a *domain.Attempt) domain.Outcome {
 	return domain.Outcome{End: domain.End{Reason: domain.EndFinished}, Delivered: []domain.RepoChange{{Repo: "app", Commit: a.From["app"], Branch: "agentos/x"}}}
 }
@@ -171,10 +186,17 @@ func delivered(a *domain.Attempt) domain.Outcome {
 func (s *stage) story() string {
 	var words []string
 	for _, d := range s.log {
-		switch d.Action {
-		case domain.Continue:
-			words = append(words, string(d.Dispatch.Kind))
-		case domain.Stop:
+		switch {
+		case d.Action == domain.Continue && d.Dispatch != nil:
+			word := string(d.Dispatch.Kind)
+			if task := s.state.Task(d.Dispatch.TaskID); task.Role != domain.RoleBuild {
+				word = string(task.Role)
+			} else if task.Key != "" {
+				word += ":" + task.Key
+			}
+			words = append(words, word)
+		case d.Action == domain.Continue:
+		case d.Action == domain.Stop:
 			words = append(words, "stop:"+string(d.Ending.StopReason))
 		default:
 			words = append(words, string(d.Action))

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -35,39 +36,97 @@ func (t *Turn) Advance() {
 }
 
 func (t *Turn) apply(d domain.Decision) {
-	d.ID, d.RunID, d.At = t.NewID("d"), t.State.Run.ID, t.Now
+	s := t.State
+	d.ID, d.RunID, d.At = t.NewID("d"), s.Run.ID, t.Now
 	t.Decisions = append(t.Decisions, d)
 	t.note(domain.EventDecision, "", d, "%s: %s", d.Action, d.Reason)
 	if goal := t.State.Goal; goal != nil && d.Confidence != "" {
 		goal.Assessment = d.Assessment
+	}
+	if d.Obeys != "" {
+		task := s.Task(d.Obeys)
+		task.Order, task.Since = nil, len(s.Attempts)
+	}
+	for _, closing := range d.Close {
+		t.close(closing)
+	}
+	if d.Adopt != nil {
+		t.adopt(*d.Adopt)
+	}
+	if d.Evaluation != nil {
+		t.recordReview(*d.Evaluation)
+	}
+	if d.Assign != nil {
+		task := s.Task(d.Assign.TaskID)
+		task.Agent, task.Since = d.Assign.Agent, len(s.Attempts)
+	}
+	if d.Budget != nil {
+		s.Run.Budget, s.Run.RaisedAfter = *d.Budget, len(s.Attempts)
+	}
+	for _, task := range d.Spawn {
+		t.spawn(task)
 	}
 	switch {
 	case d.Dispatch != nil:
 		t.queue(*d.Dispatch)
 	case d.Question != nil:
 		t.ask(*d.Question)
-	default:
+	case d.Ending != nil:
 		t.windDown(d.Ending)
 	}
 }
 
-func (t *Turn) queue(d domain.Dispatch) {
+func (t *Turn) spawn(task domain.Task) *domain.Task {
 	s := t.State
+	task.ID, task.RunID, task.GoalID, task.Project = t.NewID("t"), s.Run.ID, s.Run.GoalID, s.Run.Project
+	task.Since, task.CreatedAt = len(s.Attempts), t.Now
+	s.Tasks = append(s.Tasks, &task)
+	return &task
+}
+
+// close ends a task with all that is open below it.
+func (t *Turn) close(c domain.Closing) {
+	for i, task := range subtree(t.State, t.State.Task(c.TaskID)) {
+		if i == 0 {
+			task.Closed, task.Cause = c.As, c.Cause
+		} else if task.Open() {
+			task.Closed, task.Cause = domain.Dropped, "the task above it has ended"
+		}
+		t.withdraw(func(item *domain.InboxItem) bool { return item.TaskID == task.ID })
+	}
+}
+
+// withdraw closes the open questions that match.
+func (t *Turn) withdraw(match func(*domain.InboxItem) bool) {
+	for _, item := range t.State.Inbox {
+		if item.Status == domain.ItemOpen && match(item) {
+			item.Status, item.SettledAt = domain.ItemClosed, t.Now
+		}
+	}
+}
+
+func (t *Turn) queue(d domain.Dispatch) {
+	s, task := t.State, t.State.Task(d.TaskID)
 	a := &domain.Attempt{ID: t.NewID("a"), RunID: s.Run.ID, Dispatch: d, Status: domain.Queued, CreatedAt: t.Now}
 	if d.Kind == domain.KindAgent {
-		a.Number, a.Agent, a.Route = s.AgentAttempts()+1, s.Task(d.TaskID).Agent, s.Run.Route
+		a.Number, a.Agent, a.Role, a.Route = 1, task.Agent, task.Role, cmp.Or(s.Run.Crew[task.Agent].Route, s.Run.Route)
+		if before := s.LatestOn(task.ID, domain.KindAgent); before != nil {
+			a.Number = before.Number + 1
+		}
+		if task.ParentID != "" {
+			a.Task = task.Name
+		}
+		if task.ParentID != "" && task.Commits == nil {
+			task.Base, task.Commits = d.From, d.From
+		}
 	}
 	s.Attempts = append(s.Attempts, a)
 }
 
-// windDown revokes every attempt but a delivery, which is what keeps the work.
-func (t *Turn) windDown(ending *domain.Ending) {
-	t.State.Run.Ending = ending
-	for item := t.State.OpenQuestion(); item != nil; item = t.State.OpenQuestion() {
-		item.Status, item.SettledAt = domain.ItemClosed, t.Now
-	}
+// halt revokes the authority of the live attempts that match.
+func (t *Turn) halt(match func(*domain.Attempt) bool) {
 	for _, a := range t.State.Live() {
-		if a.Kind == domain.KindDelivery {
+		if !match(a) {
 			continue
 		}
 		a.Halted = true
@@ -77,21 +136,27 @@ func (t *Turn) windDown(ending *domain.Ending) {
 	}
 }
 
+// windDown revokes every attempt but a delivery, which is what keeps the work.
+func (t *Turn) windDown(ending *domain.Ending) {
+	t.State.Run.Ending = ending
+	t.withdraw(func(*domain.InboxItem) bool { return true })
+	t.halt(func(a *domain.Attempt) bool { return a.Kind != domain.KindDelivery })
+}
+
 // status derives what the operator sees from the rest of the state.
 func status(s *domain.RunState) domain.Status {
-	switch question := s.OpenQuestion(); {
-	case s.Run.Status == domain.AwaitingApproval:
-		return domain.AwaitingApproval
-	case question != nil && question.Kind != domain.AboutResult:
+	live, question := len(s.Live()) > 0, s.OpenQuestion()
+	switch {
+	case question != nil && (!live || !question.Kind.Rests()):
 		return domain.Blocked
-	case len(s.Live()) > 0:
-		return domain.Active
-	case s.Run.Ending != nil:
+	case s.Run.Ending != nil && !live:
 		return s.Run.Ending.Status
-	case question != nil:
-		return domain.Blocked
-	default:
+	case s.Run.Ending != nil || s.Run.Approved:
 		return domain.Active
+	case live:
+		return domain.Draft
+	default:
+		return domain.AwaitingApproval
 	}
 }
 
@@ -115,6 +180,18 @@ func (t *Turn) mirror() {
 		task.Status = domain.TaskTodo
 	default:
 		task.Status, task.Cause = domain.TaskReview, s.Run.Ending.Cause
+	}
+	for _, task := range s.Tasks[1:] {
+		switch {
+		case task.Closed == domain.Finished:
+			task.Status = domain.TaskDone
+		case !task.Open() || s.Run.Status.Final():
+			task.Status = domain.TaskReview
+		case task.Commits != nil && s.Run.Ending == nil:
+			task.Status = domain.TaskDoing
+		default:
+			task.Status = domain.TaskTodo
+		}
 	}
 	if s.Goal != nil && len(t.Notes) > 0 {
 		s.Goal.Standing, s.Goal.UpdatedAt = s.Standing(), t.Now

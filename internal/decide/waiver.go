@@ -30,20 +30,16 @@ func (t *Turn) Waive(criterionID, reason string, scope domain.WaiverScope, lasts
 		Approval: domain.Approval{By: by, Reason: strings.TrimSpace(reason), Digest: run.Digest(), At: t.Now}, Scope: scope, ExpiresAt: t.Now.Add(lasts),
 	}
 	t.note(domain.EventOperator, "", *c.Waiver, "%s waived %s for this %s, until %s: %s", by, c.Label(), scope, c.Waiver.ExpiresAt.Format(time.RFC3339), c.Waiver.Reason)
-	for _, item := range t.State.Inbox {
-		if item.Status == domain.ItemOpen && item.Kind == domain.AboutResult {
-			item.Status, item.SettledAt = domain.ItemClosed, t.Now
-		}
-	}
+	t.withdraw(func(item *domain.InboxItem) bool { return item.Kind == domain.AboutResult })
 	return nil
 }
 
 // markWaived labels the criteria that a check left out, each with its waiver as evidence.
-func (t *Turn) markWaived(check *domain.Attempt) {
+func (t *Turn) markWaived(waived []string) {
 	run := &t.State.Run
 	for i := range run.Criteria {
 		c := &run.Criteria[i]
-		if !slices.Contains(check.Waived, c.ID) {
+		if !slices.Contains(waived, c.ID) {
 			continue
 		}
 		c.Status, c.Summary = domain.Waived, fmt.Sprintf("waived by %s: %s", c.Waiver.By, c.Waiver.Reason)

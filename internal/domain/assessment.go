@@ -1,6 +1,9 @@
 package domain
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Level grades confidence, risk and severity.
 type Level string
@@ -13,6 +16,33 @@ const (
 	High     Level = "high"
 	Critical Level = "critical"
 )
+
+// Levels lists every Level, from the lowest.
+var Levels = []Level{Low, Moderate, High, Critical}
+
+// AtLeast compares levels.
+func (l Level) AtLeast(other Level) bool {
+	return slices.Index(Levels, l) >= slices.Index(Levels, other)
+}
+
+// Risk is the class that decides how much process a goal gets, and why.
+type Risk struct {
+	Class   Level    `json:"class" jsonschema:"low, moderate, high or critical"`
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+// Raised returns the higher of two risks.
+func (r Risk) Raised(other Risk) Risk {
+	if r.Class.AtLeast(other.Class) {
+		return r
+	}
+	return other
+}
+
+// Material returns the uncertainties that must change what happens next.
+func (a Assessment) Material() []Uncertainty {
+	return slices.DeleteFunc(slices.Clone(a.Uncertainties), func(u Uncertainty) bool { return !u.Impact.AtLeast(High) })
+}
 
 // Assessment says how far a plan, result or decision can be trusted.
 type Assessment struct {

@@ -11,6 +11,7 @@ const (
 	KindAgent    AttemptKind = "agent"    // a harness works on the task
 	KindBaseline AttemptKind = "baseline" // the checks run on the base
 	KindCheck    AttemptKind = "check"    // the checks run on an agent's result
+	KindMerge    AttemptKind = "merge"    // a task's work joins that of its parent
 	KindDelivery AttemptKind = "delivery" // the result goes to its branch
 )
 
@@ -35,6 +36,8 @@ const (
 	EndLimit       EndReason = "limit"       // memory, processes, disk or output
 	EndLost        EndReason = "lost"        // the link to the sandbox broke
 	EndSpend       EndReason = "spend"       // a model call did not fit the budget
+	EndSlice       EndReason = "slice"       // it did not fit the task's share of the budget
+	EndConflict    EndReason = "conflict"    // a merge needs a builder
 	EndHalted      EndReason = "halted"      // the run is ending
 	EndInterrupted EndReason = "interrupted" // the server stopped or lost its lease
 	EndWaiting     EndReason = "waiting"     // the operator's answer took longer than a sandbox is kept
@@ -47,6 +50,9 @@ const (
 func (r EndReason) Failure() bool {
 	return r == EndFailed || r == EndIdle || r == EndLimit || r == EndLost
 }
+
+// NeedsSandbox reports whether attempts of the kind take one of a node's slots.
+func (k AttemptKind) NeedsSandbox() bool { return k != KindDelivery && k != KindMerge }
 
 // End is how an attempt ended.
 type End struct {
@@ -63,9 +69,11 @@ type Dispatch struct {
 	// From is what it works on, checks or delivers.
 	From     Commits     `json:"from"`
 	Attached Attachments `json:"attached,omitempty"`
+	// Onto is what a merge joins From to.
+	Onto Commits `json:"onto,omitempty"`
 	// Waived are the criteria that a check leaves out.
 	Waived []string `json:"waived,omitempty"`
-	// Subject is the agent attempt whose result a check judges.
+	// Subject is the attempt whose result a check judges.
 	Subject string `json:"subject,omitempty"`
 	// Feedback tells an agent what went wrong before. It is what a retry changes.
 	Feedback string `json:"feedback,omitempty"`
@@ -78,7 +86,10 @@ type Attempt struct {
 	ID    string `json:"id"`
 	RunID string `json:"runId"`
 	Dispatch
-	Number    int           `json:"number,omitempty"` // among the run's agent attempts, from 1
+	Number int `json:"number,omitempty"` // among the task's agent attempts, from 1
+	// Task is its task's name, unless that is the run's own.
+	Task      string        `json:"task,omitempty"`
+	Role      Role          `json:"role,omitempty"`
 	Agent     string        `json:"agent,omitempty"`
 	ProfileID string        `json:"profileId,omitempty"`
 	Route     Route         `json:"route,omitzero"`
@@ -128,6 +139,7 @@ type Outcome struct {
 	End End
 	Result
 	Delivered  []RepoChange
+	Conflicts  []string   // the paths that a merge could not join
 	Questions  []Question // that the attempt leaves behind
 	Artifacts  []Artifact
 	Evidence   []Evidence

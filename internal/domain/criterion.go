@@ -1,7 +1,9 @@
 package domain
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -68,6 +70,8 @@ type Criterion struct {
 	Status      Verdict  `json:"status"`
 	Summary     string   `json:"summary,omitempty"`
 	EvidenceIDs []string `json:"evidenceIds,omitempty"`
+	// JudgedBy names the agent on whose review Status rests: a model's judgement, and no observation.
+	JudgedBy string `json:"judgedBy,omitempty"`
 	// Approval is set when Status rests on the operator's acceptance of this result.
 	Approval *Approval `json:"approval,omitempty"`
 	// Waiver is the latest one, whether or not it still holds.
@@ -83,6 +87,21 @@ func (c Criterion) Label() string {
 		return "`" + c.Evaluator.Command + "`"
 	}
 	return `"` + Headline(c.Statement, 100) + `"`
+}
+
+// Terms says all that decides the criterion and that its statement leaves out, a line for each.
+func (c Criterion) Terms() []string {
+	var terms []string
+	e := c.Evaluator
+	for _, part := range [][2]string{
+		{"runs", e.Command}, {"reads the file", e.File}, {"reads what is attached, with task_attach, as", e.Artifact}, {"gets", e.URL},
+		{"requires, in CEL", c.PassCondition}, {"requires the JSON Schema", Clip(e.Schema, 8<<10)}, {"is judged by a reviewer on", e.Rubric},
+	} {
+		if part[1] != "" && !strings.Contains(c.Statement, "`"+part[1]+"`") {
+			terms = append(terms, fmt.Sprintf("It %s: %s", part[0], strings.ReplaceAll(part[1], "\n", "\n    ")))
+		}
+	}
+	return terms
 }
 
 // Approval records the operator's judgement of one result. It lapses when the result changes.

@@ -106,7 +106,7 @@ type Evaluation struct {
 	ID        string `json:"id"`
 	RunID     string `json:"runId"`
 	AttemptID string `json:"attemptId"`
-	// Subject is the agent attempt whose result was judged. It is empty for the base.
+	// Subject is the attempt whose result was judged. It is empty for the base.
 	Subject string `json:"subject,omitempty"`
 	Digest  string `json:"digest"`
 	// Status is Inconclusive exactly when nothing failed and there are Doubts.
@@ -116,7 +116,13 @@ type Evaluation struct {
 	// Failure is the failing output, for the next attempt and for the operator.
 	Failure string `json:"failure,omitempty"`
 	// Signature is equal for evaluations that failed, or left doubts, in the same way.
-	Signature string `json:"signature,omitempty"`
+	Signature string   `json:"signature,omitempty"`
+	Waived    []string `json:"waived,omitempty"` // the criteria that were left out
+	Risk      Risk     `json:"risk,omitzero"`    // that the diff itself carries
+	Lines     int      `json:"lines,omitempty"`  // that the diff adds or removes
+	// Reviewers have approved the result. Unsure holds what one could not tell, for a second to settle.
+	Reviewers []string `json:"reviewers,omitempty"`
+	Unsure    string   `json:"unsure,omitempty"`
 	// Report is the artifact that holds what each check did, test by test.
 	Report string `json:"report,omitempty"`
 	Assessment
@@ -128,6 +134,7 @@ type CriterionResult struct {
 	CriterionID string   `json:"criterionId"`
 	Status      Verdict  `json:"status"`
 	Summary     string   `json:"summary"`
+	JudgedBy    string   `json:"judgedBy,omitempty"`
 	EvidenceIDs []string `json:"evidenceIds,omitempty"`
 }
 
@@ -140,9 +147,14 @@ const (
 	DoubtFlaky        DoubtKind = "flaky"
 	DoubtWeak         DoubtKind = "weak" // the base passes too, and no new test fails on it
 	DoubtUnchanged    DoubtKind = "unchanged"
-	DoubtApproval     DoubtKind = "approval" // a criterion asks for the operator's judgement
-	DoubtAgent        DoubtKind = "agent"    // an agent's own account
-	DoubtCall         DoubtKind = "call"     // a call to an outside tool
+	DoubtApproval     DoubtKind = "approval"     // a criterion asks for the operator's judgement
+	DoubtReview       DoubtKind = "review"       // a review was needed, and settled nothing
+	DoubtDisagreement DoubtKind = "disagreement" // between reviews, or a review and the builder
+	DoubtRisk         DoubtKind = "risk"         // the goal's risk class asks for the operator's approval
+	DoubtPlan         DoubtKind = "plan"
+	DoubtProgress     DoubtKind = "progress"
+	DoubtAgent        DoubtKind = "agent" // an agent's own account
+	DoubtCall         DoubtKind = "call"  // a call to an outside tool
 )
 
 // Doubt is one reason to ask the operator.

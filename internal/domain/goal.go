@@ -3,6 +3,8 @@ package domain
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -68,18 +70,24 @@ type Mandate struct {
 	Priority    int        `json:"priority"` // higher leaves the queue first
 	Deadline    *time.Time `json:"deadline,omitempty"`
 	// Criteria are the definition of done.
-	Criteria  []Criterion `json:"criteria"`
-	Risk      Risk        `json:"risk"`
-	Budget    Budget      `json:"budget"`
-	Route     Route       `json:"route"`
-	Authority Authority   `json:"authority"`
-	Workspace Workspace   `json:"workspace"`
+	Criteria []Criterion `json:"criteria"`
+	Risk     Risk        `json:"risk"`
+	Budget   Budget      `json:"budget"`
+	Route    Route       `json:"route"`
+	// Crew are the other agents that may work on it, by name.
+	Crew map[string]Member `json:"crew,omitempty"`
+	// Forecast is what its planner expects it to cost.
+	Forecast  Money     `json:"forecastUsd,omitempty"`
+	Authority Authority `json:"authority"`
+	Workspace Workspace `json:"workspace"`
 }
 
 // Budget holds a run's hard limits.
 type Budget struct {
 	Cost   Money `json:"costUsd"`
 	Tokens int64 `json:"tokens,omitempty"` // zero: no cap
+	// Contingency is added to Cost, once, when that is used up.
+	Contingency Money `json:"contingencyUsd,omitempty"`
 	// Time counts only while an attempt runs, not in a queue or waiting for the operator.
 	Time     Duration `json:"time"`
 	Attempts int      `json:"attempts"` // that fail; one that is cut short does not count
@@ -92,22 +100,46 @@ func (b Budget) With(other Budget) Budget {
 	return Budget{
 		Cost: cmp.Or(other.Cost, b.Cost), Tokens: cmp.Or(other.Tokens, b.Tokens),
 		Time: cmp.Or(other.Time, b.Time), Attempts: cmp.Or(other.Attempts, b.Attempts),
-		CheckTime: cmp.Or(other.CheckTime, b.CheckTime),
+		CheckTime: cmp.Or(other.CheckTime, b.CheckTime), Contingency: cmp.Or(other.Contingency, b.Contingency),
 	}
 }
 
 func (b Budget) String() string {
 	text := fmt.Sprintf("%s, %s, %s", b.Cost, b.Time, Count(b.Attempts, "attempt"))
+	if b.Contingency > 0 {
+		text += fmt.Sprintf(", and %s more if it needs it", b.Contingency)
+	}
 	if b.Tokens > 0 {
 		text += fmt.Sprintf(", %d tokens", b.Tokens)
 	}
 	return text
 }
 
-// Risk is the class that decides how much process a goal gets, and why.
-type Risk struct {
-	Class   Level    `json:"class"`
-	Reasons []string `json:"reasons,omitempty"`
+// Member is an agent of a run's crew.
+type Member struct {
+	Route        Route    `json:"route,omitzero"` // zero: the run's own
+	Capabilities []string `json:"capabilities,omitempty"`
+	Inherits     bool     `json:"inherits,omitempty"`
+}
+
+// The agents that take a goal's roles, where its crew has them.
+const (
+	Builder      = "builder"
+	Planner      = "planner"
+	Reviewer     = "reviewer"
+	Specialist   = "security-reviewer"
+	Orchestrator = "orchestrator"
+)
+
+// Has reports whether an agent of the crew can take the goal's repository.
+func (m *Mandate) Has(agent string) bool { return m.Crew[agent].Inherits }
+
+// Builders lists the agents that a goal's tasks can be given to.
+func (m *Mandate) Builders() []string {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(m.Crew)), func(name string) bool {
+		return !m.Has(name) || slices.Contains([]string{Builder, Planner, Reviewer, Specialist, Orchestrator}, name)
+	})
+	return append([]string{Builder}, others...)
 }
 
 // Route says which harness runs which model, and where.

@@ -14,7 +14,14 @@ const (
 	AboutTask     QuestionKind = "question" // an agent's own
 	AboutApproval QuestionKind = "approval" // a call that is held
 	AboutOutcome  QuestionKind = "outcome"  // a call that may or may not have run
+	AboutPlan     QuestionKind = "plan"     // it needs approval before any of it starts
+	AboutChore    QuestionKind = "chore"    // a task of the plan that is the operator's
+	AboutRun      QuestionKind = "run"      // whether to go on at all
+	AboutDeadline QuestionKind = "deadline" // it is near; the work goes on meanwhile
 )
+
+// Rests reports whether the whole run waits for the answer, with its work on its branch.
+func (k QuestionKind) Rests() bool { return k == AboutResult || k == AboutPlan || k == AboutRun }
 
 // Question is a decision that only the operator can make, with all that it takes to make it.
 type Question struct {
@@ -28,7 +35,9 @@ type Question struct {
 	Default      string    `json:"default"`
 	DueAt        time.Time `json:"dueAt"`
 	EvaluationID string    `json:"evaluationId,omitempty"`
-	Call         *Call     `json:"call,omitempty"`
+	// Concerns is the task that waits for the answer. Default: the run's own.
+	Concerns string `json:"-"`
+	Call     *Call  `json:"call,omitempty"`
 	// Fingerprint is equal for an agent's questions that are the same in all that the operator decides on.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }
@@ -49,6 +58,9 @@ const (
 	OptionDeny     = "deny"
 	OptionHappened = "happened"
 	OptionFailed   = "failed"
+	OptionDone     = "done"
+	OptionContinue = "continue"
+	OptionExtend   = "extend"
 )
 
 // ItemStatus says whether an inbox item still needs an answer.

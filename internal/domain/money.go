@@ -48,3 +48,8 @@ func (m *Money) UnmarshalJSON(data []byte) (err error) {
 	*m, err = ParseMoney(string(data))
 	return err
 }
+
+// FromDollars rounds an amount that a model has given. One beyond any budget stays beyond it.
+func FromDollars(amount float64) Money {
+	return Money(math.Round(max(-1e9, min(amount, 1e9)) * float64(Dollar)))
+}

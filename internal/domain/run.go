@@ -11,7 +11,9 @@ type Run struct {
 	GoalID  string `json:"goalId,omitempty"`
 	Project string `json:"project"`
 	Mandate
-	Status Status `json:"status"`
+	// Approved is set once the operator has let the work start.
+	Approved bool   `json:"approved"`
+	Status   Status `json:"status"`
 	// Ending is set when the run is to end; Status follows once it has wound down.
 	Ending *Ending `json:"ending,omitempty"`
 	// Commits are the latest work. Each is the base until an agent changes something.
@@ -21,8 +23,10 @@ type Run struct {
 	Delivered map[string]RepoChange `json:"delivered,omitempty"`
 	// ResumedAfter is how many attempts there were at the last resume. Failures
 	// before it no longer stop the run.
-	ResumedAfter int       `json:"resumedAfter,omitempty"`
-	CreatedAt    time.Time `json:"createdAt"`
+	ResumedAfter int `json:"resumedAfter,omitempty"`
+	// RaisedAfter is how many there were when the contingency was released.
+	RaisedAfter int       `json:"raisedAfter,omitempty"`
+	CreatedAt   time.Time `json:"createdAt"`
 }
 
 // Ending is how a run ends, or rests until it is resumed.
@@ -34,61 +38,18 @@ type Ending struct {
 	Remedy     string     `json:"remedy,omitempty"`
 }
 
-// Plan is one version of a run's graph of tasks.
-type Plan struct {
-	ID           string   `json:"id"`
-	RunID        string   `json:"runId"`
-	Version      int      `json:"version"`
-	RiskClass    Level    `json:"riskClass"`
-	TaskIDs      []string `json:"taskIds"`
-	CriticalPath []string `json:"criticalPath"`
-	Approved     bool     `json:"approved"`
-	Assessment
-}
-
-// TaskStatus is a task's column on the board.
-type TaskStatus string
-
-// The columns. A task that failed waits in TaskReview with its cause.
-const (
-	TaskTodo   TaskStatus = "todo"
-	TaskDoing  TaskStatus = "doing"
-	TaskReview TaskStatus = "review"
-	TaskDone   TaskStatus = "done"
-)
-
-// Task is one piece of work in a plan.
-type Task struct {
-	ID              string         `json:"id"`
-	RunID           string         `json:"runId"`
-	GoalID          string         `json:"goalId,omitempty"`
-	Project         string         `json:"project"`
-	Name            string         `json:"name"`
-	Description     string         `json:"description"` // its intent
-	Agent           string         `json:"agent"`
-	Capabilities    []string       `json:"capabilities,omitempty"` // that it requires
-	Inputs          []string       `json:"inputs,omitempty"`       // artifact ids
-	ExpectedOutputs []ArtifactKind `json:"expectedOutputs,omitempty"`
-	CriterionIDs    []string       `json:"criterionIds,omitempty"`
-	DependsOn       []string       `json:"dependsOn,omitempty"`
-	// Slice is the task's own share of the run's cap. Zero leaves it the whole.
-	Slice  Money      `json:"sliceUsd,omitempty"`
-	Status TaskStatus `json:"status"`
-	Cause  string     `json:"cause,omitempty"` // why it is in review
-	// Unverified marks a task that is done on its agent's word alone.
-	Unverified bool      `json:"unverified,omitempty"`
-	CreatedAt  time.Time `json:"createdAt"`
-}
-
 // RunState is all that is needed to decide what a run does next. Its lists are oldest first.
 type RunState struct {
 	Goal        *Goal
 	Run         Run
 	Plan        Plan
-	Tasks       []*Task
+	Earlier     []Plan  // the versions before Plan
+	Tasks       []*Task // the first is the run's own, and all others descend from it
 	Attempts    []*Attempt
 	Evaluations []*Evaluation
 	Inbox       []*InboxItem
+
+	whole *RunState // that this is an attempt's view of
 }
 
 // Attempt returns the attempt with the id, or nil.
@@ -104,6 +65,16 @@ func (s *RunState) Task(id string) *Task {
 // Latest returns the newest attempt of a kind, or nil.
 func (s *RunState) Latest(kind AttemptKind) *Attempt {
 	return last(s.Attempts, func(a *Attempt) bool { return a.Kind == kind })
+}
+
+// LatestOn returns the newest attempt of a kind on a task, or nil.
+func (s *RunState) LatestOn(taskID string, kind AttemptKind) *Attempt {
+	return last(s.Attempts, func(a *Attempt) bool { return a.Kind == kind && a.TaskID == taskID })
+}
+
+// LatestBuilder returns the newest attempt of an agent that builds, or nil.
+func (s *RunState) LatestBuilder() *Attempt {
+	return last(s.Attempts, func(a *Attempt) bool { return a.Kind == KindAgent && a.Role == RoleBuild })
 }
 
 // Live returns the attempts that are queued or running.
@@ -136,15 +107,17 @@ func (s *RunState) OpenQuestion() *InboxItem {
 	return last(s.Inbox, func(i *InboxItem) bool { return i.Status == ItemOpen })
 }
 
-// AgentAttempts counts the times that an agent was dispatched.
-func (s *RunState) AgentAttempts() int {
-	if latest := s.Latest(KindAgent); latest != nil {
-		return latest.Number
+// AgentAttempts counts the times that an agent was dispatched to build.
+func (s *RunState) AgentAttempts() (n int) {
+	for _, a := range s.Attempts {
+		if a.Kind == KindAgent && a.Role == RoleBuild {
+			n++
+		}
 	}
-	return 0
+	return n
 }
 
-// Elapsed is the time in which an attempt of the run was running and no question was open.
+// Elapsed is the time in which an attempt of the run was running, and not waiting for an answer.
 func (s *RunState) Elapsed(now time.Time) time.Duration {
 	type edge struct {
 		at               time.Time
@@ -163,13 +136,19 @@ func (s *RunState) Elapsed(now time.Time) time.Duration {
 		span(a.StartedAt, a.EndedAt, 1, 0)
 	}
 	for _, item := range s.Inbox {
-		span(item.CreatedAt, item.SettledAt, 0, 1)
+		if asker := s.Attempt(item.AttemptID); asker != nil {
+			until := item.SettledAt
+			if until.IsZero() || !asker.EndedAt.IsZero() && asker.EndedAt.Before(until) {
+				until = asker.EndedAt
+			}
+			span(item.CreatedAt, until, 0, 1)
+		}
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return a.at.Compare(b.at) })
 	var total time.Duration
 	var state edge
 	for _, e := range edges {
-		if state.running > 0 && state.waiting == 0 {
+		if state.running > state.waiting {
 			total += e.at.Sub(state.at)
 		}
 		state = edge{e.at, state.running + e.running, state.waiting + e.waiting}

@@ -15,7 +15,20 @@ type Standing struct {
 	Branch   string       `json:"branch"`
 	Changes  []RepoChange `json:"changes,omitempty"`
 	Attached Attachments  `json:"attached,omitempty"`
-	Attempts int          `json:"attempts"` // by an agent
+	// Steps are the tasks below its own.
+	Steps    []Step `json:"steps,omitempty"`
+	Attempts int    `json:"attempts"` // by an agent
+}
+
+// Step is a task in short.
+type Step struct {
+	ID        string     `json:"id"`
+	Name      string     `json:"name"`
+	Agent     string     `json:"agent,omitempty"`
+	Role      Role       `json:"role"`
+	Status    TaskStatus `json:"status"`
+	Cause     string     `json:"cause,omitempty"`
+	DependsOn []string   `json:"dependsOn,omitempty"`
 }
 
 // RepoChange is the latest work in one repository.
@@ -30,6 +43,9 @@ func (s *RunState) Standing() Standing {
 	run := s.Run
 	standing := Standing{RunID: run.ID, Agent: s.Tasks[0].Agent, Mandate: run.Mandate, Status: run.Status, Ending: run.Ending, Attempts: s.AgentAttempts()}
 	standing.Criteria, standing.Attached = slices.Clone(run.Criteria), run.Attachments
+	for _, t := range s.Tasks[1:] {
+		standing.Steps = append(standing.Steps, Step{ID: t.ID, Name: t.Name, Agent: t.Agent, Role: t.Role, Status: t.Status, Cause: t.Cause, DependsOn: t.DependsOn})
+	}
 	if run.Status == Stopped {
 		standing.StopReason = run.Ending.StopReason
 	}

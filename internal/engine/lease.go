@@ -30,7 +30,7 @@ func (e *Engine) startQueued(t *turn) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, a := range t.State.Live() {
-		needsSlot := a.Kind != domain.KindDelivery
+		needsSlot := a.Kind.NeedsSandbox()
 		if a.Status == domain.Queued && !e.stopping && (!needsSlot || e.freeSlotsLocked() > 0) {
 			t.Start(a, e.Node)
 			e.takeLocked(t, &lease{attempt: *a, hasSlot: needsSlot})
@@ -84,7 +84,7 @@ func (e *Engine) execute(l *lease, state *domain.RunState) {
 	e.mu.Unlock()
 	a := l.attempt
 	outcome := e.perform(l, attempt.Job{
-		Attempt: a, State: state,
+		Attempt: a, State: state.As(a),
 		Log:  &timeline.Log{AttemptID: a.ID, Redactor: e.Redactor, Now: e.Now, Add: func(note domain.Note) { e.journal.Add(a.RunID, note) }},
 		Turn: func(command func(*decide.Turn) error) error { return e.persist(a, command) },
 	})

@@ -64,7 +64,7 @@ func (x *examination) inspect(ctx context.Context, sandbox *workspace.Sandbox, c
 		case errors.Is(err, link.ErrLost) || ctx.Err() != nil:
 			return grade.Finding{}, cmp.Or(err, context.Cause(ctx))
 		case err != nil:
-			return grade.Finding{Summary: "there is no file " + name + " to read"}, nil
+			return grade.Finding{Summary: "there is no file " + name + " to read"}, nil //nolint:nilerr // that is the finding
 		}
 	}
 	if doc.tooLong {

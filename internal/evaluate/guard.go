@@ -19,6 +19,7 @@ const detailLength = 12 << 10
 // change is the difference between the base and a result.
 type change struct {
 	base, result *files
+	stat         []domain.FileChange
 	paths        []string
 	rules        *protect.Rules
 }
@@ -50,8 +51,11 @@ func (x *examination) change(ctx context.Context) (*change, error) {
 	if c.result.Tree, err = x.mirror.Tree(ctx, x.commit); err != nil {
 		return nil, err
 	}
-	if c.paths, err = x.mirror.Changed(ctx, c.base.Commit, c.result.Commit); err != nil {
+	if c.stat, err = x.mirror.Stat(ctx, c.base.Commit, c.result.Commit); err != nil {
 		return nil, err
+	}
+	for _, file := range c.stat {
+		c.paths = append(c.paths, file.Path)
 	}
 	var checks []string
 	protected := x.run.Authority.Protected

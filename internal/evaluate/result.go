@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agentos/internal/domain"
+	"agentos/internal/grade"
 	"agentos/internal/testreport"
 )
 
@@ -41,7 +42,9 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 		}
 	}
 	if x.anyCheck(func(i int) bool { return f.delivered.verdict(i) == domain.Failed }) {
-		return x.rejection(f, unchanged), nil
+		evaluation := x.rejection(f, unchanged)
+		evaluation.Lines = grade.Lines(change.stat)
+		return evaluation, nil
 	}
 
 	x.doubtFlaky(f)
@@ -51,21 +54,18 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 	} else if err := x.guard(ctx, f, change); err != nil {
 		return domain.Evaluation{}, err
 	}
-	if x.has(domain.EvaluatorHuman) && !unchanged {
-		doubt := domain.Doubt{Kind: domain.DoubtApproval, Summary: "The goal asks for your approval."}
-		diff, err := x.attachDiff(ctx, &doubt, x.baseCommit, "result.patch")
-		if err != nil {
-			return domain.Evaluation{}, err
-		}
-		doubt.Detail = strings.TrimSpace(x.lastWords() + "\n\n" + diff)
-		f.doubt(doubt, x.job.Attempt.Digest())
-	}
-	if len(f.doubts) == 0 && !x.failedOnBase(f, change) {
+	if len(f.doubts) == 0 && !x.has(domain.EvaluatorHuman) && !x.failedOnBase(f, change) {
 		if err := x.requireNewTests(ctx, f, change); err != nil {
 			return domain.Evaluation{}, err
 		}
 	}
-	return x.conclude(f), nil
+	risk := grade.RiskOfChange(change.stat)
+	if !unchanged {
+		err = x.askOperator(ctx, f, x.run.Risk.Raised(risk))
+	}
+	evaluation := x.conclude(f)
+	evaluation.Risk, evaluation.Lines = risk, grade.Lines(change.stat)
+	return evaluation, err
 }
 
 // restsOnAttachments reports whether there are attachments, and they are what the goal asks for.

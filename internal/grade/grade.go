@@ -4,6 +4,7 @@ package grade
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/url"
 	"path"
@@ -70,6 +71,28 @@ func document(a domain.Assertion) string {
 
 // maxText bounds each field of an assertion. It is below what Linux allows one argument of a program.
 const maxText = 64 << 10
+
+// MaxCriteria bounds a definition of done.
+const MaxCriteria = 50
+
+// Criteria is Criterion for each assertion.
+func Criteria(assertions []domain.Assertion) ([]domain.Criterion, error) {
+	if len(assertions) > MaxCriteria {
+		return nil, invalid("a goal may have %d checks and criteria, not %d", MaxCriteria, len(assertions)).Then("Gather some in a script.")
+	}
+	var criteria []domain.Criterion
+	for i, assertion := range assertions {
+		c, err := Criterion(assertion)
+		if problem, public := errors.AsType[*domain.Problem](err); public {
+			problem.Message = fmt.Sprintf("criterion %d: %s", i+1, problem.Message)
+		}
+		if err != nil {
+			return nil, err
+		}
+		criteria = append(criteria, c)
+	}
+	return criteria, nil
+}
 
 // Criterion checks an assertion, and gives it its defaults. A schema that is a path stays one; see WithSchema.
 func Criterion(a domain.Assertion) (domain.Criterion, error) {

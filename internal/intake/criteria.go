@@ -3,7 +3,6 @@ package intake
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"net/url"
@@ -14,13 +13,13 @@ import (
 	"agentos/internal/policy"
 )
 
-const maxCriteria = 50
-
 // Done is a definition of done as it is stated.
 type Done struct {
 	Checks   []string           `json:"checks,omitempty" doc:"Shell lines that must pass."`
-	Criteria []domain.Assertion `json:"criteria,omitempty" doc:"Criteria of any type. With none and no checks, the operator judges the result."`
+	Criteria []domain.Assertion `json:"criteria,omitempty" doc:"Criteria of any type. With none and no checks, a planner drafts them or, without one, the operator judges the result."`
 }
+
+func (d Done) empty() bool { return len(d.Checks)+len(d.Criteria) == 0 }
 
 // stated checks the criteria on their face.
 func (d Done) stated() ([]domain.Criterion, error) {
@@ -28,27 +27,13 @@ func (d Done) stated() ([]domain.Criterion, error) {
 	for _, check := range d.Checks {
 		assertions = append(assertions, domain.Assertion{Evaluator: domain.Evaluator{Command: check}})
 	}
-	if assertions = append(assertions, d.Criteria...); len(assertions) > maxCriteria {
-		return nil, invalid("a goal may have %d checks and criteria, not %d", maxCriteria, len(assertions)).Then("Gather some in a script.")
-	}
-	var criteria []domain.Criterion
-	for i, assertion := range assertions {
-		c, err := grade.Criterion(assertion)
-		if problem, public := errors.AsType[*domain.Problem](err); public && i >= len(d.Checks) {
-			problem.Message = fmt.Sprintf("criterion %d: %s", i+1-len(d.Checks), problem.Message)
-		}
-		if err != nil {
-			return nil, err
-		}
-		criteria = append(criteria, c)
-	}
-	return criteria, nil
+	return grade.Criteria(append(assertions, d.Criteria...))
 }
 
 // criteria gives the subject's mandate, whose checkouts are in place, its definition of done.
 func (in *Intake) criteria(ctx context.Context, subject policy.Subject, done Done) (err error) {
 	m := subject.Mandate
-	if len(done.Checks)+len(done.Criteria) == 0 {
+	if done.empty() {
 		done.Criteria = []domain.Assertion{{Evaluator: domain.Evaluator{Type: domain.EvaluatorHuman}}}
 	}
 	if m.Criteria, err = done.stated(); err != nil {
@@ -63,6 +48,9 @@ func (in *Intake) criteria(ctx context.Context, subject policy.Subject, done Don
 			if err != nil {
 				return err
 			}
+		}
+		if c.Evaluator.Type == domain.EvaluatorRubric && !m.Has(domain.Reviewer) {
+			return invalid("a rubric needs a reviewer, and this goal has none").Then("Give the project's reviewer a model or a command, or leave --command out.")
 		}
 		if host := deployment(c.Evaluator); host != "" && !policy.Allows(subject.Manifest(), domain.GrantHost, host) {
 			return domain.Problemf(domain.CodeDenied, "%s cannot be reached, as its host is not allowed", c.Evaluator.URL).Then("Add --allow-host %s", host)

@@ -8,11 +8,10 @@ import (
 	"strings"
 
 	"agentos/internal/domain"
+	"agentos/internal/grade"
+	"agentos/internal/policy"
 	"agentos/internal/project"
 )
-
-// Builder is the agent that works on a goal.
-const Builder = "builder"
 
 // Goal checks a request, mirrors its repository, and works out what its sandboxes need.
 func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m domain.Mandate, err error) {
@@ -20,15 +19,14 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	if err = cmp.Or(err, r.Validate()); err != nil {
 		return m, err
 	}
-	subject, catalog, err := in.Issuer.Subject(ctx, project, Builder)
+	subject, catalog, err := in.Issuer.Subject(ctx, project, domain.Builder)
 	if err != nil {
 		return m, err
 	}
 	subject.GoalID, subject.Mandate = "new", &m
 	m = domain.Mandate{
-		Title: cmp.Or(domain.Headline(strings.TrimLeft(cmp.Or(r.Title, r.Objective), "# \t\r\n"), 72), "Goal"), Objective: r.Objective, Context: r.Context,
+		Title: title(r.Title, r.Objective), Objective: r.Objective, Context: r.Context,
 		Constraints: r.Constraints, NonGoals: r.NonGoals, Priority: r.Priority, Deadline: r.Deadline,
-		Risk:      domain.Risk{Class: domain.Low, Reasons: []string{"its result is only a new branch"}},
 		Budget:    DefaultBudget.With(subject.Profile.Budget).With(limits),
 		Route:     in.RouteOf(subject.Profile),
 		Authority: domain.Authority{Hosts: r.AllowHosts, Policy: r.Policy, Protected: r.Protect, AllowedTestChanges: r.AllowTestChanges},
@@ -56,11 +54,29 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 		other.Write = false
 		m.Workspace.Checkouts = append(m.Workspace.Checkouts, other)
 	}
-	if err := in.criteria(ctx, subject, r.Done); err != nil {
+	if err := in.complete(ctx, &m, subject, r.Local); err != nil {
 		return m, err
 	}
-	err = in.complete(ctx, &m, subject, r.Local)
+	// A planner drafts the criteria of a goal that has none.
+	if !r.empty() || !m.Has(domain.Planner) {
+		err = in.criteria(ctx, subject, r.Done)
+	}
+	err = cmp.Or(err, classify(subject, r.Risk))
 	return m, err
+}
+
+func title(stated, objective string) string {
+	return cmp.Or(domain.Headline(strings.TrimLeft(cmp.Or(stated, objective), "# \t\r\n"), 72), "Goal")
+}
+
+// classify raises the risk of the subject's mandate to the rules' floor, and to the class that the operator gives.
+func classify(subject policy.Subject, stated domain.Level) error {
+	floor := grade.RiskOfGrants(subject.Manifest())
+	if stated != "" && !stated.AtLeast(floor.Class) {
+		return invalid("the risk is at least %s, as %s", floor.Class, floor.Reasons[0]).Then("Leave --risk out, or grant the builder less.")
+	}
+	subject.Mandate.Risk = floor.Raised(subject.Mandate.Risk).Raised(domain.Risk{Class: stated, Reasons: []string{"the operator says so"}})
+	return nil
 }
 
 // repoConfig takes the project's settings for the repository, if it has it by name or by address, and lays the request's over them.

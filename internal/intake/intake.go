@@ -80,9 +80,24 @@ func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject polic
 	if m.Route, err = in.Route(m.Route, local); err != nil {
 		return err
 	}
+	if m.Crew, err = in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local); err != nil {
+		return err
+	}
+	if err := granted(subject); err != nil {
+		return err
+	}
+	if !in.isolated.Load() {
+		_, err = in.Target.Probe(ctx)
+		in.isolated.Store(err == nil)
+	}
+	return err
+}
+
+// granted refuses a mandate that asks for more than its agent's levels allow.
+func granted(subject policy.Subject) error {
 	manifest := subject.Manifest()
-	err = authority.Covers(manifest, *m)
-	for _, host := range m.Authority.Hosts {
+	err := authority.Covers(manifest, *subject.Mandate)
+	for _, host := range subject.Mandate.Authority.Hosts {
 		if !policy.Allows(manifest, domain.GrantHost, host) {
 			err = authority.Deny(manifest, domain.Grant{Kind: domain.GrantHost, Resource: host})
 		}
@@ -90,11 +105,7 @@ func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject polic
 	if err != nil {
 		return domain.Problemf(domain.CodeDenied, "%v", err).Then("See what is granted with: agentos agent show %s --project %s", subject.Profile.Agent, subject.Profile.Project)
 	}
-	if !in.isolated.Load() {
-		_, err = in.Target.Probe(ctx)
-		in.isolated.Store(err == nil)
-	}
-	return err
+	return nil
 }
 
 // checkout mirrors a repository, and works out its setup. One that is not the project's has no Name.

@@ -10,7 +10,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"agentos/internal/domain"
-	"agentos/internal/gateway/egress"
 	"agentos/internal/protect"
 )
 
@@ -30,6 +29,7 @@ type GoalRequest struct {
 	NoRepo bool   `json:"noRepo,omitempty" doc:"The result is what its agents attach, such as a report."`
 	Ref    string `json:"ref,omitempty" doc:"The commit to start from. Default: HEAD."`
 	Done
+	Risk domain.Level `json:"risk,omitempty" enum:"low,moderate,high,critical" doc:"No lower than the rules put it."`
 	Limits
 
 	Backend string `json:"backend,omitempty" doc:"claude-code, or command. Default: command if there is one, else claude-code."`
@@ -53,6 +53,7 @@ type GoalRequest struct {
 // Limits are a goal's hard limits. One that is left out keeps its default, or its current value.
 type Limits struct {
 	Budget       *domain.Money    `json:"budgetUsd,omitempty" doc:"Default: 10."`
+	Contingency  *domain.Money    `json:"contingencyUsd,omitempty" doc:"Added to the budget, once, when that is used up."`
 	MaxTokens    *int64           `json:"maxTokens,omitempty"`
 	Timeout      *domain.Duration `json:"timeout,omitempty" doc:"Default: 2h."`
 	MaxAttempts  *int             `json:"maxAttempts,omitempty" doc:"Default: 5."`
@@ -69,6 +70,7 @@ func (l Limits) Stated() (b domain.Budget, err error) {
 	const year = domain.Duration(365 * 24 * time.Hour)
 	err = cmp.Or(
 		limit(&b.Cost, l.Budget, 1_000_000*domain.Dollar, "the budget", "--budget 5"),
+		limit(&b.Contingency, l.Contingency, 1_000_000*domain.Dollar, "the contingency", "--contingency 2"),
 		limit(&b.Tokens, l.MaxTokens, 1e15, "the token cap", "--max-tokens 2000000"),
 		limit(&b.Time, l.Timeout, year, "the time limit", "--timeout 2h"),
 		limit(&b.Attempts, l.MaxAttempts, 1000, "the number of attempts", "--max-attempts 5"),
@@ -119,6 +121,8 @@ func (r GoalRequest) Validate() error {
 		return invalid("the goal holds a NUL byte, so it is not plain text").Then("Save it as UTF-8 text.")
 	case r.Repo == "" && !r.NoRepo:
 		return invalid("the goal names no repository").Then("Give its path or URL, or say that it needs none with --no-repo.")
+	case r.Risk != "" && !slices.Contains(domain.Levels, r.Risk):
+		return invalid("%q is not a class of risk", r.Risk).Then("Give low, moderate, high or critical.")
 	case r.NoRepo && (r.Repo+r.Ref != "" || r.Setup != nil || len(r.Services)+len(r.Env) > 0):
 		return invalid("a goal with no repository takes no repo, ref, setup, service or env").Then("Leave those out, or --no-repo.")
 	case slices.ContainsFunc(r.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }):
@@ -146,7 +150,7 @@ func (r GoalRequest) Validate() error {
 		each(lines, validateLine),
 		each(slices.Concat(r.Protect, r.AllowTestChanges), protect.ValidateGlob),
 		each(r.SetupInputs, validateInput),
-		each(r.AllowHosts, func(host string) error { _, err := egress.ParseRule(host); return err }),
+		each(r.AllowHosts, validateHost),
 	)
 }
 

@@ -29,7 +29,7 @@ var repoName = regexp.MustCompile(`^\w[\w.-]*$`)
 // policy are this server's, and there is no secret, forward or registry credential.
 func (in *Intake) Rerun(ctx context.Context, foreign domain.Mandate, mirrors *repo.Mirrors, r RerunRequest) (m domain.Mandate, access workspace.Access, err error) {
 	project := cmp.Or(r.Project, domain.DefaultProject)
-	subject, _, err := in.Issuer.Subject(ctx, project, Builder)
+	subject, _, err := in.Issuer.Subject(ctx, project, domain.Builder)
 	if err != nil {
 		return m, access, err
 	}
@@ -67,7 +67,7 @@ func (in *Intake) Rerun(ctx context.Context, foreign domain.Mandate, mirrors *re
 	return m, workspace.Access{
 		Manifest: hosts, Variables: subject.Profile.Environment.Variables, Provider: m.Route.Provider,
 		Admit: func(ctx context.Context) error {
-			now, _, err := in.Issuer.Subject(ctx, project, Builder)
+			now, _, err := in.Issuer.Subject(ctx, project, domain.Builder)
 			if err != nil {
 				return err
 			}

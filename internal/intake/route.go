@@ -78,18 +78,21 @@ func (in *Intake) RouteOf(profile domain.Profile) domain.Route {
 	return route
 }
 
-// Reroute finds a run's harness and provider anew, for a resume. A lone task also takes up its agent's current route.
-func (in *Intake) Reroute(ctx context.Context, state domain.RunState, brought Local) (domain.Route, error) {
+// Reroute finds a run's harness, provider and crew anew, for a resume. A lone task also takes up its agent's current route.
+func (in *Intake) Reroute(ctx context.Context, state domain.RunState, brought Local) (domain.Route, map[string]domain.Member, error) {
 	route := state.Run.Route
 	if state.Goal == nil {
 		subject, _, err := in.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)
 		if err != nil {
-			return route, err
+			return route, nil, err
 		}
 		route = in.RouteOf(subject.Profile)
 		route.Provider, route.KeyID = state.Run.Route.Provider, state.Run.Route.KeyID
 	}
-	return in.Route(route, brought)
+	route, err := in.Route(route, brought)
+	crew, crewErr := in.Crew(ctx, state.Run.Project, state.Tasks[0].Agent, route, state.Goal != nil, brought)
+	// A member that cannot be routed now keeps its place, so that its tasks stop with the cause.
+	return route, over(state.Run.Crew, crew), cmp.Or(err, crewErr)
 }
 
 // Route completes a route and makes sure that it can be taken.

@@ -16,6 +16,8 @@ type Subject struct {
 	Repos                 map[string]domain.RepoConfig // the project's
 	Mandate               *domain.Mandate              // the run's
 	GoalID                string                       // empty for a lone task
+	// Above are manifests of the agent that delegated the task, which bound it.
+	Above []domain.Manifest
 }
 
 // Manifest resolves the subject's levels.
@@ -61,8 +63,30 @@ func (s Subject) Levels() []Level {
 		work.Name, work.Grants = "goal", goalGrants(*s.Mandate, s.GoalID)
 		work.Grants = append(work.Grants, grants(domain.GrantRegistry, slices.Sorted(maps.Keys(s.Registries()))...)...)
 	}
+	if s.Mandate.Risk.Class == domain.Critical {
+		work.Deny = append(slices.Clone(work.Deny), standing)
+	}
+	if s.Above != nil {
+		agent.Grants = append(agent.Grants, grants(domain.GrantModel, modelOf(*s.Mandate))...)
+	}
 	agent.Limits = closing(agent.Grants, s.Profile.Inherits)
-	return append(s.ceilings(), agent, work)
+	levels := append(s.ceilings(), agent, work)
+	for _, manifest := range s.Above {
+		levels = append(levels, delegating(manifest))
+	}
+	return levels
+}
+
+// delegating limits every kind but the model, which the budget bounds, to what a manifest holds.
+func delegating(m domain.Manifest) Level {
+	// A host that is named exactly may be private, so one that the parent has only as a public one cannot be passed on.
+	passable := slices.DeleteFunc(slices.Clone(m.Grants), func(g domain.Grant) bool { return g.PublicOnly && !strings.Contains(g.Resource, Anything) })
+	limits := emptyLimits()
+	for _, grant := range passable {
+		limits[grant.Kind] = append(limits[grant.Kind], grant.Resource)
+	}
+	delete(limits, domain.GrantModel)
+	return Level{Name: "delegating agent", Limits: limits}
 }
 
 // limiting makes a level of a policy, which grants nothing.
@@ -95,11 +119,8 @@ func toolPatterns(names []string) []string {
 
 // closing limits every kind to the agent's own grants, but for what it leaves to its goal.
 func closing(own []domain.Grant, inherits bool) map[domain.GrantKind][]string {
-	limits := map[domain.GrantKind][]string{
-		domain.GrantModel: {}, domain.GrantRepoRead: {}, domain.GrantRepoWrite: {}, domain.GrantHost: {}, domain.GrantSetupHost: {},
-		domain.GrantForward: {}, domain.GrantRegistry: {}, domain.GrantSecret: {}, domain.GrantTool: {}, domain.GrantStanding: {}, domain.GrantInbox: {},
-		domain.GrantFolderRead: {goalsFolder}, domain.GrantFolderWrite: {goalsFolder}, domain.GrantFolderDelete: {}, domain.GrantCollaborator: {},
-	}
+	limits := emptyLimits()
+	limits[domain.GrantFolderRead], limits[domain.GrantFolderWrite] = []string{goalsFolder}, []string{goalsFolder}
 	for _, grant := range own {
 		limits[grant.Kind] = append(limits[grant.Kind], grant.Resource)
 	}
@@ -109,6 +130,14 @@ func closing(own []domain.Grant, inherits bool) map[domain.GrantKind][]string {
 		}
 	}
 	return limits
+}
+
+func emptyLimits() map[domain.GrantKind][]string {
+	return map[domain.GrantKind][]string{
+		domain.GrantModel: {}, domain.GrantRepoRead: {}, domain.GrantRepoWrite: {}, domain.GrantHost: {}, domain.GrantSetupHost: {},
+		domain.GrantForward: {}, domain.GrantRegistry: {}, domain.GrantSecret: {}, domain.GrantTool: {}, domain.GrantStanding: {}, domain.GrantInbox: {},
+		domain.GrantFolderRead: {}, domain.GrantFolderWrite: {}, domain.GrantFolderDelete: {}, domain.GrantCollaborator: {},
+	}
 }
 
 const goalsFolder = "/goals"

@@ -79,17 +79,6 @@ func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit string) error
 	return r.keep(ctx, commit)
 }
 
-// Squash returns a kept commit that has the files of commit, and onto as its parent.
-func (r Mirror) Squash(ctx context.Context, onto, commit, message string) (string, error) {
-	squash := r.git("-c", "user.name=AgentOS", "-c", "user.email=agentos@localhost", "commit-tree", "-p", onto, commit+"^{tree}")
-	squash.stdin = strings.NewReader(message)
-	squashed, err := squash.line(ctx)
-	if err != nil {
-		return "", err
-	}
-	return squashed, r.keep(ctx, squashed)
-}
-
 func (r Mirror) keep(ctx context.Context, commit string) error {
 	unlock, err := r.all.fetching.Lock(ctx, r.id)
 	if err != nil {

@@ -32,6 +32,9 @@ type Balance struct {
 	Spent, Held budget.Amount
 }
 
+// TaskScope names a task's balance.
+func TaskScope(taskID string) string { return "task:" + taskID }
+
 // RunScope names a run's budget.
 func RunScope(runID string) string { return "run:" + runID }
 
@@ -64,7 +67,7 @@ func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount)
 	e := Entry{
 		ID: NewID("l"), RunID: a.Attempt.RunID, AttemptID: a.Attempt.ID, CreatedAt: now, HeldCost: worst.Cost, HeldTokens: worst.Tokens,
 		Charge: domain.Charge{Model: model, Cost: worst.Cost, Usage: domain.Usage{InputTokens: worst.Tokens}, Estimated: true},
-		Scopes: []string{"task:" + a.Attempt.TaskID, RunScope(a.Attempt.RunID), ProjectScope(a.Project, now), DayScope(now)},
+		Scopes: []string{TaskScope(a.Attempt.TaskID), RunScope(a.Attempt.RunID), ProjectScope(a.Project, now), DayScope(now)},
 	}
 	err = a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
 		run, err := tx.q.LockRun(ctx, e.RunID)

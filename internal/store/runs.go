@@ -65,7 +65,9 @@ func load(ctx context.Context, q *sqlgen.Queries, runID string) (*Locked, error)
 		case "goal":
 			into = &s.Goal
 		case "plan":
-			s.Plan = domain.Plan{} // the newest version comes last
+			if s.Plan.ID != "" { // the newest version comes last
+				s.Earlier, s.Plan = append(s.Earlier, s.Plan), domain.Plan{}
+			}
 			into = &s.Plan
 		case "task":
 			into = grow(&s.Tasks)

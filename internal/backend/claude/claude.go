@@ -105,13 +105,16 @@ func converse(ctx context.Context, s backend.Session) (_ backend.Result, started
 	}
 	env := slices.Concat(s.Env, []string{
 		"CLAUDE_CONFIG_DIR=" + configDir(s.Place), "IS_SANDBOX=1",
-		"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 		// The door reserves for the whole output cap, and the default of 128,000 would strand a small budget.
 		"CLAUDE_CODE_MAX_OUTPUT_TOKENS=32000",
 		// With subagents in the foreground, one prompt has one result.
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		"BASH_DEFAULT_TIMEOUT_MS=600000", "BASH_MAX_TIMEOUT_MS=1800000",
 	})
+	if !s.Wary {
+		env = append(env, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1")
+	}
 	// Only the route's model is granted, whichever one a subagent asks for.
 	for alias := range aliases {
 		env = append(env, fmt.Sprintf("ANTHROPIC_DEFAULT_%s_MODEL=%s", strings.ToUpper(alias), s.Route.Model))

@@ -45,6 +45,10 @@ var builtins = sync.OnceValue(func() []builtin {
 		define("task_note", "", "Record notable progress on the task's thread. Later attempts read it; nobody is notified.", (*Door).taskNote),
 		define("task_attach", "", "Attach a file to the task, where the operator can get it after your sandbox is gone.", (*Door).taskAttach),
 		define("task_finish", "", "Say how the task ended, and then end your turn. If it has checks, they decide.", (*Door).taskFinish),
+		define("task_delegate", domain.GrantCollaborator, "Have another agent do a part of your task, within your grants and budget.", (*Door).taskDelegate),
+		define("task_accept", "", "Accept or decline the task that is offered to you.", (*Door).taskAccept),
+		define("plan_submit", "", "Submit your draft or plan. One with faults comes back with them, and the last sound one counts.", (*Door).planSubmit),
+		define("review_submit", "", "Submit your verdict. One with faults comes back with them, and the last sound one counts.", (*Door).reviewSubmit),
 		define("inbox_ask", domain.GrantInbox, "Ask the operator for a decision that you cannot make, and wait for it. "+
 			"If that takes long you are stopped, and resumed with the answer.", (*Door).inboxAsk),
 		define("inbox_send", domain.GrantInbox, "Leave the operator a message on the task's thread. It asks nothing, and does not wait.", (*Door).inboxSend),
@@ -57,21 +61,26 @@ var builtins = sync.OnceValue(func() []builtin {
 	}
 })
 
-func granted(live authority.Live) []builtin {
-	return slices.DeleteFunc(slices.Clone(builtins()), func(b builtin) bool { return b.needs != "" && len(live.Resources(b.needs)) == 0 })
+// ofRoles are the tools that only a task of their role has.
+var ofRoles = []string{domain.RolePlan.Tool(), domain.RoleReview.Tool(), domain.RoleAccept.Tool()}
+
+func (d *Door) granted(live authority.Live) []builtin {
+	return slices.DeleteFunc(slices.Clone(builtins()), func(b builtin) bool {
+		return b.needs != "" && len(live.Resources(b.needs)) == 0 || slices.Contains(ofRoles, b.tool.Name) && b.tool.Name != d.Attempt.Role.Tool()
+	})
 }
 
-func builtinTools(live authority.Live) []*mcp.Tool {
+func (d *Door) builtinTools(live authority.Live) []*mcp.Tool {
 	var tools []*mcp.Tool
-	for _, b := range granted(live) {
+	for _, b := range d.granted(live) {
 		tools = append(tools, b.tool)
 	}
 	return tools
 }
 
 // builtinNamed returns nil for a tool that is not granted, as for one that does not exist.
-func builtinNamed(live authority.Live, name string) *builtin {
-	for _, b := range granted(live) {
+func (d *Door) builtinNamed(live authority.Live, name string) *builtin {
+	for _, b := range d.granted(live) {
 		if b.tool.Name == name {
 			return &b
 		}

@@ -40,7 +40,7 @@ func (d *Door) callOutside(ctx context.Context, live authority.Live, name string
 		return d.send(ctx, target, call, limits(target))
 	}
 	arrived := d.Log.Now()
-	unlock, err := d.twins.Lock(ctx, call.Fingerprint)
+	unlock, err := d.Twins.Lock(ctx, d.Attempt.RunID+call.Fingerprint)
 	if err != nil {
 		return nil, err
 	}

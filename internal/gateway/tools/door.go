@@ -18,6 +18,7 @@ import (
 
 	"agentos/internal/authority"
 	"agentos/internal/blob"
+	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/files"
 	"agentos/internal/gateway/outside"
@@ -47,10 +48,10 @@ type Config struct {
 	Connect func(context.Context, authority.Live, domain.MCPServer) (*outside.Conn, error)
 	// ReadFile copies a file out of the sandbox. A relative path starts where the agent does.
 	ReadFile func(ctx context.Context, path string, to io.Writer) error
-	// Ask puts a question in the inbox, and returns its id.
-	Ask func(domain.Question) (string, error)
-	// Heard records that the agent has the answer to an inbox item.
-	Heard func(itemID string) error
+	// Turn gives the attempt's run a turn.
+	Turn func(func(*decide.Turn) error) error
+	// Twins lets identical mutating calls through one at a time. All doors share it.
+	Twins *keyed.Mutex
 	// Wait is how long the sandbox is kept for an answer. Leave then ends it.
 	Wait  time.Duration
 	Leave func()
@@ -69,8 +70,6 @@ type Door struct {
 	closing chan struct{}
 	working sync.WaitGroup
 	asking  sync.Mutex // held from looking for a question to asking it
-	// twins lets identical mutating calls through one at a time.
-	twins keyed.Mutex
 
 	mu      sync.Mutex // guards the fields below
 	closed  bool
@@ -193,7 +192,7 @@ func (d *Door) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 		// The SDK's own answer, which is empty, has the fields that the client's protocol version needs.
 		result, err := next(ctx, method, request)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
-			list.Tools = append(builtinTools(live), d.outsideTools(ctx, live)...)
+			list.Tools = append(d.builtinTools(live), d.outsideTools(ctx, live)...)
 		}
 		return result, err
 	}
@@ -212,7 +211,7 @@ func (d *Door) call(ctx context.Context, live authority.Live, params *mcp.CallTo
 	}
 	var result *mcp.CallToolResult
 	var err error
-	if tool := builtinNamed(live, params.Name); tool != nil {
+	if tool := d.builtinNamed(live, params.Name); tool != nil {
 		var text string
 		text, err = tool.run(ctx, d, live, arguments)
 		result = say(d.Log.Redactor.String(text))
@@ -260,9 +259,18 @@ func (d *Door) wasHanded(id string) bool {
 // tell puts an answer in words for the agent. An answer that is not recorded as heard resumes the agent.
 func (d *Door) tell(ctx context.Context, item domain.InboxItem) string {
 	if d.hand(ctx, item.ID); ctx.Err() == nil && !item.Heard {
-		_ = d.Heard(item.ID) // at worst it is told twice
+		_ = d.Turn(func(t *decide.Turn) error { t.Hear(item.ID); return nil }) // at worst it is told twice
 	}
 	return Told(item)
+}
+
+// ask puts a question in the inbox, and returns its id.
+func (d *Door) ask(q domain.Question) (id string, err error) {
+	err = d.Turn(func(t *decide.Turn) (err error) {
+		id, err = t.Ask(d.Attempt.ID, d.Attempt.Fence, q)
+		return err
+	})
+	return id, err
 }
 
 func (d *Door) record(format string, args ...any) {

@@ -58,7 +58,7 @@ func approved(item domain.InboxItem) domain.Call {
 
 // sendApproved makes the approved calls that are still to be made. The agent learns their results from the thread.
 func (d *Door) sendApproved(ctx context.Context, live authority.Live) error {
-	waiting := slices.DeleteFunc(slices.Clone(d.State.Inbox), func(item *domain.InboxItem) bool { return !item.Approved() })
+	waiting := slices.DeleteFunc(slices.Clone(d.State.Inbox), func(item *domain.InboxItem) bool { return !item.Approved() || item.TaskID != d.Attempt.TaskID })
 	if len(waiting) == 0 {
 		return nil
 	}
@@ -96,18 +96,19 @@ func (d *Door) tellOutcome(ctx context.Context, item domain.InboxItem) *mcp.Call
 	return result
 }
 
-// Unsettled returns a question on each call of a run whose outcome is unknown, and
-// that the operator has not been asked about. No attempt of the run may be making calls.
-func Unsettled(ctx context.Context, s *store.Store, runID string, now time.Time) ([]domain.Question, error) {
-	calls, err := s.MutatingCalls(ctx, runID)
+// Unsettled returns a question on each call of an attempt's task whose outcome is unknown,
+// and that the operator has not been asked about. The attempt may no longer be making calls.
+func Unsettled(ctx context.Context, s *store.Store, a domain.Attempt, now time.Time) ([]domain.Question, error) {
+	calls, err := s.MutatingCalls(ctx, a.RunID)
 	calls = slices.DeleteFunc(calls, func(call domain.SentCall) bool { return call.Status != domain.CallSent })
 	if len(calls) == 0 || err != nil {
 		return nil, err
 	}
-	state, err := s.RunState(ctx, runID)
+	state, err := s.RunState(ctx, a.RunID)
 	var questions []domain.Question
 	for i := 0; err == nil && i < len(calls); i++ {
-		if !slices.ContainsFunc(state.Inbox, func(item *domain.InboxItem) bool { return settles(item, calls[i].Call) }) {
+		asked := slices.ContainsFunc(state.Inbox, func(item *domain.InboxItem) bool { return settles(item, calls[i].Call) })
+		if !asked && state.Attempt(calls[i].AttemptID).TaskID == a.TaskID {
 			questions = append(questions, decide.OutcomeQuestion(calls[i].Call, now))
 		}
 	}

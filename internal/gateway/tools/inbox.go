@@ -50,7 +50,7 @@ func (in asking) question(now time.Time) (domain.Question, error) {
 			faults = append(faults, field.name+" is over "+strconv.Itoa(field.most)+" bytes")
 		}
 	}
-	if !slices.Contains([]domain.Level{domain.Low, domain.Moderate, domain.High, domain.Critical}, domain.Level(in.Severity)) {
+	if !slices.Contains(domain.Levels, domain.Level(in.Severity)) {
 		faults = append(faults, "severity must be low, moderate, high or critical")
 	}
 	unfit := func(text string) bool { return strings.TrimSpace(text) == "" || len(text) > maxQuestion }
@@ -120,11 +120,11 @@ func (d *Door) findOrAsk(ctx context.Context, q domain.Question, match func(*dom
 		return "", err
 	}
 	for _, item := range state.Inbox {
-		if item.Status != domain.ItemClosed && match(item) {
+		if item.Status != domain.ItemClosed && item.TaskID == d.Attempt.TaskID && match(item) {
 			return item.ID, nil
 		}
 	}
-	id, err := d.Ask(q)
+	id, err := d.ask(q)
 	if err == nil {
 		d.working.Go(func() { d.leaveIfOpen(id) })
 	}
@@ -154,7 +154,7 @@ func (d *Door) inboxRead(ctx context.Context, _ authority.Live, _ struct{}) (str
 	thread, err := Thread(ctx, d.Store, d.Attempt.RunID)
 	for _, item := range state.Inbox {
 		// An approval is not over until its call is made.
-		if err == nil && item.Answer != nil && !item.Approved() {
+		if err == nil && item.Answer != nil && !item.Approved() && item.TaskID == d.Attempt.TaskID {
 			d.tell(ctx, *item)
 		}
 	}

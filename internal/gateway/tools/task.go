@@ -34,9 +34,13 @@ func (d *Door) taskGet(ctx context.Context, live authority.Live, _ struct{}) (st
 	}
 	task := d.State.Task(d.Attempt.TaskID)
 	grants := slices.DeleteFunc(slices.Clone(live.Manifest.Grants), func(g domain.Grant) bool { return !live.Allows(g.Kind, g.Resource) })
+	left, err := d.left(ctx, true)
+	if err != nil {
+		return "", err
+	}
 	return asJSON(map[string]any{
 		"id": task.ID, "name": task.Name, "description": task.Description, "project": task.Project, "agent": task.Agent,
-		"attempt": d.Attempt.Number, "criteria": criteria, "attachments": attachments, "grants": grants,
+		"attempt": d.Attempt.Number, "criteria": criteria, "attachments": attachments, "grants": grants, "budgetLeftUsd": left,
 	})
 }
 

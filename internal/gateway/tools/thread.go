@@ -34,7 +34,7 @@ func Thread(ctx context.Context, s *store.Store, runID string) (string, error) {
 		return "", err
 	}
 	for _, item := range state.Inbox {
-		if item.Answer != nil && item.Kind != domain.AboutResult {
+		if item.Answer != nil && !slices.Contains([]domain.QuestionKind{domain.AboutResult, domain.AboutPlan, domain.AboutDeadline}, item.Kind) {
 			entries = append(entries, entry{item.SettledAt, "The operator was asked: " + item.Question.Question + "\n" + Told(*item)})
 		}
 	}
@@ -69,6 +69,8 @@ func Told(item domain.InboxItem) string {
 		return "The operator chose: " + answer.Text
 	case item.Kind == domain.AboutTask:
 		return "The operator answers: " + answer.Text
+	case item.Kind == domain.AboutChore || item.Kind == domain.AboutRun:
+		return strings.TrimSpace("The operator answers: " + answer.Option + ". " + answer.Text)
 	case item.Approved() && len(answer.Arguments) > 0:
 		return "The operator approved the call, with these arguments in place of yours: " + string(answer.Arguments)
 	case item.Approved():

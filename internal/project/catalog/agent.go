@@ -24,7 +24,7 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 		Project: r.file.Project, Agent: name, Title: in.Title,
 		Foundation: cmp.Or(in.FoundationalPrompt, r.file.FoundationalPrompt), Prompt: in.Prompt,
 		Backend: in.Backend, Model: in.Model, Command: in.Command, Target: in.Target, Runner: in.Runner,
-		Budget: domain.Budget(in.Budget), Capabilities: in.Capabilities, Collaboration: in.Collaboration,
+		Budget: domain.Budget{Cost: in.Budget.Cost, Tokens: in.Budget.Tokens, Time: in.Budget.Time, Attempts: in.Budget.Attempts, CheckTime: in.Budget.CheckTime}, Capabilities: in.Capabilities, Collaboration: in.Collaboration,
 		Repos: r.repoUses(at.To("repos"), in.Repos), Environment: r.environmentUse(at.To("environment"), in.Environment),
 		MCP: r.serverUses(at.To("mcp"), in.MCP), Approvals: in.Approvals, Files: r.folders(at.To("files"), in.Files),
 		Inbox: in.Inbox == nil || *in.Inbox, Memory: domain.MemoryAccess(in.Memory), Inherits: in.Inherits,

@@ -68,7 +68,7 @@ agents:
   coherence: {title: Coherence reviewer, capabilities: [plan.review], inbox: false}
   plan-risk: {title: Risk reviewer, capabilities: [plan.review], inbox: false}
   correctness-reviewer: {title: Correctness reviewer, capabilities: [code.review], inbox: false}
-  security-reviewer: {title: Security reviewer, capabilities: [code.review], inbox: false}
+  security-reviewer: {title: Security reviewer, inherits: true, capabilities: [code.review], inbox: false}
   test-reviewer: {title: Test reviewer, capabilities: [code.review, tests.run], inbox: false}
 
   # Operations.

@@ -1,0 +1,168 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"agentos/internal/domain"
+)
+
+// driveBelow moves the open tasks below a parent along, and merges their work into its own.
+func driveBelow(s *domain.RunState, parent *domain.Task, below []*domain.Task, now time.Time) step {
+	if helper := helperBelow(s, parent); helper != nil {
+		return driveHelper(s, helper, now)
+	}
+	if below[0].Origin == domain.Rival {
+		return driveRivals(s, below, now)
+	}
+	var impasse *domain.Decision
+	for _, task := range below {
+		if slices.ContainsFunc(task.DependsOn, func(id string) bool { return s.Task(id).Open() }) {
+			continue
+		}
+		switch next := contribute(s, task, now); {
+		case next.decision != nil:
+			return next
+		case next.impasse != nil && task.Origin == domain.Delegated:
+			return giveUp(task, next.impasse)
+		case next.impasse != nil:
+			impasse = cmp.Or(impasse, next.impasse)
+		}
+	}
+	// Whatever else can be done is done first.
+	if busy(s, parent) || slices.ContainsFunc(subtree(s, parent), func(t *domain.Task) bool { return waits(s, t) }) {
+		return step{}
+	}
+	return step{impasse: impasse}
+}
+
+// contribute drives a task, and merges its finished work into its parent's. One merge runs at a time.
+func contribute(s *domain.RunState, task *domain.Task, now time.Time) step {
+	switch {
+	case task.Role == domain.RoleOperator && waits(s, task):
+		return step{}
+	case task.Role == domain.RoleOperator:
+		return decided(askForChore(task, now))
+	}
+	next, merge := drive(s, task, now), s.LatestOn(task.ID, domain.KindMerge)
+	switch {
+	case next.finished == nil:
+		return next
+	case isLive(s.Latest(domain.KindMerge)):
+		return step{}
+	case merge != nil && merge.End.Reason == domain.EndConflict && slices.Index(s.Attempts, merge) > slices.Index(s.Attempts, next.finished):
+		return retry(s, task)
+	}
+	onto, _ := s.WorkOf(s.Task(task.ParentID))
+	return decided(dispatch(task, domain.Continue, "its work is to be merged", domain.Dispatch{Kind: domain.KindMerge, From: task.Commits, Onto: onto}))
+}
+
+func giveUp(task *domain.Task, impasse *domain.Decision) step {
+	return decided(domain.Decision{
+		Action: domain.Continue, Reason: impasse.Reason + "; the work goes on without it",
+		Close: []domain.Closing{{TaskID: task.ID, As: domain.GivenUp, Cause: impasse.Reason}},
+	})
+}
+
+// helperBelow returns the open task below parent whose agent is to answer through a tool, or nil.
+func helperBelow(s *domain.RunState, parent *domain.Task) *domain.Task {
+	for _, task := range openBelow(s, parent) {
+		if task.Role.Tool() != "" {
+			return task
+		}
+	}
+	return nil
+}
+
+// driveHelper acts on a planner's, a reviewer's or a receiver's answer.
+func driveHelper(s *domain.RunState, task *domain.Task, now time.Time) step {
+	next := drive(s, task, now)
+	switch {
+	case next.impasse != nil && task.Role == domain.RoleReview:
+		return decided(unreviewed(s, task, next.impasse.Reason))
+	case next.impasse != nil && task.Role == domain.RoleAccept:
+		return giveUp(task, next.impasse)
+	case next.impasse != nil:
+		return step{decision: next.impasse}
+	case next.finished == nil:
+		return next
+	case task.Role == domain.RoleReview:
+		return decided(reviewed(s, task, next.finished))
+	case task.Role == domain.RoleAccept:
+		return decided(handedOff(task))
+	}
+	decision := domain.Decision{
+		Action: domain.RevisePlan, Reason: fmt.Sprintf("the planner proposes %s", domain.Count(max(1, len(task.Proposal.Tasks)), "task")),
+		Close: []domain.Closing{{TaskID: task.ID, As: domain.Finished}}, Adopt: task.Proposal, Assessment: task.Proposal.Assessment,
+	}
+	if task.Role == domain.RoleDraft {
+		decision.Action, decision.Reason = domain.Continue, "the draft is ready for the operator"
+	}
+	return decided(decision)
+}
+
+// maxRivals bounds one fork, and maxForks the forks of a plan.
+const (
+	maxRivals = 3
+	maxForks  = 5
+)
+
+// fork has rivals do a task side by side, each from its present work and blind to the others'.
+func fork(task *domain.Task, rivals int, reason, instructions string) domain.Decision {
+	decision := domain.Decision{Action: domain.Fork, Reason: about(task, reason)}
+	for i := range rivals {
+		decision.Spawn = append(decision.Spawn, domain.Task{
+			ParentID: task.ID, Origin: domain.Rival, Role: domain.RoleBuild, Agent: task.Agent, Repos: task.Repos, Slice: task.Slice / domain.Money(rivals),
+			Name: fmt.Sprintf("%s (rival %d)", task.Name, i+1), ExpectedOutputs: task.ExpectedOutputs,
+			Description: fmt.Sprintf("%s\n\n%s\n\nOthers do this task at the same time, and the best result wins. %s", task.Description, instructions, leanings[i]),
+		})
+	}
+	return decision
+}
+
+// leanings keep rivals from being the same attempt made twice.
+var leanings = [maxRivals]string{
+	"Take the most direct approach.",
+	"Take the approach that you would try if the most direct one had failed.",
+	"Question what the task takes for granted, and take the approach that follows.",
+}
+
+// driveRivals has each rival's work checked, and then merges the best.
+func driveRivals(s *domain.RunState, rivals []*domain.Task, now time.Time) step {
+	judged := map[*domain.Task]*domain.Evaluation{}
+	for _, rival := range rivals {
+		next := drive(s, rival, now)
+		if next.finished != nil {
+			judged[rival], next = checked(s, rival, next.finished, now)
+		}
+		if next.impasse != nil {
+			return giveUp(rival, next.impasse)
+		}
+		if next.decision != nil {
+			return next
+		}
+	}
+	if slices.ContainsFunc(rivals, func(rival *domain.Task) bool { return judged[rival] == nil }) {
+		return step{}
+	}
+	if len(rivals) == 1 {
+		return contribute(s, rivals[0], now)
+	}
+	winner := slices.MinFunc(rivals, func(a, b *domain.Task) int {
+		x, y := judged[a], judged[b]
+		return cmp.Or(passes(y)-passes(x), len(x.Doubts)-len(y.Doubts), x.Lines-y.Lines)
+	})
+	score := func(rival *domain.Task) string {
+		e := judged[rival]
+		return fmt.Sprintf("%d of %d criteria, %s and %s changed", passes(e), len(e.Results), domain.Count(len(e.Doubts), "doubt"), domain.Count(e.Lines, "line"))
+	}
+	decision := domain.Decision{Action: domain.Continue, Reason: fmt.Sprintf("%s wins, with %s", winner.Name, score(winner))}
+	for _, rival := range rivals {
+		if rival != winner {
+			decision.Close = append(decision.Close, domain.Closing{TaskID: rival.ID, As: domain.Dropped, Cause: "it lost, with " + score(rival)})
+		}
+	}
+	return decided(decision)
+}

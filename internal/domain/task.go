@@ -1,0 +1,135 @@
+package domain
+
+import (
+	"cmp"
+	"time"
+)
+
+// TaskStatus is a task's column on the board.
+type TaskStatus string
+
+// The columns. A task that failed waits in TaskReview with its cause.
+const (
+	TaskTodo   TaskStatus = "todo"
+	TaskDoing  TaskStatus = "doing"
+	TaskReview TaskStatus = "review"
+	TaskDone   TaskStatus = "done"
+)
+
+// Role says what a task is to give. Only a builder's changes are kept; the other agents answer through a typed tool.
+type Role string
+
+// The roles.
+const (
+	RoleBuild    Role = "build"
+	RoleDraft    Role = "draft"    // a definition of done, with risk, hosts and a forecast
+	RolePlan     Role = "plan"     // the next version of the plan
+	RoleReview   Role = "review"   // a verdict on the run's result
+	RoleAccept   Role = "accept"   // whether its agent takes over the task above
+	RoleOperator Role = "operator" // something that only the operator can do
+)
+
+// Origin says how a task came to be below another.
+type Origin string
+
+// The origins. The tasks of the roles that answer through a tool have none.
+const (
+	Planned   Origin = "plan"
+	Rival     Origin = "fork"
+	Delegated Origin = "delegation"
+)
+
+// Closure is how a task below the run's own has ended.
+type Closure string
+
+// The closures.
+const (
+	Finished Closure = "finished" // its work, if any, has joined its parent's
+	GivenUp  Closure = "failed"
+	Dropped  Closure = "dropped" // it lost to a rival, or is no longer needed; its commits stay in the mirror
+)
+
+// Task is one piece of work. A run's tasks form a tree.
+type Task struct {
+	ID              string   `json:"id"`
+	RunID           string   `json:"runId"`
+	GoalID          string   `json:"goalId,omitempty"`
+	Project         string   `json:"project"`
+	Name            string   `json:"name"`
+	Description     string   `json:"description"` // its intent
+	Agent           string   `json:"agent"`
+	Role            Role     `json:"role"`
+	Capabilities    []string `json:"capabilities,omitempty"` // that it requires
+	Inputs          []string `json:"inputs,omitempty"`       // artifact ids
+	ExpectedOutputs []string `json:"expectedOutputs,omitempty"`
+	CriterionIDs    []string `json:"criterionIds,omitempty"`
+	DependsOn       []string `json:"dependsOn,omitempty"`
+	// Slice is the task's own share of the run's cap. Zero leaves it the whole.
+	Slice  Money      `json:"sliceUsd,omitempty"`
+	Status TaskStatus `json:"status"`
+	Cause  string     `json:"cause,omitempty"` // why it is in review
+	// Unverified marks a task that is done on its agent's word alone.
+	Unverified bool      `json:"unverified,omitempty"`
+	CreatedAt  time.Time `json:"createdAt"`
+
+	ParentID string  `json:"parentId,omitempty"`
+	Origin   Origin  `json:"origin,omitempty"`
+	Key      string  `json:"key,omitempty"`    // its name in the planner's graph
+	Rivals   int     `json:"rivals,omitempty"` // how many are to compete for it
+	Closed   Closure `json:"closed,omitempty"`
+	// Subject is the attempt whose result a review judges, or that delegated the task.
+	Subject string `json:"subject,omitempty"`
+	// Repos, unless nil, are the only repositories that it gets, each with whether it may write.
+	Repos map[string]bool `json:"repos"`
+	// Since is how many attempts the run had when the task last started afresh.
+	Since int    `json:"since,omitempty"`
+	Order *Order `json:"order,omitempty"`
+
+	// Commits and Attachments are its work since Base, until that joins its parent's. The run's own task has the run's.
+	Base        Commits     `json:"base"`
+	Commits     Commits     `json:"commits"`
+	Attachments Attachments `json:"attachments,omitempty"`
+	Conflicts   []string    `json:"conflicts,omitempty"` // of its last merge
+
+	// What its agent has submitted, by its role.
+	Proposal   *Proposal   `json:"proposal,omitempty"`
+	Review     *Review     `json:"review,omitempty"`
+	Acceptance *Acceptance `json:"acceptance,omitempty"`
+}
+
+// Open reports whether the task has not been closed. The run's own never is.
+func (t *Task) Open() bool { return t.Closed == "" }
+
+// WorkOf returns what an attempt on the task would start from.
+func (s *RunState) WorkOf(t *Task) (Commits, Attachments) {
+	if t.ParentID == "" {
+		return s.Run.Commits, s.Run.Attachments
+	}
+	commits, attached := s.WorkOf(s.Task(t.ParentID))
+	if t.Commits != nil {
+		commits = t.Commits
+	}
+	return commits, attached.With(t.Attachments)
+}
+
+// As returns the state as an attempt is to see it: with its own route, and only the repositories that its task may have.
+func (s *RunState) As(a Attempt) *RunState {
+	if a.Kind != KindAgent {
+		return s
+	}
+	s = cmp.Or(s.whole, s)
+	view, task := *s, s.Task(a.TaskID)
+	view.whole, view.Run.Route, view.Run.Workspace.Checkouts = s, cmp.Or(a.Route, s.Run.Route), nil
+	for _, c := range s.Run.Workspace.Checkouts {
+		if write, granted := task.Repos[c.Repo.Name]; granted || task.Repos == nil {
+			c.Write = c.Write && task.Role == RoleBuild && (write || task.Repos == nil)
+			view.Run.Workspace.Checkouts = append(view.Run.Workspace.Checkouts, c)
+		}
+	}
+	return &view
+}
+
+// Tool names the tool through which an agent of the role answers, or is empty.
+func (r Role) Tool() string {
+	return map[Role]string{RoleDraft: "plan_submit", RolePlan: "plan_submit", RoleReview: "review_submit", RoleAccept: "task_accept"}[r]
+}
