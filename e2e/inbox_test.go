@@ -26,12 +26,13 @@ func TestQuestionsAreAskedAnsweredAndActedOn(t *testing.T) {
 		use("inbox_read", `{}`),
 	))
 	w.declare("agents: {painter: {}, mute: {inbox: false, command: %s}}\n", shellAgent(`rpc '"method":"tools/list"' | grep -o '"name":"[a-z_]*"' | tr -d '\n'; tool inbox_send '{"text":"x"}'`))
-	task := w.task(4, "painter")
+	task := w.taskCommand(0, "task", "create", "Paint", "--agent", "painter", "--draft")
+	w.agentos(0, "task", "message", task.ID, "Mind the cat.")
+	task = w.taskCommand(4, "task", "approve", task.ID)
 	expectText(t, w.results()[0], "was not asked", "evidence is missing", "alternatives must", "default may not approve")
 	expectText(t, w.agentos(0, "inbox").stdout, "painter asks: Which colour?", "moderate", "Both work.", "2  Blue", "Leave it unpainted.")
 
 	task = w.answer(task, "2")
-	w.agentos(0, "task", "message", task.ID, "Mind the cat.")
 	w.agentos(0, "inbox", "answer", task.Run.Question.ID, "Navy, two coats")
 	w.await(runOf(task), func(e domain.Event) bool { return strings.Contains(e.Text, "the run is completed") })
 	task = w.restTask(task)

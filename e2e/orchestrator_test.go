@@ -241,3 +241,21 @@ func TestAUsedUpShareIsPlannedAgainAndTheCapStillHolds(t *testing.T) {
 	expect(t, "the plan's version", w.detail(goal).Plan.Version, 3)
 	expect(t, "the share was kept to", goal.Spend > 30*domain.Cent && goal.Spend <= 50*domain.Cent, true)
 }
+
+func TestAMovedBaseIsMergedInAndCheckedAgain(t *testing.T) {
+	w, p := newWorld(t, broken), newPause()
+	gate := newCounter(t, func(int) bool { close(p.reached); <-p.over; return true })
+	w.crew(map[string]string{
+		"planner":  `tool plan_submit '{"confidence":"high","tasks":[{"key":"a","name":"Answer","description":"x"}]}'`,
+		"reviewer": "tool review_submit '" + approval + "'",
+	})
+	goal := w.run(0, whenTold(`*"new base"*) echo 43 >answer.txt ;; *) `+gate.call+"; "+fix+" ;;"), "--risk", "moderate", "--allow-host", gate.host, "--detach")
+	<-p.reached
+	moved := w.repo.Commit(repotest.Files{"answer.txt": "40\n", "check.sh": "#!/bin/sh\ngrep -qx 43 answer.txt\n"})
+	close(p.over)
+	done := w.rest(goal)
+	expect(t, "status and base", fmt.Sprint(done.Status, " ", done.Workspace.Checkouts[0].Base), "completed "+moved)
+	expect(t, "what a merge would bring", w.repo.Git("diff", "--name-only", "HEAD", done.Branch)+" "+w.onBranch(done, "answer.txt"), "answer.txt 43")
+	file, _ := w.export(done)
+	w.verify(0, file, "--rerun")
+}

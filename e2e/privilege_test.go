@@ -207,7 +207,8 @@ func TestAFileInARepositoryChangesNoPolicy(t *testing.T) {
 
 	w.declare("")
 	w.repo.Git("checkout", "--", ".")
-	goal := w.run(0, "! "+site.call+" && grep -q allowedHosts agentos.yml && echo '# more' >>agentos.yml && "+fix)
+	goal := w.run(4, "! "+site.call+" && grep -q allowedHosts agentos.yml && echo '# more' >>agentos.yml && "+fix)
+	expect(t, "the risk of changing the file", goal.Risk.Class, domain.High)
 	expect(t, "the project, once pushed", goal.Project, "acme")
 	expect(t, "calls", site.hits.Load(), 0)
 	w.declare("%s", opening)

@@ -171,7 +171,8 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		Slots: func() int { return config.Current().Concurrency },
 		Executors: map[domain.AttemptKind]attempt.Executor{
 			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks,
-			domain.KindMerge: attempt.Merges{Mirrors: mirrors}, domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors, Permits: permits},
+			domain.KindMerge: attempt.Merges{Mirrors: mirrors}, domain.KindFetch: attempt.Fetches{Mirrors: mirrors, Permits: permits},
+			domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors, Permits: permits},
 		},
 	})
 	return parts{workspaces: workspaces, Server: &api.Server{

@@ -193,6 +193,9 @@ func nextSteps(it subject) []string {
 	case it.Status == domain.Completed && it.Branch != "":
 		steps = append(steps, "Take it:          git merge "+it.Branch)
 	}
+	if it.Ending != nil && slices.ContainsFunc(it.Steps, func(step domain.Step) bool { return step.Role == domain.RoleBuild && step.Status != domain.TaskDone }) {
+		steps = append(steps, "Unmerged work:    agentos diff TASK, or agentos checkout TASK")
+	}
 	if it.Question != nil {
 		steps = append(steps, "Answer:           agentos inbox answer "+it.Question.ID+" TEXT")
 	}

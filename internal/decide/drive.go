@@ -37,6 +37,8 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 	}
 	last := producer(s, task)
 	switch {
+	case last == nil && task.Origin == domain.Upstream:
+		return step{finished: s.Attempt(task.Subject)}
 	case last == nil && task.Rivals > 1 && !slices.ContainsFunc(s.Tasks, func(t *domain.Task) bool { return t.ParentID == task.ID }):
 		return decided(fork(task, task.Rivals, "the plan has rivals compete for it", ""))
 	case last == nil:

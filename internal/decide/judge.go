@@ -33,6 +33,10 @@ func judge(s *domain.RunState, made *domain.Attempt, now time.Time) step {
 	if len(s.Run.Criteria) == 0 {
 		return decided(complete("the agent says that it is done; nothing was checked", domain.Assessment{Confidence: domain.Low}))
 	}
+	// The base is looked at before the checks, and again before their verdict is acted on.
+	if next, due := lookAtBase(s, made); due && s.Task(made.TaskID).Origin != domain.Upstream {
+		return next
+	}
 	evaluation, next := checked(s, root, made, now)
 	switch {
 	case evaluation == nil:
@@ -45,8 +49,11 @@ func judge(s *domain.RunState, made *domain.Attempt, now time.Time) step {
 			ParentID: root.ID, Role: domain.RoleReview, Agent: reviewer, Subject: made.ID, Name: "Review the result", Description: reviewBrief(evaluation, why),
 		}}})
 	}
-	assessment := evaluation.Assessment
-	switch item := s.QuestionOn(evaluation.ID); {
+	assessment, item := evaluation.Assessment, s.QuestionOn(evaluation.ID)
+	if next, due := lookAtBase(s, s.Attempt(evaluation.AttemptID)); due && item == nil {
+		return next
+	}
+	switch {
 	case evaluation.Status == domain.Passed && len(evaluation.Reviewers)+len(evaluation.Waived) == 0:
 		return decided(complete("every criterion passed in a fresh sandbox", assessment))
 	case evaluation.Status == domain.Passed && len(evaluation.Reviewers) == 0:

@@ -117,7 +117,11 @@ func (t *Turn) takeWork(a *domain.Attempt, outcome domain.Outcome) {
 		task.Commits, task.Conflicts = task.Commits.With(outcome.Commits), outcome.Conflicts
 	case a.Kind == domain.KindMerge && outcome.End.Reason == domain.EndFinished:
 		t.addWork(t.State.Task(task.ParentID), outcome.Commits, task.Attachments)
-		t.close(domain.Closing{TaskID: task.ID, As: domain.Finished})
+		if t.close(domain.Closing{TaskID: task.ID, As: domain.Finished}); task.Origin == domain.Upstream {
+			t.rebase(task.Base)
+		}
+	case a.Kind == domain.KindFetch && len(outcome.Commits) > 0 && t.State.Run.Ending == nil:
+		t.moved(a, outcome.Commits)
 	}
 }
 
@@ -181,6 +185,8 @@ func describe(a *domain.Attempt) string {
 			return fmt.Sprintf("the %s's attempt %d", a.Agent, a.Number)
 		}
 		return fmt.Sprintf("attempt %d", a.Number)
+	case domain.KindFetch:
+		return "the look at the base"
 	case domain.KindMerge:
 		return "the merge"
 	case domain.KindBaseline:

@@ -18,7 +18,7 @@ func (t *Turn) Order(taskID string, order domain.Order) error {
 		return t.refuse("redirected")
 	}
 	task := s.Task(cmp.Or(taskID, s.Tasks[0].ID))
-	if task == nil || !task.Open() || task.Role != domain.RoleBuild || task.Origin == domain.Rival || task.Origin == domain.Delegated {
+	if task == nil || !task.Open() || task.Role != domain.RoleBuild || task.ParentID != "" && task.Origin != domain.Planned {
 		return domain.Problemf(domain.CodeInvalid, "%q is no open task of its plan", taskID).Then("See its tasks with: %s", s.Command("show"))
 	}
 	if err := t.admits(task, order); err != nil {

@@ -16,11 +16,27 @@ import (
 
 // TestNoOrderOfEventsBreaksARun throws outcomes, commands, crashes and time at a run in any order.
 func TestNoOrderOfEventsBreaksARun(t *testing.T) {
+	seen := map[string]int{}
+	// Each check makes a hundred runs.
+	for range map[bool]int{true: 2, false: 20}[testing.Short()] {
+		simulate(t, seen)
+	}
+	for _, way := range []string{"completed", "stopped", "cancelled", "fork", "handoff", "revise-plan", "merge", "review", "draft"} {
+		if seen[way] == 0 {
+			t.Errorf("no run came to %s: %v", way, seen)
+		}
+	}
+	t.Log(seen)
+}
+
+func simulate(t *testing.T, seen map[string]int) {
+	round := uint64(seen["runs"])
 	rapid.Check(t, func(t *rapid.T) {
 		m := mandate(rapid.IntRange(0, 1).Draw(t, "checks"))
 		if rapid.IntRange(0, 3).Draw(t, "crew") > 0 {
 			m = crewed(len(m.Criteria), rapid.SampledFrom(domain.Levels).Draw(t, "risk"))
 		}
+		m.Workspace.Checkouts[0].Follows = rapid.SampledFrom([]string{"", "main"}).Draw(t, "follows")
 		s := newStage(t, m)
 		s.manual = true
 		live := func(t *rapid.T, status domain.AttemptStatus) *domain.Attempt {
@@ -45,9 +61,11 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 		}
 		var final domain.Status
 		// rapid favours small numbers, with which most runs would be cancelled at once.
-		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), round))
 		for range 120 {
-			switch random.IntN(100) {
+			event := random.IntN(100)
+			s.inPlace = (event < 3 || event > 6) && event != 17 && event != 18 && random.IntN(30) > 0
+			switch event {
 			case 0:
 				_ = s.try(func(t *decide.Turn) error { return t.Cancel("op") })
 			case 1, 2:
@@ -65,7 +83,8 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 					_ = s.ask(decide.ApprovalQuestion(domain.Call{Class: domain.External}, "builder", true, s.now))
 				}
 			case 15, 16:
-				if a := live(t, domain.Running); a != nil {
+				if held := live(t, domain.Running); held != nil {
+					a := new(*held)
 					s.must(func(t *decide.Turn) error { t.Reclaim(t.State.Attempt(a.ID), "node", t.Now); return nil })
 					expect(t, "the dead holder's outcome", s.tryEnd(a, verdict(domain.Passed, "")), decide.ErrFenced)
 				}
@@ -88,6 +107,13 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 			} else if s.state.Run.Status.Final() {
 				final = s.state.Run.Status
 			}
+			if final != "" && random.IntN(8) == 0 {
+				break
+			}
+		}
+		seen["runs"]++
+		for word := range strings.FieldsFuncSeq(s.story(), func(r rune) bool { return r == ' ' || r == ':' }) {
+			seen[word]++
 		}
 	})
 }
@@ -124,6 +150,12 @@ func anyOutcome(t *rapid.T, s *stage, a *domain.Attempt) domain.Outcome {
 		return domain.Outcome{End: domain.End{Reason: rapid.SampledFrom([]domain.EndReason{domain.EndInterrupted, domain.EndError, domain.EndDenied}).Draw(t, "reason")}}
 	case a.Kind == domain.KindDelivery:
 		return delivered(a)
+	case a.Kind == domain.KindFetch:
+		outcome := domain.Outcome{End: domain.End{Reason: domain.EndFinished}}
+		if rapid.Bool().Draw(t, "moved") {
+			outcome.Commits = domain.Commits{"app": a.From["app"] + "'"}
+		}
+		return outcome
 	case a.Kind == domain.KindMerge:
 		s.conflicts = rapid.IntRange(0, 3).Draw(t, "conflict") / 3
 		return s.merged(a)
@@ -177,13 +209,14 @@ func holdsInvariants(t *rapid.T, s *stage) {
 	default:
 		fail(len(live) > 0 || s.state.OpenQuestion() != nil, "it rests with something still open")
 		tried := s.state.Latest(domain.KindDelivery)
-		fail(run.Commits["app"] != "base" && (tried == nil || tried.From["app"] != run.Commits["app"] || tried.End.Reason == domain.EndInterrupted), "it rests with work that was never delivered")
+		fail(run.Commits["app"] != run.Workspace.Checkouts[0].Base && (tried == nil || tried.From["app"] != run.Commits["app"] || tried.End.Reason == domain.EndInterrupted), "it rests with work that was never delivered")
 	}
 	for _, a := range live {
 		fail(run.Ending != nil && a.Kind != domain.KindDelivery && !a.Halted, "an attempt keeps its authority after the end")
 	}
 	if run.Status == domain.Completed && len(run.Criteria) > 0 {
 		latest := s.state.Evaluations[len(s.state.Evaluations)-1]
+		fail(s.state.Baseline() == nil, "it is done, and its base was never checked")
 		fail(run.Risk.Class.AtLeast(domain.Moderate) && len(latest.Reviewers) == 0 && latest.Status == domain.Passed, "it is done, and not reviewed")
 		fail(run.Risk.Class.AtLeast(domain.High) && latest.Status == domain.Passed, "it is done, and not approved")
 		item := s.state.QuestionOn(latest.ID)

@@ -27,6 +27,8 @@ type stage struct {
 	commits int
 	// manual leaves queued, halted and delivery attempts to the test.
 	manual bool
+	// inPlace saves the time of a restart before each turn. Only commands that are refused before they change anything may fail then.
+	inPlace bool
 	// conflicts is how many of the next merges conflict.
 	conflicts int
 	log       []domain.Decision
@@ -59,9 +61,11 @@ func newStage(t failer, m domain.Mandate) *stage {
 func (s *stage) try(command func(*decide.Turn) error) error {
 	s.now = s.now.Add(time.Second)
 	turn := &decide.Turn{Now: s.now, NewID: func(prefix string) string { s.ids++; return fmt.Sprint(prefix, s.ids) }}
-	// Through JSON, as through the store: a failed turn leaves no trace, and nothing unstored survives.
-	stored, err := json.Marshal(s.state)
-	if err == nil {
+	var err error
+	if turn.State = s.state; !s.inPlace {
+		// Through JSON, as through the store: a failed turn leaves no trace, and nothing unstored survives.
+		stored, _ := json.Marshal(s.state)
+		turn.State = nil
 		err = json.Unmarshal(stored, &turn.State)
 	}
 	if err == nil {

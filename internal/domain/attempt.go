@@ -12,6 +12,7 @@ const (
 	KindBaseline AttemptKind = "baseline" // the checks run on the base
 	KindCheck    AttemptKind = "check"    // the checks run on an agent's result
 	KindMerge    AttemptKind = "merge"    // a task's work joins that of its parent
+	KindFetch    AttemptKind = "fetch"    // the branch that the base came from is read again
 	KindDelivery AttemptKind = "delivery" // the result goes to its branch
 )
 
@@ -52,7 +53,9 @@ func (r EndReason) Failure() bool {
 }
 
 // NeedsSandbox reports whether attempts of the kind take one of a node's slots.
-func (k AttemptKind) NeedsSandbox() bool { return k != KindDelivery && k != KindMerge }
+func (k AttemptKind) NeedsSandbox() bool {
+	return k != KindDelivery && k != KindMerge && k != KindFetch
+}
 
 // End is how an attempt ended.
 type End struct {

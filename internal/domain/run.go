@@ -82,9 +82,10 @@ func (s *RunState) Live() []*Attempt {
 	return slices.DeleteFunc(slices.Clone(s.Attempts), func(a *Attempt) bool { return !a.Live() })
 }
 
-// Baseline returns the evaluation of the base, or nil.
+// Baseline returns the evaluation of the present base, or nil.
 func (s *RunState) Baseline() *Evaluation {
-	return last(s.Evaluations, func(e *Evaluation) bool { return e.Subject == "" })
+	base := s.Run.Workspace.Bases().Digest()
+	return last(s.Evaluations, func(e *Evaluation) bool { return e.Subject == "" && e.Digest == base })
 }
 
 // EvaluationOf returns the evaluation of an agent attempt's result, or nil.

@@ -37,6 +37,7 @@ const (
 	Planned   Origin = "plan"
 	Rival     Origin = "fork"
 	Delegated Origin = "delegation"
+	Upstream  Origin = "base" // its work is the commits by which the base has moved
 )
 
 // Closure is how a task below the run's own has ended.
@@ -77,7 +78,7 @@ type Task struct {
 	Key      string  `json:"key,omitempty"`    // its name in the planner's graph
 	Rivals   int     `json:"rivals,omitempty"` // how many are to compete for it
 	Closed   Closure `json:"closed,omitempty"`
-	// Subject is the attempt whose result a review judges, or that delegated the task.
+	// Subject is the attempt whose result a review judges, or that gave rise to the task.
 	Subject string `json:"subject,omitempty"`
 	// Repos, unless nil, are the only repositories that it gets, each with whether it may write.
 	Repos map[string]bool `json:"repos"`

@@ -18,6 +18,8 @@ type Checkout struct {
 	Repo  Repo   `json:"repo"`
 	Mount string `json:"mount"` // its path in a sandbox
 	Base  string `json:"base"`  // the approved commit
+	// Follows is the branch that Base was the tip of, if the goal is to keep up with it.
+	Follows string `json:"follows,omitempty"`
 	// Write says that changes to it are kept. Otherwise they go with the sandbox.
 	Write      bool               `json:"write"`
 	Submodules []Submodule        `json:"submodules,omitempty"`

@@ -73,7 +73,7 @@ func (in *Intake) FollowUp(ctx context.Context, state domain.RunState, f FollowU
 	before := &state.Run
 	before.Workspace.Checkouts, before.Criteria = slices.Clone(before.Workspace.Checkouts), slices.Clone(before.Criteria)
 	for i, c := range before.Workspace.Checkouts {
-		before.Workspace.Checkouts[i].Base = before.Commits[c.Repo.Name]
+		before.Workspace.Checkouts[i].Base, before.Workspace.Checkouts[i].Follows = before.Commits[c.Repo.Name], ""
 	}
 	for i, c := range before.Criteria {
 		before.Criteria[i] = domain.Criterion{Statement: c.Statement, Evaluator: c.Evaluator, Inputs: c.Inputs, PassCondition: c.PassCondition, RequiredEvidence: c.RequiredEvidence}

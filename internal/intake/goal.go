@@ -11,6 +11,7 @@ import (
 	"agentos/internal/grade"
 	"agentos/internal/policy"
 	"agentos/internal/project"
+	"agentos/internal/repo"
 )
 
 // Goal checks a request, mirrors its repository, and works out what its sandboxes need.
@@ -57,12 +58,26 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	if err := in.complete(ctx, &m, subject, r.Local); err != nil {
 		return m, err
 	}
+	if !r.NoRepo && m.Has(domain.Planner) {
+		m.Workspace.Checkouts[0].Follows = follows(ctx, m.Workspace.Checkouts[0], r.Ref, r.repoConfig(catalog).DefaultBranch)
+	}
 	// A planner drafts the criteria of a goal that has none.
 	if !r.empty() || !m.Has(domain.Planner) {
 		err = in.criteria(ctx, subject, r.Done)
 	}
 	err = cmp.Or(err, classify(subject, r.Risk))
 	return m, err
+}
+
+// follows names the branch that a checkout's base is the tip of, or is empty for a base that was chosen for itself.
+func follows(ctx context.Context, c domain.Checkout, ref, defaultBranch string) string {
+	switch {
+	case ref == "" && (defaultBranch != "" || !c.Repo.Local):
+		return cmp.Or(defaultBranch, "HEAD")
+	case c.Repo.Local:
+		return repo.Checkout{Path: c.Repo.Source}.BranchAt(ctx, c.Base)
+	}
+	return ""
 }
 
 func title(stated, objective string) string {

@@ -41,6 +41,15 @@ func (c Checkout) Resolve(ctx context.Context, ref string) (string, error) {
 	return commit, err
 }
 
+// BranchAt returns the branch that is checked out, if commit is its tip, or else "".
+func (c Checkout) BranchAt(ctx context.Context, commit string) string {
+	out, _ := c.git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD").line(ctx) // with no commits there is no branch
+	if tip, branch, _ := strings.Cut(out, "\n"); tip == commit && branch != "HEAD" {
+		return branch
+	}
+	return ""
+}
+
 // Uncommitted lists the paths that differ from HEAD, untracked ones included. It leaves the index as it is.
 func (c Checkout) Uncommitted(ctx context.Context) ([]string, error) {
 	out, err := c.git("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal").run(ctx)

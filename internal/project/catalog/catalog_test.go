@@ -109,13 +109,13 @@ func TestAnEntryExtendsTheBuiltInOneOfItsName(t *testing.T) {
 func TestBuiltInAgentsHaveLeastPrivilege(t *testing.T) {
 	const label = "<!-- Reconstructed from Danny Postma's AgentOS talk — not his verbatim prompt. -->\n"
 	ownWork := []string{"planner", "builder", "reviewer", "correctness-reviewer", "security-reviewer", "test-reviewer"}
-	tools := strings.Fields("task_get task_note task_attach task_finish inbox_send inbox_ask inbox_read fs_")
+	tools := strings.Fields("task_get task_note task_attach task_finish plan_submit review_submit inbox_send inbox_ask inbox_read fs_")
 	manual := read(t, "../../../docs/agents.md")
 	for name, agent := range load(t, "project: p").Agents {
 		if len(agent.Repos)+len(agent.MCP)+len(agent.Environment.AllowedHosts) > 0 || agent.Environment.Open || len(agent.Files) > 0 != (name == "librarian") {
 			t.Errorf("%s has a grant: %v", name, grants(agent))
 		}
-		if agent.Inherits != slices.Contains([]string{"orchestrator", "planner", "builder", "reviewer"}, name) {
+		if agent.Inherits != slices.Contains([]string{"orchestrator", "planner", "builder", "reviewer", "security-reviewer"}, name) {
 			t.Errorf("%s: inherits is %t", name, agent.Inherits)
 		}
 		if strings.HasPrefix(agent.Prompt, label) == slices.Contains(ownWork, name) || !strings.HasPrefix(agent.Foundation, label) {
