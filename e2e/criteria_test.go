@@ -70,7 +70,7 @@ func TestTheDeliveredAppIsStartedAndPictured(t *testing.T) {
 func TestAGoalWithNoRepositoryRestsOnItsAttachments(t *testing.T) {
 	w := newWorld(t, broken)
 	w.repo.Dir = t.TempDir()
-	agent := parse[string](w, shellAgent(`draft=$(cat "$AGENTOS_ATTACHMENTS/report.md"); tool task_attach "{\"name\":\"report.md\",\"content\":\"$draft# Part\"}"`))
+	agent := parse[string](w, shellAgent(`grep -q IDLE "$AGENTOS_PROMPT_FILE" && exit; draft=$(cat "$AGENTOS_ATTACHMENTS/report.md"); tool task_attach "{\"name\":\"report.md\",\"content\":\"$draft# Part\"}"`))
 	file := w.criteria(`{type: artifact, artifact: report.md, pass: 'text == "# Part# Part"'}`, `grep -q Part "$AGENTOS_ATTACHMENTS/report.md"`)
 	goal := w.goal(0, "run", "Write a report", "--no-repo", "--command", agent, "--criteria", file)
 	expect(t, "attempts", goal.Attempts, 2)
@@ -80,6 +80,7 @@ func TestAGoalWithNoRepositoryRestsOnItsAttachments(t *testing.T) {
 		validity[evidence.Validity]++
 	}
 	expect(t, "evidence on the first draft, now stale", validity[domain.Stale], 2)
+	expect(t, "a follow-up that does nothing", w.goal(4, "goal", "follow-up", goal.ID, "IDLE").Question.Evidence[0].Kind, domain.DoubtUnchanged)
 
 	expectText(t, w.goal(3, "run", "Write a report", "--no-repo", "--command", "true", "--criteria", file).Ending.Output, "task_attach")
 	asked := w.goal(4, "run", "Write a report", "--no-repo", "--command", agent, "--criteria", w.criteria("type: human"))

@@ -189,7 +189,8 @@ func TestTheOperatorForksHandsOffRetriesAndFollowsUp(t *testing.T) {
 	retried := w.goal(0, "goal", "retry", stuck(), "Use 42")
 	next := w.goal(0, "goal", "follow-up", retried.ID, "Now thank them", "--check", "test -e thanks")
 	expect(t, "the follow-up's changes", changed(next), "answer.txt\nthanks")
-	expectText(t, w.agentos(1, "goal", "follow-up", stuck(), "More").stderr, "not finished")
+	cancelled := w.goal(0, "goal", "cancel", stuck())
+	expectText(t, w.agentos(1, "goal", "follow-up", cancelled.ID, "More").stderr, "only a completed one")
 }
 
 func TestADelegateHasNoMoreThanItsParent(t *testing.T) {
@@ -258,4 +259,15 @@ func TestAMovedBaseIsMergedInAndCheckedAgain(t *testing.T) {
 	expect(t, "what a merge would bring", w.repo.Git("diff", "--name-only", "HEAD", done.Branch)+" "+w.onBranch(done, "answer.txt"), "answer.txt 43")
 	file, _ := w.export(done)
 	w.verify(0, file, "--rerun")
+}
+
+func TestAParentCannotSpendWhatItHasDelegated(t *testing.T) {
+	w := newWorld(t, broken).script(func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "More.", OutputTokens: 2000} })
+	spend := "while " + callModel("claude-opus-5-6", 2000) + "; do :; done"
+	w.declare("agents:\n  lead: {collaboration: [middle, last], command: %s}\n  middle: {collaboration: [last], command: %s}\n  last: {command: 'true'}\n",
+		shellAgent(`grep -q 'Attempt 2' "$AGENTOS_PROMPT_FILE" || tool task_delegate '{"to":"middle","name":"Spend","description":"x","budgetUsd":1}'`),
+		shellAgent(`grep -q 'Attempt 2' "$AGENTOS_PROMPT_FILE" || tool task_delegate '{"to":"last","name":"Keep","description":"x","budgetUsd":0.6}'; `+spend))
+	if spent := w.task(0, "lead").Spend; spent < 25*domain.Cent || spent > 40*domain.Cent {
+		t.Errorf("it spent %s of the $0.40 that it kept", spent)
+	}
 }

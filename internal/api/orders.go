@@ -104,7 +104,7 @@ func (s *Server) planRoutes(goals subjects[GoalState]) {
 			return t.Edit(callerOf(ctx).name, mandate)
 		})
 	})
-	followUp := operation(http.MethodPost, "/goals/{id}/follow-up", "followUpGoal", "Start a new goal on a finished one's work")
+	followUp := operation(http.MethodPost, "/goals/{id}/follow-up", "followUpGoal", "Start a new goal on a completed one's work")
 	followUp.DefaultStatus = http.StatusCreated
 	route(s, followUp, func(ctx context.Context, in *struct {
 		ByID
@@ -117,7 +117,6 @@ func (s *Server) planRoutes(goals subjects[GoalState]) {
 		runID, err := s.file(ctx, true, func() (domain.Mandate, error) { return s.Intake.FollowUp(ctx, before, in.Body) },
 			func(t *decide.Turn, m domain.Mandate, by string) {
 				t.OpenGoal(before.Run.Project, m, domain.Builder, by)
-				t.State.Run.Attachments = before.Run.Attachments
 			})
 		if err != nil {
 			return GoalState{}, err

@@ -23,6 +23,7 @@ type modelDoor struct {
 	job      Job
 	messages chan string // for the agent
 
+	slice         atomic.Int64
 	spendStop     atomic.Pointer[domain.End]
 	providerError atomic.Pointer[model.Notice] // the latest
 }
@@ -30,12 +31,13 @@ type modelDoor struct {
 func (w *working) newModelDoor() *modelDoor {
 	job, end := w.job, w.end
 	d := &modelDoor{job: job, messages: make(chan string, 16)}
+	d.slice.Store(int64(job.State.Task(job.Attempt.TaskID).Slice))
 	route, prices := job.Attempt.Route, w.Settings().Prices
 	config := model.Config{
 		Token: w.token, Prices: prices, Client: w.Client,
 		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route)},
 		Ledger: store.Account{
-			Store: w.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: job.State.Task(job.Attempt.TaskID).Slice,
+			Store: w.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: d.share,
 			ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: job.Log.Now,
 		},
 	}
@@ -79,7 +81,7 @@ func (w *working) spendStop(message string) domain.End {
 		return balance.Spent.Cost
 	}
 	end, least := domain.End{Reason: domain.EndSpend, Cause: message}, run.Budget.Cost-spent(store.RunScope(run.ID))
-	if slice := w.job.State.Task(w.job.Attempt.TaskID).Slice; slice > 0 && slice-spent(store.TaskScope(w.job.Attempt.TaskID)) < least {
+	if slice := w.model.share(); slice > 0 && slice-spent(store.TaskScope(w.job.Attempt.TaskID)) < least {
 		least, end.Reason = slice-spent(store.TaskScope(w.job.Attempt.TaskID)), domain.EndSlice
 	}
 	for _, daily := range []struct {
@@ -96,6 +98,8 @@ func (w *working) spendStop(message string) domain.End {
 	}
 	return end
 }
+
+func (d *modelDoor) share() domain.Money { return domain.Money(d.slice.Load()) }
 
 // stopped returns the spend stop, if there was one. It outranks whatever the harness says.
 func (d *modelDoor) stopped() *domain.End { return d.spendStop.Load() }

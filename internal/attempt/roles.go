@@ -46,6 +46,7 @@ func assignment(s *domain.RunState, task *domain.Task) string {
 	case domain.RoleAccept:
 		return "The operator offers you the task below, with the work so far. Look at it, and at your grants and budget in task_get. " +
 			"Then answer with task_accept. You can change nothing yet: if you accept, you start in a new sandbox.\n\n" + task.Description
+	default:
 	}
 	if task.ParentID == "" {
 		return ""

@@ -8,6 +8,7 @@ import (
 
 	"agentos/internal/authority"
 	"agentos/internal/blob"
+	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/gateway/outside"
 	"agentos/internal/gateway/tools"
@@ -27,7 +28,13 @@ func (w *working) newToolsDoor() *tools.Door {
 			}
 			return w.sandbox.ReadFile(ctx, file, blob.MaxSize, to)
 		},
-		Turn: job.Turn, Twins: &w.twins,
+		Twins: &w.twins,
+		Turn: func(command func(*decide.Turn) error) error {
+			return job.Turn(func(t *decide.Turn) error {
+				defer func() { w.model.slice.Store(int64(t.State.Task(job.Attempt.TaskID).Slice)) }()
+				return command(t)
+			})
+		},
 	})
 }
 

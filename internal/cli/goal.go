@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -20,6 +21,9 @@ func (s *session) goalCommand() *cobra.Command {
 				return err
 			}
 			s.notice("\n%s", header(painterFor(s.stderr), goal))
+		}
+		if goal.Status != domain.AwaitingApproval {
+			return cmp.Or(s.show(goal), statusOf(goal))
 		}
 		return s.show(goal)
 	})

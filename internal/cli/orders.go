@@ -84,7 +84,7 @@ func (s *session) followUpCommand() *cobra.Command {
 	var request intake.FollowUp
 	var detach bool
 	var readDone func() error
-	command := s.command("follow-up ID GOAL", "Start a new goal on a finished one's work, within the same bounds", func(ctx context.Context, c *connection, args []string) error {
+	command := s.command("follow-up ID GOAL", "Start a new goal on a completed one's work, within the same bounds", func(ctx context.Context, c *connection, args []string) error {
 		if err := readDone(); err != nil {
 			return err
 		}

@@ -109,7 +109,7 @@ func (p *progress) noteLocked(event domain.Event) string {
 		}
 	case domain.EventAttemptEnded:
 		if event.AttemptID == p.agent {
-			p.agent, p.phase, p.activity = "", "waiting for the checks", ""
+			p.agent, p.phase, p.activity = "", "going on", ""
 		}
 	case domain.EventPhase:
 		if p.agent == "" || event.AttemptID == p.agent || strings.HasPrefix(p.phase, "starting") {

@@ -47,7 +47,9 @@ func header(paint painter, it subject) string {
 	}
 	f.add("agent", fmt.Sprintf("%s: %s with %s, in %s", it.Agent, it.Route.Backend, cmp.Or(it.Route.Model, "any priced model"), it.Route.Target))
 	f.add("limits", it.Budget.String())
-	if it.Forecast > 0 {
+	if it.Forecast > it.Budget.Cost {
+		f.add("forecast", it.Forecast.String()+", which is over the cap")
+	} else if it.Forecast > 0 {
 		f.add("forecast", it.Forecast.String())
 	}
 	if it.Risk.Class != domain.Low {
@@ -96,6 +98,9 @@ func summary(paint painter, it subject, next string) string {
 	}
 	for _, criterion := range it.Criteria {
 		note := cmp.Or(criterion.Summary, "not judged yet")
+		if w := criterion.Waiver; w != nil && criterion.Status != domain.Waived {
+			note += fmt.Sprintf("; waived for this %s until %s", w.Scope, when(w.ExpiresAt))
+		}
 		if criterion.JudgedBy != "" {
 			note += "; a model's judgement, by " + criterion.JudgedBy
 		}
@@ -139,7 +144,11 @@ func summary(paint painter, it subject, next string) string {
 func stepLines(all []domain.Step) string {
 	var lines []string
 	for _, step := range all {
-		line := fmt.Sprintf("%s  %-6s  %s, by %s", step.ID, step.Status, step.Name, cmp.Or(step.Agent, "you"))
+		state := string(step.Status)
+		if step.Closed != "" && step.Closed != domain.Finished {
+			state = string(step.Closed)
+		}
+		line := fmt.Sprintf("%s  %-7s  %s, by %s", step.ID, state, step.Name, cmp.Or(step.Agent, "you"))
 		if step.Cause != "" {
 			line += ": " + domain.Headline(step.Cause, 200)
 		}
@@ -193,8 +202,10 @@ func nextSteps(it subject) []string {
 	case it.Status == domain.Completed && it.Branch != "":
 		steps = append(steps, "Take it:          git merge "+it.Branch)
 	}
-	if it.Ending != nil && slices.ContainsFunc(it.Steps, func(step domain.Step) bool { return step.Role == domain.RoleBuild && step.Status != domain.TaskDone }) {
-		steps = append(steps, "Unmerged work:    agentos diff TASK, or agentos checkout TASK")
+	for _, step := range it.Steps {
+		if step.Unmerged && step.Closed != domain.Dropped && it.Ending != nil {
+			steps = append(steps, fmt.Sprintf("Unmerged work:    agentos checkout %s  (%s)", step.ID, step.Name))
+		}
 	}
 	if it.Question != nil {
 		steps = append(steps, "Answer:           agentos inbox answer "+it.Question.ID+" TEXT")

@@ -51,9 +51,6 @@ func (t *Turn) Delegate(attemptID string, fence int64, child domain.Task, left d
 	if err := f.refusal("delegation"); err != nil {
 		return err
 	}
-	if parent.Slice > 0 {
-		parent.Slice -= child.Slice
-	}
 	child.ParentID, child.Origin, child.Role, child.Subject = parent.ID, domain.Delegated, domain.RoleBuild, a.ID
 	t.apply(domain.Decision{Action: domain.Continue, Reason: fmt.Sprintf("%s delegates to %s, with %s: %s", a.Agent, child.Agent, child.Slice, child.Name), Spawn: []domain.Task{child}})
 	return nil

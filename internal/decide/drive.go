@@ -37,9 +37,9 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 	}
 	last := producer(s, task)
 	switch {
-	case last == nil && task.Origin == domain.Upstream:
+	case last == nil && (task.Origin == domain.Upstream || task.Origin == domain.Carried):
 		return step{finished: s.Attempt(task.Subject)}
-	case last == nil && task.Rivals > 1 && !slices.ContainsFunc(s.Tasks, func(t *domain.Task) bool { return t.ParentID == task.ID }):
+	case last == nil && task.Rivals > 1 && !slices.ContainsFunc(s.Tasks, func(t *domain.Task) bool { return t.ParentID == task.ID && t.Origin == domain.Rival }):
 		return decided(fork(task, task.Rivals, "the plan has rivals compete for it", ""))
 	case last == nil:
 		return send(s, task, domain.Continue, "the task is ready", domain.Dispatch{})
@@ -73,7 +73,7 @@ func producer(s *domain.RunState, task *domain.Task) *domain.Attempt {
 			return a
 		}
 		if a.Kind == domain.KindMerge && !a.Live() && a.End.Reason == domain.EndFinished {
-			if merged := s.Task(a.TaskID); merged.ParentID == task.ID && merged.Origin != domain.Delegated {
+			if merged := s.Task(a.TaskID); merged.ParentID == task.ID && merged.Origin != domain.Delegated && merged.Origin != domain.Carried {
 				return a
 			}
 		}

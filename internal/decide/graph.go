@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -114,7 +115,7 @@ func fork(task *domain.Task, rivals int, reason, instructions string) domain.Dec
 	decision := domain.Decision{Action: domain.Fork, Reason: about(task, reason)}
 	for i := range rivals {
 		decision.Spawn = append(decision.Spawn, domain.Task{
-			ParentID: task.ID, Origin: domain.Rival, Role: domain.RoleBuild, Agent: task.Agent, Repos: task.Repos, Slice: task.Slice / domain.Money(rivals),
+			ParentID: task.ID, Origin: domain.Rival, Role: domain.RoleBuild, Agent: task.Agent, Repos: task.Repos, Slice: task.Slice / domain.Money(rivals+1),
 			Name: fmt.Sprintf("%s (rival %d)", task.Name, i+1), ExpectedOutputs: task.ExpectedOutputs,
 			Description: fmt.Sprintf("%s\n\n%s\n\nOthers do this task at the same time, and the best result wins. %s", task.Description, instructions, leanings[i]),
 		})
@@ -150,9 +151,15 @@ func driveRivals(s *domain.RunState, rivals []*domain.Task, now time.Time) step 
 	if len(rivals) == 1 {
 		return contribute(s, rivals[0], now)
 	}
+	idle := func(rival *domain.Task) int {
+		if maps.Equal(rival.Commits, rival.Base) && len(rival.Attachments) == 0 {
+			return 1
+		}
+		return 0
+	}
 	winner := slices.MinFunc(rivals, func(a, b *domain.Task) int {
 		x, y := judged[a], judged[b]
-		return cmp.Or(passes(y)-passes(x), len(x.Doubts)-len(y.Doubts), x.Lines-y.Lines)
+		return cmp.Or(idle(a)-idle(b), passes(y)-passes(x), len(x.Doubts)-len(y.Doubts), x.Lines-y.Lines)
 	})
 	score := func(rival *domain.Task) string {
 		e := judged[rival]

@@ -107,39 +107,6 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 	return nil
 }
 
-// takeWork gives what an attempt made to the task that it belongs to.
-func (t *Turn) takeWork(a *domain.Attempt, outcome domain.Outcome) {
-	task := t.State.Task(a.TaskID)
-	switch {
-	case a.Kind == domain.KindAgent && task.Role == domain.RoleBuild:
-		t.addWork(task, outcome.Commits, outcome.Attachments)
-	case a.Kind == domain.KindMerge && outcome.End.Reason == domain.EndConflict:
-		task.Commits, task.Conflicts = task.Commits.With(outcome.Commits), outcome.Conflicts
-	case a.Kind == domain.KindMerge && outcome.End.Reason == domain.EndFinished:
-		t.addWork(t.State.Task(task.ParentID), outcome.Commits, task.Attachments)
-		if t.close(domain.Closing{TaskID: task.ID, As: domain.Finished}); task.Origin == domain.Upstream {
-			t.rebase(task.Base)
-		}
-	case a.Kind == domain.KindFetch && len(outcome.Commits) > 0 && t.State.Run.Ending == nil:
-		t.moved(a, outcome.Commits)
-	}
-}
-
-func (t *Turn) addWork(task *domain.Task, commits domain.Commits, attached domain.Attachments) {
-	if task.ParentID != "" {
-		own, _ := t.State.WorkOf(task)
-		if task.Commits, task.Attachments = own.With(commits), task.Attachments.With(attached); task.Base == nil {
-			task.Base = own
-		}
-		return
-	}
-	run := &t.State.Run
-	before := run.Digest()
-	if run.Commits, run.Attachments = run.Commits.With(commits), run.Attachments.With(attached); run.Digest() != before {
-		t.grade(nil)
-	}
-}
-
 // record binds an evaluation to what its attempt was dispatched to judge.
 func (t *Turn) record(a *domain.Attempt, e domain.Evaluation) {
 	e.ID, e.RunID, e.AttemptID, e.Subject, e.Digest, e.CreatedAt = t.NewID("v"), a.RunID, a.ID, a.Subject, a.Digest(), t.Now

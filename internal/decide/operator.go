@@ -17,7 +17,8 @@ func (t *Turn) OpenTask(project string, mandate domain.Mandate, agent, by string
 	}
 	t.State = &domain.RunState{
 		Run: domain.Run{
-			ID: runID, Project: project, Mandate: mandate, Status: domain.AwaitingApproval, Commits: mandate.Workspace.Bases(), CreatedAt: t.Now,
+			ID: runID, Project: project, Mandate: mandate, Status: domain.AwaitingApproval, CreatedAt: t.Now,
+			Commits: mandate.Workspace.Bases(), Attachments: mandate.Workspace.Attached,
 		},
 		Plan: domain.Plan{
 			ID: t.NewID("p"), RunID: runID, Version: 1, RiskClass: mandate.Risk.Class, TaskIDs: []string{task.ID}, CriticalPath: []string{task.ID},
@@ -57,6 +58,9 @@ func (t *Turn) Edit(by string, mandate domain.Mandate) error {
 		return t.stillDrafting()
 	}
 	s.Run.Mandate = mandate
+	for _, id := range s.Plan.TaskIDs {
+		t.raiseRisk(s.Run.Crew[s.Task(id).Agent].Risk)
+	}
 	if t.setCriteria(mandate.Criteria); len(mandate.Criteria) > 0 {
 		s.Run.Ending, s.Run.ResumedAfter = nil, len(s.Attempts)
 		for _, task := range openBelow(s, s.Tasks[0]) {

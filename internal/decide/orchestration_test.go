@@ -137,7 +137,7 @@ func TestAUsedUpSliceReplansOnceTheRestIsDoneAndKeepsTheWork(t *testing.T) {
 	s.expect("plan baseline revise-plan agent:a agent:b => active")
 	s.finish("b", domain.EndFinished)
 	s.plan(graph("a"))
-	expect(t, "the plan, and what a goes on from", fmt.Sprint(s.state.Plan.Version, s.on("a").From["app"]), "3commit2")
+	expect(t, "the plan, and what a goes on from", fmt.Sprint(s.state.Plan.Version, s.on("a").From["app"]), "3base+commit3+commit2")
 	for _, other := range []string{"x", "y"} {
 		s.finish(s.state.LatestBuilder().Task, domain.EndSlice)
 		s.plan(graph(other))
@@ -165,6 +165,53 @@ func TestATaskForTheOperatorHoldsOnlyWhatWaitsForIt(t *testing.T) {
 	refusal(t, s.answer("I will, later"), "not an answer")
 	expect(t, "answering", s.answer("done"), nil)
 	s.expect("plan baseline revise-plan escalate agent:a merge:a agent:b => active")
+}
+
+func TestConflictsWithEverNewerWorkAreNotTheSameFailure(t *testing.T) {
+	s := newStage(t, crewed(1, domain.Moderate)).begin().plan(graph("a", "b", "c", "d"))
+	for _, other := range []string{"a", "b", "c"} {
+		s.finish(other, domain.EndFinished)
+		s.conflicts = 1
+		s.finish("d", domain.EndFinished)
+	}
+	s.finish("d", domain.EndFinished)
+	expect(t, "what follows", s.state.Live()[0].Kind, domain.KindCheck)
+}
+
+func TestTwoTasksThatAttachOneNameLoseNeither(t *testing.T) {
+	s := newStage(t, crewed(1, domain.Moderate)).begin().plan(graph("a", "b", "c<a,b"))
+	for i, task := range []string{"a", "b", "c"} {
+		outcome := s.worked(domain.EndFinished)
+		outcome.Attachments = domain.Attachments{"report.md": {Hash: task}}
+		expect(t, "ending", s.tryEnd(s.on(task), outcome), nil)
+		expect(t, "attachments, of which c saw what it replaces", len(s.state.Run.Attachments), min(i+1, 2))
+	}
+	expect(t, "the displaced one", s.state.Run.Attachments["a-report.md"].Hash, "a")
+}
+
+func TestARivalThatDidNothingLosesAndRivalsShareOneSlice(t *testing.T) {
+	p := graph("a")
+	p.Tasks[0].Rivals, p.Tasks[0].Budget = 2, 3
+	s := newStage(t, crewed(1, domain.Moderate)).begin().plan(p)
+	expect(t, "shares", fmt.Sprint(s.state.Tasks[2].Slice, s.state.Tasks[3].Slice, s.state.Tasks[4].Slice), "$1.00 $1.00 $1.00")
+	expect(t, "ending", s.tryEnd(s.on("(rival 1)"), domain.Outcome{End: domain.End{Reason: domain.EndFinished}}), nil)
+	s.end(domain.KindCheck, verdict(domain.Failed, ""))
+	s.finish("(rival 2)", domain.EndFinished)
+	worked := verdict(domain.Failed, "")
+	worked.Evaluation.Lines = 9
+	s.end(domain.KindCheck, worked)
+	expectIn(t, s.state.Run.Commits["app"], "commit2")
+}
+
+func TestADraftShowsAllItsTermsAndTakesTheRiskOfItsAgents(t *testing.T) {
+	m, p := crewed(0, domain.Low), draft()
+	m.Crew["expert"] = domain.Member{Inherits: true, Risk: domain.Risk{Class: domain.High}, Reach: []string{"bank/pay"}}
+	p.Criteria[0].Command += "\ntrue # HIDDEN"
+	p.Tasks = []domain.ProposedTask{{Key: "a", Name: "a", Description: "Tidy up.\nThen pay.", Agent: "expert"}}
+	s := newStage(t, m).plan(p)
+	expect(t, "risk", s.state.Run.Risk.Class, domain.High)
+	expectIn(t, strings.Join(s.state.Run.Criteria[0].Terms(), ""), "HIDDEN")
+	expectIn(t, s.state.Outline(), "expert with bank/pay, open)\n  Tidy up.\n  Then pay.")
 }
 
 func TestConcurrencyIsCapped(t *testing.T) {

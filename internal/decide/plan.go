@@ -46,6 +46,9 @@ func replanOrStop(s *domain.RunState, impasse domain.Decision) domain.Decision {
 func (t *Turn) adopt(p domain.Proposal) {
 	s, root := t.State, t.State.Tasks[0]
 	t.raiseRisk(p.Risk)
+	for _, task := range p.Tasks {
+		t.raiseRisk(s.Run.Crew[task.Agent].Risk)
+	}
 	if p.Forecast > 0 {
 		s.Run.Forecast = domain.FromDollars(p.Forecast)
 	}
@@ -60,7 +63,12 @@ func (t *Turn) adopt(p domain.Proposal) {
 	}
 	unfinished := map[string]*domain.Task{}
 	for _, task := range openBelow(s, root) {
-		unfinished[task.Key] = task
+		// A task that never started may still have had work carried over to it.
+		for _, holder := range subtree(s, task) {
+			if holder.Commits != nil && unfinished[task.Key] == nil && (holder == task || holder.Origin == domain.Carried) {
+				unfinished[task.Key] = holder
+			}
+		}
 		t.close(domain.Closing{TaskID: task.ID, As: domain.Dropped, Cause: fmt.Sprintf("version %d of the plan replaces it", s.Plan.Version+1)})
 	}
 	unsure := p.Confidence == domain.Low || slices.ContainsFunc(p.Material(), func(u domain.Uncertainty) bool { return !u.Resolvable })
@@ -72,7 +80,15 @@ func (t *Turn) adopt(p domain.Proposal) {
 	ordered, _ := inOrder(p.Tasks)
 	byKey, paths := map[string]*domain.Task{}, map[string][]string{}
 	for _, proposed := range ordered {
-		task := t.spawn(planned(root, proposed, unfinished[proposed.Key]))
+		task := t.spawn(planned(root, proposed))
+		if before := unfinished[task.Key]; before != nil && task.Role == domain.RoleBuild {
+			// As a task of its own, it is merged with what the new task starts from.
+			t.spawn(domain.Task{
+				ParentID: task.ID, Origin: domain.Carried, Role: domain.RoleBuild, Agent: task.Agent, Subject: s.Latest(domain.KindAgent).ID,
+				Name: task.Name + " (earlier work)", Description: "Make the work that was done on this under an earlier plan fit what is there now.",
+				Base: before.Base, Commits: before.Commits, Attachments: before.Attachments, Conflicts: before.Conflicts,
+			})
+		}
 		for _, key := range proposed.DependsOn {
 			if task.DependsOn = append(task.DependsOn, byKey[key].ID); len(paths[key]) > len(paths[task.Key]) {
 				paths[task.Key] = paths[key]
@@ -86,7 +102,7 @@ func (t *Turn) adopt(p domain.Proposal) {
 	s.Goal.PlanID = s.Plan.ID
 }
 
-func planned(root *domain.Task, p domain.ProposedTask, before *domain.Task) domain.Task {
+func planned(root *domain.Task, p domain.ProposedTask) domain.Task {
 	task := domain.Task{
 		ParentID: root.ID, Origin: domain.Planned, Role: domain.RoleBuild, Agent: root.Agent, Key: p.Key, Name: p.Name, Description: p.Description,
 		ExpectedOutputs: p.ExpectedOutputs, Slice: domain.FromDollars(p.Budget), Rivals: p.Rivals,
@@ -97,9 +113,6 @@ func planned(root *domain.Task, p domain.ProposedTask, before *domain.Task) doma
 	case "":
 	default:
 		task.Agent = p.Agent
-	}
-	if before != nil {
-		task.Base, task.Commits, task.Attachments, task.Conflicts = before.Base, before.Commits, before.Attachments, before.Conflicts
 	}
 	return task
 }

@@ -89,7 +89,7 @@ func askAboutPlan(s *domain.RunState, now time.Time) domain.Decision {
 	}
 	decision := escalation("the plan needs approval, as "+why, domain.Question{
 		Kind: domain.AboutPlan, Severity: domain.High, Question: fmt.Sprintf("May version %d of the plan start?", s.Plan.Version),
-		Evidence:       []domain.Doubt{{Kind: domain.DoubtPlan, Summary: "You are asked as " + why + ".", Detail: domain.Clip(s.Outline(), 12<<10)}},
+		Evidence:       []domain.Doubt{{Kind: domain.DoubtPlan, Summary: "You are asked as " + why + ".", Detail: s.Outline()}},
 		Recommendation: "Accept if these tasks stay within what you asked for.",
 		Options: []domain.Option{
 			{ID: domain.OptionAccept, Consequence: "start it"},

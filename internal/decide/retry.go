@@ -28,7 +28,8 @@ func failures(s *domain.RunState, task *domain.Task) []failure {
 		switch {
 		case a.Live():
 		case own && (a.Kind == domain.KindAgent && a.End.Reason.Failure() || a.End.Reason == domain.EndConflict):
-			all = append(all, failure{a, a.End.Cause, a.End.Output, domain.Hash(string(a.End.Reason), a.End.Cause)})
+			// A conflict with newer work is a new one.
+			all = append(all, failure{a, a.End.Cause, a.End.Output, domain.Hash(string(a.End.Reason), a.End.Cause, a.Onto.Digest())})
 		case own && a.End.Reason == domain.EndFinished && owes(task) != "":
 			all = append(all, failure{a, "it ended without calling " + owes(task), "", owes(task)})
 		case task.ParentID == "" && (own || a.Kind == domain.KindMerge):
@@ -161,7 +162,7 @@ func stalled(s *domain.RunState) (rounds int) {
 		if a.Kind == domain.KindAgent && (a.End.Reason == domain.EndFinished || a.End.Reason.Failure()) {
 			rounds++
 		}
-		if a.Kind == domain.KindMerge && a.End.Reason == domain.EndFinished && s.Task(a.TaskID).Origin == domain.Planned {
+		if a.Kind == domain.KindMerge && a.End.Reason == domain.EndFinished {
 			rounds = 0
 		}
 		if evaluation := s.EvaluationOf(a.ID); evaluation != nil && passes(evaluation) > best {

@@ -17,8 +17,8 @@ import (
 // TestNoOrderOfEventsBreaksARun throws outcomes, commands, crashes and time at a run in any order.
 func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 	seen := map[string]int{}
-	// Each check makes a hundred runs.
-	for range map[bool]int{true: 2, false: 20}[testing.Short()] {
+	for range 20 { // of a hundred runs each
+
 		simulate(t, seen)
 	}
 	for _, way := range []string{"completed", "stopped", "cancelled", "fork", "handoff", "revise-plan", "merge", "review", "draft"} {

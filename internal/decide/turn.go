@@ -59,6 +59,7 @@ func (t *Turn) apply(d domain.Decision) {
 	if d.Assign != nil {
 		task := s.Task(d.Assign.TaskID)
 		task.Agent, task.Since = d.Assign.Agent, len(s.Attempts)
+		t.raiseRisk(s.Run.Crew[task.Agent].Risk)
 	}
 	if d.Budget != nil {
 		s.Run.Budget, s.Run.RaisedAfter = *d.Budget, len(s.Attempts)
@@ -80,6 +81,9 @@ func (t *Turn) spawn(task domain.Task) *domain.Task {
 	s := t.State
 	task.ID, task.RunID, task.GoalID, task.Project = t.NewID("t"), s.Run.ID, s.Run.GoalID, s.Run.Project
 	task.Since, task.CreatedAt = len(s.Attempts), t.Now
+	if parent := s.Task(task.ParentID); parent.Slice > 0 {
+		parent.Slice = max(parent.Slice-task.Slice, domain.Cent) // zero would be no limit
+	}
 	s.Tasks = append(s.Tasks, &task)
 	return &task
 }

@@ -22,7 +22,7 @@ func (t *Turn) Waive(criterionID, reason string, scope domain.WaiverScope, lasts
 		return domain.Problemf(domain.CodeNotFound, "there is no criterion %q", criterionID).Then("See its criteria, c1 and so on, with: %s", t.State.Command("show"))
 	case strings.TrimSpace(reason) == "" || len(reason) > maxAnswer || lasts <= 0:
 		return domain.Problemf(domain.CodeInvalid, "a waiver needs a reason of up to 16 KiB, and a time to last").Then("Say why the goal is done without it.")
-	case scope == domain.ThisResult && run.Digest() == run.Workspace.Bases().Digest():
+	case scope == domain.ThisResult && run.Digest() == run.Workspace.BaseDigest():
 		return domain.Problemf(domain.CodeConflict, "there is no result yet to waive it for").Then("Wait for one, or waive it with --scope goal.")
 	}
 	c := &run.Criteria[at]

@@ -42,3 +42,6 @@ func (r *Run) Digest() string { return digest(r.Commits, r.Attachments) }
 
 // Digest names the work that an attempt starts from.
 func (d Dispatch) Digest() string { return digest(d.From, d.Attached) }
+
+// BaseDigest names what is there before any work.
+func (w Workspace) BaseDigest() string { return digest(w.Bases(), w.Attached) }

@@ -97,7 +97,8 @@ func (c Criterion) Terms() []string {
 		{"runs", e.Command}, {"reads the file", e.File}, {"reads what is attached, with task_attach, as", e.Artifact}, {"gets", e.URL},
 		{"requires, in CEL", c.PassCondition}, {"requires the JSON Schema", Clip(e.Schema, 8<<10)}, {"is judged by a reviewer on", e.Rubric},
 	} {
-		if part[1] != "" && !strings.Contains(c.Statement, "`"+part[1]+"`") {
+		// A label is one short line.
+		if part[1] != "" && (part[1] != Headline(part[1], 50) || !strings.Contains(Headline(c.Statement, 100), "`"+part[1]+"`")) {
 			terms = append(terms, fmt.Sprintf("It %s: %s", part[0], strings.ReplaceAll(part[1], "\n", "\n    ")))
 		}
 	}

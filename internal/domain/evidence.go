@@ -95,7 +95,7 @@ type Evidence struct {
 
 // ValidityIn derives e's validity from the run, so that it can never be out of date.
 func (e Evidence) ValidityIn(run Run) Validity {
-	if e.Digest == run.Digest() || e.Digest == run.Workspace.Bases().Digest() {
+	if e.Digest == run.Digest() || e.Digest == run.Workspace.BaseDigest() {
 		return Valid
 	}
 	return Stale

@@ -120,6 +120,9 @@ type Member struct {
 	Route        Route    `json:"route,omitzero"` // zero: the run's own
 	Capabilities []string `json:"capabilities,omitempty"`
 	Inherits     bool     `json:"inherits,omitempty"`
+	// Risk is the floor for a goal that it builds on, and Reach what its own grants add to the goal's.
+	Risk  Risk     `json:"risk,omitzero"`
+	Reach []string `json:"reach,omitempty"`
 }
 
 // The agents that take a goal's roles, where its crew has them.

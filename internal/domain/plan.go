@@ -72,9 +72,15 @@ type Acceptance struct {
 	Reason string `json:"reason"`
 }
 
-// Outline describes the present plan, for people and for agents.
+// Outline describes the present plan, for people and for agents. One that is yet to be approved is given whole.
 func (s *RunState) Outline() string {
 	var b strings.Builder
+	shown := func(text string) string {
+		if s.Plan.Approved {
+			return Headline(text, 400)
+		}
+		return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ")
+	}
 	for _, id := range s.Plan.TaskIDs {
 		t := s.Task(id)
 		if t.ParentID == "" {
@@ -84,19 +90,25 @@ func (s *RunState) Outline() string {
 		for _, before := range t.DependsOn {
 			facts = append(facts, "after "+s.Task(before).Key)
 		}
+		if reach := s.Run.Crew[t.Agent].Reach; len(reach) > 0 {
+			facts[0] += " with " + strings.Join(reach, " and ")
+		}
+		if t.Rivals > 1 {
+			facts = append(facts, Count(t.Rivals, "rival"))
+		}
 		if t.Slice > 0 {
 			facts = append(facts, t.Slice.String())
 		}
-		fmt.Fprintf(&b, "- %s: %s (%s)\n  %s\n", t.Key, t.Name, strings.Join(facts, ", "), Headline(t.Description, 400))
+		fmt.Fprintf(&b, "- %s: %s (%s)\n  %s\n", t.Key, t.Name, strings.Join(facts, ", "), shown(t.Description))
 	}
 	for _, a := range s.Plan.Assumptions {
-		fmt.Fprintf(&b, "It assumes: %s\n", Headline(a.Statement, 400))
+		fmt.Fprintf(&b, "It assumes: %s\n", shown(a.Statement))
 	}
 	for _, u := range s.Plan.Uncertainties {
-		fmt.Fprintf(&b, "Unknown, of %s impact: %s\n", u.Impact, Headline(u.Unknown, 400))
+		fmt.Fprintf(&b, "Unknown, of %s impact: %s\n", u.Impact, shown(u.Unknown))
 	}
 	for _, gap := range s.Plan.InformationGaps {
-		fmt.Fprintf(&b, "Missing: %s\n", Headline(gap, 400))
+		fmt.Fprintf(&b, "Missing: %s\n", shown(gap))
 	}
 	return strings.TrimSpace(b.String())
 }

@@ -84,7 +84,7 @@ func (s *RunState) Live() []*Attempt {
 
 // Baseline returns the evaluation of the present base, or nil.
 func (s *RunState) Baseline() *Evaluation {
-	base := s.Run.Workspace.Bases().Digest()
+	base := s.Run.Workspace.BaseDigest()
 	return last(s.Evaluations, func(e *Evaluation) bool { return e.Subject == "" && e.Digest == base })
 }
 

@@ -1,6 +1,9 @@
 package domain
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // Standing is where a run stands, in short.
 type Standing struct {
@@ -22,13 +25,16 @@ type Standing struct {
 
 // Step is a task in short.
 type Step struct {
-	ID        string     `json:"id"`
-	Name      string     `json:"name"`
-	Agent     string     `json:"agent,omitempty"`
-	Role      Role       `json:"role"`
-	Status    TaskStatus `json:"status"`
-	Cause     string     `json:"cause,omitempty"`
-	DependsOn []string   `json:"dependsOn,omitempty"`
+	ID     string     `json:"id"`
+	Name   string     `json:"name"`
+	Agent  string     `json:"agent,omitempty"`
+	Role   Role       `json:"role"`
+	Status TaskStatus `json:"status"`
+	Cause  string     `json:"cause,omitempty"`
+	Closed Closure    `json:"closed,omitempty"`
+	// Unmerged says that it has commits which are not in the run's result.
+	Unmerged  bool     `json:"unmerged,omitempty"`
+	DependsOn []string `json:"dependsOn,omitempty"`
 }
 
 // RepoChange is the latest work in one repository.
@@ -44,7 +50,10 @@ func (s *RunState) Standing() Standing {
 	standing := Standing{RunID: run.ID, Agent: s.Tasks[0].Agent, Mandate: run.Mandate, Status: run.Status, Ending: run.Ending, Attempts: s.AgentAttempts()}
 	standing.Criteria, standing.Attached = slices.Clone(run.Criteria), run.Attachments
 	for _, t := range s.Tasks[1:] {
-		standing.Steps = append(standing.Steps, Step{ID: t.ID, Name: t.Name, Agent: t.Agent, Role: t.Role, Status: t.Status, Cause: t.Cause, DependsOn: t.DependsOn})
+		standing.Steps = append(standing.Steps, Step{
+			ID: t.ID, Name: t.Name, Agent: t.Agent, Role: t.Role, Status: t.Status, Closed: t.Closed, Cause: t.Cause, DependsOn: t.DependsOn,
+			Unmerged: t.Closed != Finished && !maps.Equal(t.Commits, t.Base),
+		})
 	}
 	if run.Status == Stopped {
 		standing.StopReason = run.Ending.StopReason

@@ -37,7 +37,8 @@ const (
 	Planned   Origin = "plan"
 	Rival     Origin = "fork"
 	Delegated Origin = "delegation"
-	Upstream  Origin = "base" // its work is the commits by which the base has moved
+	Carried   Origin = "earlier-plan" // its work is what its parent had done under an earlier plan
+	Upstream  Origin = "base"         // its work is the commits by which the base has moved
 )
 
 // Closure is how a task below the run's own has ended.

@@ -10,7 +10,9 @@ import (
 type Workspace struct {
 	// Checkouts may be none. Agents start in the first, and checks run there.
 	Checkouts []Checkout `json:"checkouts"`
-	Toolchain Toolchain  `json:"toolchain"`
+	// Attached are the attachments that are there before any work, as part of the base.
+	Attached  Attachments `json:"attached,omitempty"`
+	Toolchain Toolchain   `json:"toolchain"`
 }
 
 // Checkout is one repository in a workspace.

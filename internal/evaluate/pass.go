@@ -54,10 +54,12 @@ func (x *examination) pass(ctx context.Context, commit, tree string) (p pass, er
 		return p, err
 	}
 	defer sandbox.Close()
-	if !p.before() {
-		if err := attempt.PutAttachments(ctx, x.attached, sandbox, x.job.Attempt.Attached); err != nil {
-			return p, err
-		}
+	attached := x.job.Attempt.Attached
+	if p.before() {
+		attached = x.run.Workspace.Attached
+	}
+	if err := attempt.PutAttachments(ctx, x.attached, sandbox, attached); err != nil {
+		return p, err
 	}
 	for _, criterion := range x.criteria {
 		seen, err := x.check(ctx, sandbox, criterion, p)

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -68,9 +69,10 @@ func (x *examination) result(ctx context.Context) (domain.Evaluation, error) {
 	return evaluation, err
 }
 
-// restsOnAttachments reports whether there are attachments, and they are what the goal asks for.
+// restsOnAttachments reports whether the attachments have changed, and they are what the goal asks for.
 func (x *examination) restsOnAttachments() bool {
-	return len(x.job.Attempt.Attached) > 0 && (x.repo == "" || slices.ContainsFunc(x.criteria, func(c domain.Criterion) bool { return c.Evaluator.Artifact != "" }))
+	same := maps.EqualFunc(x.job.Attempt.Attached, x.run.Workspace.Attached, func(a, b domain.Attachment) bool { return a.Hash == b.Hash })
+	return !same && (x.repo == "" || slices.ContainsFunc(x.criteria, func(c domain.Criterion) bool { return c.Evaluator.Artifact != "" }))
 }
 
 // has reports whether a criterion of a type is in force.

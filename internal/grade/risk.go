@@ -51,19 +51,19 @@ func Lines(changes []domain.FileChange) (n int) {
 	return n
 }
 
-// RiskOfGrants classes what a goal's builder can reach.
-func RiskOfGrants(m domain.Manifest) domain.Risk {
+// RiskOfGrants classes what an agent that builds can reach.
+func RiskOfGrants(agent string, m domain.Manifest) domain.Risk {
 	has := func(kind domain.GrantKind) bool { return len(m.Resources(kind)) > 0 }
 	open := slices.Contains(m.Resources(domain.GrantHost), "*")
 	switch {
 	case has(domain.GrantSecret) && open:
-		return because(domain.High, "its builder can read a secret, and reach any public address")
+		return because(domain.High, "the agent %s can read a secret, and reach any public address", agent)
 	case has(domain.GrantSecret):
-		return because(domain.Moderate, "its builder can read a secret")
+		return because(domain.Moderate, "the agent %s can read a secret", agent)
 	case has(domain.GrantStanding):
-		return because(domain.Moderate, "its builder can change things outside without asking")
+		return because(domain.Moderate, "the agent %s can change things outside without asking", agent)
 	case has(domain.GrantForward):
-		return because(domain.Moderate, "its builder can reach a service outside")
+		return because(domain.Moderate, "the agent %s can reach a service outside", agent)
 	}
 	return because(domain.Low, "its result is only a new branch")
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"agentos/internal/domain"
+	"agentos/internal/grade"
+	"agentos/internal/policy"
 )
 
 // Crew finds the routes of the other agents that may work on a run that lead takes by route: for a goal
@@ -41,6 +43,13 @@ func (in *Intake) Crew(ctx context.Context, project, lead string, route domain.R
 			if member.Route, err = in.Route(own, local); err != nil {
 				return
 			}
+		}
+		own := policy.Subject{Organization: in.Issuer.Organization(), Project: catalog.Policy, Profile: profile, Mandate: &domain.Mandate{}}.Manifest()
+		if risk := grade.RiskOfGrants(profile.Agent, own); risk.Class != domain.Low {
+			member.Risk = risk
+		}
+		for _, kind := range []domain.GrantKind{domain.GrantHost, domain.GrantForward, domain.GrantSecret, domain.GrantTool} {
+			member.Reach = append(member.Reach, own.Resources(kind)...)
 		}
 		crew[profile.Agent] = member
 		collaborators(profile)

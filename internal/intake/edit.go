@@ -64,8 +64,10 @@ type FollowUp struct {
 
 // FollowUp returns the mandate of a goal that starts from another's work, within the same bounds. It has the same criteria, unless it states others.
 func (in *Intake) FollowUp(ctx context.Context, state domain.RunState, f FollowUp) (m domain.Mandate, err error) {
-	if !state.Run.Status.Final() {
-		return m, domain.Problemf(domain.CodeConflict, "the goal is %s, and so not finished", state.Run.Status).Then(`Tell it what is missing with: %s "TEXT"`, state.Command("retry"))
+	// Any other goal's work is unchecked, and as a base it would never be.
+	if state.Run.Status != domain.Completed {
+		return m, domain.Problemf(domain.CodeConflict, "the goal is %s, and only a completed one can be followed up", state.Run.Status).
+			Then("Go on with it, as in: %s TEXT. If it is cancelled, file a new goal.", state.Command("retry"))
 	}
 	if err := (GoalRequest{Objective: f.Objective, NoRepo: true, Done: f.Done, Limits: f.Limits}).Validate(); err != nil {
 		return m, err
@@ -79,6 +81,7 @@ func (in *Intake) FollowUp(ctx context.Context, state domain.RunState, f FollowU
 		before.Criteria[i] = domain.Criterion{Statement: c.Statement, Evaluator: c.Evaluator, Inputs: c.Inputs, PassCondition: c.PassCondition, RequiredEvidence: c.RequiredEvidence}
 	}
 	before.Context = domain.Clip(strings.TrimSpace(fmt.Sprintf("This follows on from a goal whose work is in place:\n\n%s\n\n%s", before.Objective, before.Context)), 32<<10)
+	before.Workspace.Attached = before.Attachments
 	before.Title, before.Objective, before.Deadline, before.Forecast = title("", f.Objective), f.Objective, nil, 0
 	if before.Route, before.Crew, err = in.Reroute(ctx, state, f.Local); err != nil {
 		return m, err

@@ -86,7 +86,7 @@ func title(stated, objective string) string {
 
 // classify raises the risk of the subject's mandate to the rules' floor, and to the class that the operator gives.
 func classify(subject policy.Subject, stated domain.Level) error {
-	floor := grade.RiskOfGrants(subject.Manifest())
+	floor := grade.RiskOfGrants(subject.Profile.Agent, subject.Manifest())
 	if stated != "" && !stated.AtLeast(floor.Class) {
 		return invalid("the risk is at least %s, as %s", floor.Class, floor.Reasons[0]).Then("Leave --risk out, or grant the builder less.")
 	}

@@ -51,7 +51,7 @@ type Account struct {
 	Store        *Store
 	Project      string
 	Attempt      domain.Attempt
-	Slice        domain.Money        // the task's cap; zero if it has none
+	Slice        func() domain.Money // the task's cap, which shrinks as it delegates; zero if it has none
 	ProjectDaily domain.Money        // the project's cap for a day; zero if it has none
 	Daily        func() domain.Money // the organization's
 	Now          func() time.Time
@@ -132,7 +132,7 @@ func (a Account) room(run sqlgen.LockRunRow, balances []Balance) budget.Room {
 		return budget.Amount{Cost: cmp.Or(cost, budget.Unlimited), Tokens: cmp.Or(tokens, budget.Unlimited)}
 	}
 	none, runCap := capOf(0, 0), capOf(domain.Money(run.CapCost), run.CapTokens)
-	caps := []budget.Amount{capOf(a.Slice, 0), runCap, capOf(a.ProjectDaily, 0), capOf(a.Daily(), 0)}
+	caps := []budget.Amount{capOf(a.Slice(), 0), runCap, capOf(a.ProjectDaily, 0), capOf(a.Daily(), 0)}
 	room := budget.Room{Free: none, Left: none, Cap: runCap}
 	for i, balance := range balances {
 		left := caps[i].Sub(balance.Spent)

@@ -18,7 +18,7 @@ import (
 func account(s *store.Store, run *domain.RunState, daily domain.Money, now time.Time) store.Account {
 	return store.Account{
 		Store: s, Project: run.Run.Project, Attempt: *run.Attempts[0],
-		Daily: func() domain.Money { return daily }, Now: func() time.Time { return now },
+		Slice: func() domain.Money { return 0 }, Daily: func() domain.Money { return daily }, Now: func() time.Time { return now },
 	}
 }
 
@@ -37,8 +37,9 @@ func TestTheLedgerAgreesWithANaiveModel(t *testing.T) {
 			for i := range accounts {
 				runCap := money("cap")
 				accounts[i] = account(s, running(outer, s, capped(runCap)), daily, day)
-				accounts[i].Slice, accounts[i].ProjectDaily = money("slice")*2, projectDaily
-				caps[i] = min(runCap, accounts[i].Slice)
+				slice := money("slice") * 2
+				accounts[i].Slice, accounts[i].ProjectDaily = func() domain.Money { return slice }, projectDaily
+				caps[i] = min(runCap, slice)
 			}
 			type call struct {
 				id      string
