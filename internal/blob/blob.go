@@ -33,6 +33,8 @@ type shelf interface {
 	keep(draft *os.File, ref Ref) error
 	// open fails with fs.ErrNotExist if there is no such blob.
 	open(hash string) (content io.ReadCloser, size int64, err error)
+	// remove succeeds if there is no such blob.
+	remove(hash string) error
 }
 
 // Ref names a stored blob.
@@ -61,6 +63,16 @@ func (s *Store) Put(content []byte) (Ref, error) {
 
 // Write stores what produce writes, unless it fails.
 func (s *Store) Write(produce func(io.Writer) error) (Ref, error) {
+	var redacted *redact.Writer
+	ref, err := s.write(func(w io.Writer) error {
+		redacted = s.redactor.Writer(w)
+		return errors.Join(produce(redacted), redacted.Close())
+	})
+	ref.Redacted = err == nil && redacted.Changed()
+	return ref, err
+}
+
+func (s *Store) write(produce func(io.Writer) error) (Ref, error) {
 	draft, err := os.CreateTemp(s.drafts, "")
 	if err != nil {
 		return Ref{}, err
@@ -69,11 +81,10 @@ func (s *Store) Write(produce func(io.Writer) error) (Ref, error) {
 	defer draft.Close()
 
 	hash, size := sha256.New(), &counter{}
-	redacted := s.redactor.Writer(io.MultiWriter(size, hash, draft))
-	if err := errors.Join(produce(redacted), redacted.Close()); err != nil {
+	if err := produce(io.MultiWriter(size, hash, draft)); err != nil {
 		return Ref{}, err
 	}
-	ref := Ref{Hash: hex.EncodeToString(hash.Sum(nil)), Size: size.n, Redacted: redacted.Changed()}
+	ref := Ref{Hash: hex.EncodeToString(hash.Sum(nil)), Size: size.n}
 	if err := s.shelf.keep(draft, ref); err != nil {
 		return Ref{}, fmt.Errorf("store a blob: %w", err)
 	}
@@ -83,14 +94,21 @@ func (s *Store) Write(produce func(io.Writer) error) (Ref, error) {
 // Open returns a blob's content, or fs.ErrNotExist. If the content has been damaged,
 // reading fails with ErrCorrupt before it yields the last bytes.
 func (s *Store) Open(hash string) (io.ReadCloser, error) {
-	if raw, err := hex.DecodeString(hash); err != nil || len(raw) != sha256.Size {
-		return nil, fmt.Errorf("%q is not a blob's hash", hash)
+	if err := checkHash(hash); err != nil {
+		return nil, err
 	}
 	content, size, err := s.shelf.open(hash)
 	if err != nil {
 		return nil, fmt.Errorf("open the blob %s: %w", hash, err)
 	}
 	return &verified{ReadCloser: content, want: hash, left: size, hash: sha256.New()}, nil
+}
+
+func checkHash(hash string) error {
+	if raw, err := hex.DecodeString(hash); err != nil || len(raw) != sha256.Size {
+		return fmt.Errorf("%q is not a blob's hash", hash)
+	}
+	return nil
 }
 
 type counter struct{ n int64 }
