@@ -50,10 +50,7 @@ func (s safe) decrypt(file string) ([]byte, error) {
 }
 
 func (s safe) write(project, name, value string) error {
-	key, err := s.key()
-	if errors.Is(err, fs.ErrNotExist) {
-		key, err = s.makeKey()
-	}
+	key, err := s.ensureKey()
 	if err != nil {
 		return domain.Problemf(domain.CodeSettings, "the key for secrets cannot be used: %v", err).Then("Restore the folder %s, or move it away and set the secrets anew.", s)
 	}
@@ -88,6 +85,14 @@ func (s safe) key() (*age.HybridIdentity, error) {
 		return nil, fmt.Errorf("%s holds no age key", keyFile) // the cause may quote it
 	}
 	return key, nil
+}
+
+func (s safe) ensureKey() (*age.HybridIdentity, error) {
+	key, err := s.key()
+	if errors.Is(err, fs.ErrNotExist) {
+		return s.makeKey()
+	}
+	return key, err
 }
 
 // makeKey never replaces a key: of two that are made at once, both makers get the first.
