@@ -39,7 +39,7 @@ func (m *Manager) Commit(ctx context.Context, s *Sandbox, c domain.Checkout, mes
 	if err != nil {
 		return "", err
 	}
-	commit, firstErr := s.commit(ctx, repos, message)
+	commit, firstErr := s.commit(ctx, repos, message, "")
 	if firstErr == nil || ctx.Err() != nil {
 		return commit, firstErr
 	}
@@ -51,12 +51,13 @@ func (m *Manager) Commit(ctx context.Context, s *Sandbox, c domain.Checkout, mes
 	if err := s.clone(ctx, repos[0]); err != nil {
 		return "", errors.Join(firstErr, err)
 	}
-	return s.commit(ctx, repos, message)
+	return s.commit(ctx, repos, message, "")
 }
 
-func (s *Sandbox) commit(ctx context.Context, repos []placed, message string) (string, error) {
+// commit runs the script of that name, which says what last is.
+func (s *Sandbox) commit(ctx context.Context, repos []placed, message, last string) (string, error) {
 	top := repos[0]
-	args := []string{top.commit, message}
+	args := []string{top.commit, message, last}
 	for _, submodule := range repos[1:] {
 		args = append(args, submodule.path, submodule.commit)
 	}
@@ -64,6 +65,9 @@ func (s *Sandbox) commit(ctx context.Context, repos []placed, message string) (s
 	commit := strings.TrimSpace(out)
 	if err != nil || commit == "" {
 		return "", err
+	}
+	if commit == last {
+		return last, nil
 	}
 	if err := s.send(ctx, top, commit); err != nil {
 		return "", err

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -64,11 +65,12 @@ const maxListing = 32 << 20
 
 type limited struct {
 	to      io.Writer
+	limit   int // in bytes. Default: maxListing
 	written int
 }
 
 func (l *limited) Write(p []byte) (int, error) {
-	if l.written += len(p); l.written > maxListing {
+	if l.written += len(p); l.written > cmp.Or(l.limit, maxListing) {
 		return 0, link.ErrTooLarge
 	}
 	return l.to.Write(p)
