@@ -43,6 +43,8 @@ type Server struct {
 	Version  string
 	// LocalToken is an operator's token that is not in the database.
 	LocalToken string
+	// Transcript decrypts a checkpoint.
+	Transcript func(domain.Artifact) (func(io.Writer) error, error)
 	// InstallHarness installs the pinned Claude Code and returns its path.
 	InstallHarness func(context.Context) (string, error)
 	// Stop asks the server to shut down, and Stopping is closed when it begins to.

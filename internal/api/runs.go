@@ -44,6 +44,9 @@ func (s *Server) runRoutes() {
 	})
 	download(s, operation(http.MethodGet, "/artifacts/{id}/content", "getArtifactContent", "Get an artifact's content"), "application/octet-stream",
 		func(ctx context.Context, in *ByID) (func(io.Writer) error, error) {
+			if artifact, err := store.Get[domain.Artifact](ctx, s.Store, in.ID); err == nil && artifact.Kind == domain.ArtifactCheckpoint {
+				return s.Transcript(artifact)
+			}
 			_, content, err := s.Store.OpenArtifact(ctx, in.ID)
 			return func(w io.Writer) error {
 				defer content.Close()

@@ -154,14 +154,16 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 			return target.Limits{MemoryBytes: int64(s.Memory), Processes: s.Processes, DiskBytes: int64(s.Disk)}
 		},
 	}
+	checkpoints := attempt.Checkpoints{Blobs: blobs, Sealer: secret.Sealer{Dir: dir.Path("secrets/checkpoints")}}
 	agents := &attempt.Agents{
 		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(),
-		Permits: permits, Files: shared, Outside: dialer,
+		Permits: permits, Files: shared, Outside: dialer, Checkpoints: checkpoints,
 		Settings: func() attempt.Settings {
 			s := config.Current()
 			return attempt.Settings{
 				Prices: s.Prices, DailyCap: domain.Money(s.DailyBudget),
 				Idle: s.Sandbox.Idle.Std(), Wait: s.Sandbox.Wait.Std(), OutputBytes: int64(s.Sandbox.Output),
+				Lifetime: s.Sandbox.Lifetime.Std(), Checkpoint: s.Sandbox.Checkpoint.Std(),
 			}
 		},
 	}
@@ -177,7 +179,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	})
 	return parts{workspaces: workspaces, Server: &api.Server{
 		Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Files: shared, Outside: dialer,
-		Redactor: redactor, Version: cli.Version(), Now: now,
+		Redactor: redactor, Version: cli.Version(), Now: now, Transcript: checkpoints.Transcript,
 		Proofs: &proof.Service{
 			Home: dir, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
 		},

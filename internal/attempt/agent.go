@@ -24,16 +24,17 @@ import (
 
 // Agents executes the attempts in which a harness works on a task.
 type Agents struct {
-	Store      *store.Store
-	Blobs      *blob.Store
-	Workspaces *workspace.Manager
-	Backends   map[string]backend.Backend
-	Permits    Permits
-	Files      *files.Service
-	Outside    *outside.Dialer
-	Keys       *secret.Keys
-	Client     *http.Client // for the model door
-	Settings   func() Settings
+	Store       *store.Store
+	Blobs       *blob.Store
+	Checkpoints Checkpoints
+	Workspaces  *workspace.Manager
+	Backends    map[string]backend.Backend
+	Permits     Permits
+	Files       *files.Service
+	Outside     *outside.Dialer
+	Keys        *secret.Keys
+	Client      *http.Client // for the model door
+	Settings    func() Settings
 
 	twins keyed.Mutex
 }
@@ -44,6 +45,8 @@ type Settings struct {
 	DailyCap    domain.Money
 	Idle        time.Duration // how long an agent may show no sign of life
 	Wait        time.Duration // how long its sandbox is kept while it waits for the operator
+	Lifetime    time.Duration // how long it keeps one sandbox
+	Checkpoint  time.Duration // between two checkpoints while it works
 	OutputBytes int64         // how much it may print
 }
 
@@ -87,12 +90,15 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 	if err != nil {
 		return failure(err)
 	}
-	var relaying sync.WaitGroup
-	defer relaying.Wait()
+	var beside sync.WaitGroup
+	defer beside.Wait()
 	defer end(nil)
-	relaying.Go(func() { w.relay(ctx, job.Attempt.StartedAt) })
+	beside.Go(func() { w.relay(ctx, job.Attempt.StartedAt) })
+	running, exited := context.WithCancel(ctx)
+	beside.Go(func() { w.checkpointPeriodically(running) })
 	job.Log.Phase("the agent is working")
 	result, err := a.Backends[job.Attempt.Route.Backend].Run(ctx, session)
+	exited()
 	sandbox.Close()
 
 	finish := w.tools.Finished()
@@ -134,7 +140,18 @@ func (a *Agents) open(ctx context.Context, job Job, permit *Permit) (*workspace.
 		}
 		request.Programs = map[string]string{backend.Harness: program}
 	}
-	return a.Workspaces.Open(ctx, request)
+	// A cached checkout would hide the loss until the work is saved. A first attempt, whose
+	// base was fetched a moment ago, is spared the time.
+	if job.Attempt.Number > 1 {
+		if err := a.requireCommits(ctx, job, job.Attempt.From); err != nil {
+			return nil, err
+		}
+	}
+	sandbox, err := a.Workspaces.Open(ctx, request)
+	if err != nil && ctx.Err() == nil {
+		err = cmp.Or(a.requireCommits(ctx, job, job.Attempt.From), err)
+	}
+	return sandbox, err
 }
 
 // NoKey is the problem of a provider for which the server has no key.

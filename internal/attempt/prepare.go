@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -100,24 +99,6 @@ func (w *working) deliver(ctx context.Context, skill domain.Skill, dir string) e
 	}
 	text := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n", skill.Slug, description, strings.TrimSpace(body))
 	return w.sandbox.WriteFile(ctx, path.Join(dir, "SKILL.md"), 0o644, strings.NewReader(text))
-}
-
-// restore puts the conversation that the attempt resumes in its place.
-func (w *working) restore(ctx context.Context, to string) (bool, error) {
-	job := w.job
-	if job.Attempt.Resume == "" || to == "" {
-		return false, nil
-	}
-	_, content, err := w.Store.OpenArtifact(ctx, job.Attempt.Resume)
-	if errors.Is(err, fs.ErrNotExist) {
-		job.Log.Warn("the saved conversation is not on this machine, so a new one starts")
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	defer content.Close()
-	return true, w.sandbox.WriteFile(ctx, to, 0o600, content)
 }
 
 // requirePrograms keeps money from being spent on a check that could never pass.

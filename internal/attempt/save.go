@@ -42,11 +42,16 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 			}
 			return outcome
 		}
+		var superseded []domain.Checkpoint
+		if a.conversation(job) != "" {
+			superseded, _ = a.interim(ctx, job) // at worst their blobs stay
+		}
 		outcome.Saved = true
 		if err := job.Keep(outcome); err != nil {
 			return outcome
 		}
 		outcome.Artifacts = nil // Keep has stored them
+		a.Checkpoints.forget(job, superseded, outcome.Checkpoint)
 	}
 	Discard(ctx, a.Workspaces, job)
 	return outcome
@@ -56,23 +61,25 @@ func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) 
 	if outcome.Attachments, err = attachedBy(ctx, a.Store, job); err != nil {
 		return err
 	}
-	checkouts := job.State.Run.Workspace.Checkouts
-	conversation := a.Backends[job.Attempt.Route.Backend].Conversation(place(job))
-	if conversation == "" && !slices.ContainsFunc(checkouts, func(c domain.Checkout) bool { return c.Write }) {
+	checkouts, conversation := writable(job), a.conversation(job)
+	if conversation == "" && len(checkouts) == 0 {
 		return nil
 	}
 	sandbox, err := a.Workspaces.Reopen(ctx, job.Request(workspace.Access{}))
-	if sandbox == nil {
-		outcome.Aside = leftAside(job)
+	if err != nil {
 		return err
+	}
+	if sandbox == nil {
+		return a.fallBack(ctx, job, outcome)
 	}
 	defer sandbox.Close()
 	for _, c := range checkouts {
-		if !c.Write {
-			continue
-		}
-		if err := a.commit(ctx, job, sandbox, c, outcome); err != nil {
+		commit, err := a.Workspaces.Commit(ctx, sandbox, c, commitMessage(job))
+		if err != nil {
 			return err
+		}
+		if commit != "" {
+			a.keepCommit(ctx, job, c, commit, outcome)
 		}
 		// The commit is safe. What follows is worth a warning at most.
 		if err := a.keepAside(ctx, job, sandbox, c, outcome); err != nil {
@@ -85,30 +92,49 @@ func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) 
 	if conversation == "" {
 		return nil
 	}
-	ref, err := a.Blobs.Write(func(w io.Writer) error { return sandbox.ReadFile(ctx, conversation, maxConversation, w) })
-	if err == nil {
-		checkpoint := store.BlobArtifact(ref, produced(job, domain.ArtifactCheckpoint, "conversation", "application/jsonl"))
-		outcome.Checkpoint, outcome.Artifacts = checkpoint.ID, append(outcome.Artifacts, checkpoint)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	if err := a.keepConversation(ctx, job, sandbox, outcome); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		job.Log.Warn("the conversation could not be saved: %v", err)
 	}
 	return nil
 }
 
-func (a *Agents) commit(ctx context.Context, job Job, sandbox *workspace.Sandbox, c domain.Checkout, outcome *domain.Outcome) error {
-	noun, id := job.State.Subject()
-	message := job.Log.Redactor.String(fmt.Sprintf("%s\n\nAgentOS: %s %s, attempt %d", cmp.Or(job.Attempt.Task, job.State.Run.Title), noun, id, job.Attempt.Number))
-	commit, err := a.Workspaces.Commit(ctx, sandbox, c, message)
-	if commit == "" {
+// conversation returns the file that holds the agent's transcript, or "" if its harness keeps none.
+func (a *Agents) conversation(job Job) string {
+	return a.Backends[job.Attempt.Route.Backend].Conversation(place(job))
+}
+
+func (a *Agents) keepConversation(ctx context.Context, job Job, sandbox *workspace.Sandbox, outcome *domain.Outcome) error {
+	c, err := a.describe(ctx, job, outcome.Commits)
+	if err != nil {
 		return err
 	}
-	if commit, err = a.cleanse(ctx, job, c, commit, message, &outcome.End); err != nil {
+	c.Sealed, err = a.Checkpoints.seal(job, c, func(w io.Writer) error { return sandbox.ReadFile(ctx, a.conversation(job), maxConversation, w) })
+	if err != nil {
+		return err
+	}
+	outcome.Checkpoint, outcome.Artifacts = c.Sealed.ID, append(outcome.Artifacts, *c.Sealed)
+	job.Log.Note(domain.EventCheckpoint, "the conversation is saved as the checkpoint "+c.Sealed.ID, c)
+	return nil
+}
+
+func writable(job Job) []domain.Checkout {
+	return slices.DeleteFunc(slices.Clone(job.State.Run.Workspace.Checkouts), func(c domain.Checkout) bool { return !c.Write })
+}
+
+func commitMessage(job Job) string {
+	noun, id := job.State.Subject()
+	return job.Log.Redactor.String(fmt.Sprintf("%s\n\nAgentOS: %s %s, attempt %d", cmp.Or(job.Attempt.Task, job.State.Run.Title), noun, id, job.Attempt.Number))
+}
+
+// keepCommit makes a commit that is in the mirror the attempt's work on a repository.
+func (a *Agents) keepCommit(ctx context.Context, job Job, c domain.Checkout, commit string, outcome *domain.Outcome) {
+	commit, err := a.cleanse(ctx, job, c, commit, commitMessage(job), &outcome.End)
+	if err != nil {
 		job.Log.Warn("the work could not be searched for secrets, which is done again before it is pushed: %v", err)
 	}
 	artifact := produced(job, domain.ArtifactCommit, c.Repo.Name, "")
 	artifact.ID, artifact.Retention, artifact.URI, artifact.ContentHash = store.NewID("f"), domain.RetainWithRun, "git:"+c.Repo.ID+"/"+commit, commit
 	outcome.Commits, outcome.Artifacts = outcome.Commits.With(domain.Commits{c.Repo.Name: commit}), append(outcome.Artifacts, artifact)
-	return nil
 }
 
 func (a *Agents) keepSubmodules(ctx context.Context, job Job, sandbox *workspace.Sandbox, c domain.Checkout, outcome *domain.Outcome) error {

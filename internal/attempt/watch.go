@@ -13,23 +13,31 @@ import (
 )
 
 // watched is a sandbox as its harness's backend sees it. It ends the attempt when
-// the agent falls silent or floods its output.
+// the agent falls silent or floods its output, or the sandbox has had its time.
 type watched struct {
 	*workspace.Sandbox
 	settings Settings
 	end      context.CancelCauseFunc
 	idle     *time.Timer
+	lifetime *time.Timer
 	printed  atomic.Int64
 }
 
 func watch(sandbox *workspace.Sandbox, settings Settings, end context.CancelCauseFunc) *watched {
 	silent := &Ending{Reason: domain.EndIdle, Cause: fmt.Sprintf("the agent showed no sign of life for %s", domain.Duration(settings.Idle))}
-	return &watched{Sandbox: sandbox, settings: settings, end: end, idle: time.AfterFunc(settings.Idle, func() { end(silent) })}
+	expired := &Ending{Reason: domain.EndExpired, Cause: fmt.Sprintf("its sandbox reached the lifetime limit of %s", domain.Duration(settings.Lifetime))}
+	return &watched{
+		Sandbox: sandbox, settings: settings, end: end,
+		idle: time.AfterFunc(settings.Idle, func() { end(silent) }), lifetime: time.AfterFunc(settings.Lifetime, func() { end(expired) }),
+	}
 }
 
 func (w *watched) touch() { w.idle.Reset(w.settings.Idle) }
 
-func (w *watched) stop() { w.idle.Stop() }
+func (w *watched) stop() {
+	w.idle.Stop()
+	w.lifetime.Stop()
+}
 
 // Run implements backend.Sandbox.
 func (w *watched) Run(ctx context.Context, c link.Command) (int, error) {

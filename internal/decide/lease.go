@@ -70,6 +70,9 @@ func (t *Turn) Keep(attemptID string, fence int64, outcome domain.Outcome) error
 		return err
 	}
 	a.Halted, a.End, a.Result = true, &outcome.End, outcome.Result
+	if a.Saved {
+		a.Interim = nil
+	}
 	if a.EndedAt.IsZero() {
 		a.EndedAt = t.Now
 	}

@@ -42,6 +42,7 @@ const (
 	EndHalted      EndReason = "halted"      // the run is ending
 	EndInterrupted EndReason = "interrupted" // the server stopped or lost its lease
 	EndWaiting     EndReason = "waiting"     // the operator's answer took longer than a sandbox is kept
+	EndExpired     EndReason = "expired"     // its sandbox reached the lifetime limit
 	EndRevoked     EndReason = "revoked"     // it lost a grant that cannot be taken from a live sandbox
 	EndDenied      EndReason = "denied"      // policy forbids it
 	EndError       EndReason = "error"       // another try would fare no better
@@ -105,6 +106,9 @@ type Attempt struct {
 	Fence int64  `json:"fence,omitempty"`
 	// Halted revokes the attempt's authority and tells its node to end it.
 	Halted bool `json:"halted,omitempty"`
+
+	// Interim are the last checkpoints taken while it works, oldest first. They go once its work is saved.
+	Interim []Checkpoint `json:"interim,omitempty"`
 
 	// End is recorded as soon as it is known, so that a crash while the work is
 	// being saved does not run a finished agent again.

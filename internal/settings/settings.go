@@ -40,6 +40,10 @@ type Sandbox struct {
 	Output    Size            `yaml:"output"`
 	Idle      domain.Duration `yaml:"idle"`
 	Wait      domain.Duration `yaml:"wait"` // for the operator, before the sandbox is given up
+	// Lifetime is how long an agent keeps one sandbox, before its work goes on in a fresh one.
+	Lifetime domain.Duration `yaml:"lifetime"`
+	// Checkpoint is the time between two checkpoints of a running agent.
+	Checkpoint domain.Duration `yaml:"checkpoint"`
 }
 
 // Dollars is Money as people write it in YAML.
@@ -75,6 +79,7 @@ func Defaults(memory int64) Settings {
 		Sandbox: Sandbox{
 			Memory: Size(min(8*gib, memory*3/4)), Processes: 4096, Disk: 20 * gib, Output: 256 << 20,
 			Idle: domain.Duration(30 * time.Minute), Wait: domain.Duration(5 * time.Minute),
+			Lifetime: domain.Duration(4 * time.Hour), Checkpoint: domain.Duration(10 * time.Minute),
 		},
 	}
 }
@@ -91,8 +96,8 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
 		return defaults, errors.New("it holds more than one YAML document")
 	}
-	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || s.Sandbox.Idle <= 0 || s.Sandbox.Wait <= 0 {
-		return defaults, errors.New("dailyBudget, concurrency, and the sandbox's processes, idle and wait must be above zero")
+	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || min(s.Sandbox.Idle, s.Sandbox.Wait, s.Sandbox.Lifetime, s.Sandbox.Checkpoint) <= 0 {
+		return defaults, errors.New("dailyBudget, concurrency, and the sandbox's processes, idle, wait, lifetime and checkpoint must be above zero")
 	}
 	if err := policy.Validate(s.Policy); err != nil {
 		return defaults, err
