@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,15 +23,18 @@ func readCriteria(path string) ([]domain.Assertion, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, err := yamldoc.Parse(path, []byte(text))
-	if err != nil {
-		return nil, err
-	}
 	var file criteriaFile
-	if doc.Decode(&file); len(file.Criteria) == 0 {
-		doc.Fault(yamldoc.Path{"criteria"}, "lists no criterion")
+	doc, err := yamldoc.Parse(path, []byte(text))
+	if err == nil {
+		if doc.Decode(&file); len(file.Criteria) == 0 {
+			doc.Fault(yamldoc.Path{"criteria"}, "lists no criterion")
+		}
+		err = doc.Err()
 	}
-	return file.Criteria, doc.Err()
+	if problem, public := errors.AsType[*domain.Problem](err); public {
+		problem.Next = "Mend the file. docs/criteria.md has an example."
+	}
+	return file.Criteria, err
 }
 
 func (s *session) waiveCommand() *cobra.Command {
