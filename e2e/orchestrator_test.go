@@ -3,9 +3,11 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"agentos/internal/api"
 	"agentos/internal/domain"
@@ -155,11 +157,13 @@ func TestRiskDecidesTheFlow(t *testing.T) {
 
 	high := w.run(4, fix, "--risk", "high")
 	expect(t, "before its plan is approved", fmt.Sprint(high.Risk.Class, ": ", agents(high)), "high: planner")
+	expectText(t, w.agentos(1, "goal", "complete", high.ID).stderr, "no result waits")
+	expect(t, "another, stopped", w.goal(0, "goal", "stop", raised.ID).StopReason, domain.StopPolicy)
 	w.exchange(409, "POST", "/goals/"+high.ID+"/plans/1/approve", "")
 	w.exchange(200, "POST", "/goals/"+high.ID+"/plans/2/approve", "")
 	high = w.rest(high)
 	expect(t, "before its result is", agents(high), "planner builder reviewer security-reviewer")
-	expectText(t, w.agentos(0, "inbox", "answer", high.Question.ID, "accept").stdout, "Completed and proven", "the operator approved")
+	expectText(t, w.agentos(0, "goal", "complete", high.ID).stdout, "Completed and proven", "the operator approved")
 }
 
 func TestRulesSetAFloorAndCriticalWorkHasNoStandingApprovals(t *testing.T) {
@@ -270,4 +274,33 @@ func TestAParentCannotSpendWhatItHasDelegated(t *testing.T) {
 	if spent := w.task(0, "lead").Spend; spent < 25*domain.Cent || spent > 40*domain.Cent {
 		t.Errorf("it spent %s of the $0.40 that it kept", spent)
 	}
+}
+
+func TestALargePlanLosesNoTaskAndKeepsTheMirrorTidy(t *testing.T) {
+	w := newWorld(t, broken)
+	var tasks []string
+	for i := range 40 {
+		tasks = append(tasks, fmt.Sprintf(`{"key":"t%d","name":"Part","description":"x"}`, i))
+	}
+	w.crew(map[string]string{
+		"planner":  `tool plan_submit '{"confidence":"high","tasks":[` + strings.Join(tasks, ",") + `]}'`,
+		"reviewer": "tool review_submit '" + approval + "'",
+	})
+	goal := w.run(0, fix+"; mktemp part.XXXXXXXX", "--risk", "moderate")
+	expect(t, "parts on the branch", strings.Count(w.repo.Git("ls-tree", goal.Branch), "part."), 40)
+	packs, err := filepath.Glob(w.home.Path("repos/*/objects/pack/*.pack"))
+	w.must(err)
+	expect(t, "the mirror has a few packs", len(packs) > 0 && len(packs) < 33, true)
+}
+
+func TestPriorityOrdersDispatch(t *testing.T) {
+	w, p := newWorld(t, broken), newPause()
+	w.configure("concurrency: 1\n")
+	gate := newCounter(t, func(int) bool { close(p.reached); <-p.over; return true })
+	w.run(0, gate.call+"; "+fix, "--allow-host", gate.host, "--detach")
+	<-p.reached
+	routine, urgent := w.run(0, fix, "--detach"), w.run(0, fix, "--priority", "5", "--detach")
+	close(p.over)
+	started := func(goal api.GoalState) time.Time { return w.detail(w.rest(goal)).Attempts[0].StartedAt }
+	expect(t, "the urgent one started first", started(urgent).Before(started(routine)), true)
 }

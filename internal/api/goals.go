@@ -66,6 +66,8 @@ func (s *Server) goalRoutes() {
 	route(s, operation(http.MethodGet, "/goals", "listGoals", "List goals, newest first"), s.listGoals)
 	goals := subjects[GoalState]{s, "Goal", s.Store.RunOfGoal, s.goalState}
 	goals.register()
+	goals.simple("stop", "Stop a %s, and keep its work for a resume", (*decide.Turn).Stop)
+	goals.simple("complete", "Accept the result of a %s that waits for the operator's judgement", (*decide.Turn).Complete)
 	route(s, operation(http.MethodPost, "/goals/{id}/criteria/{criterion}/waive", "waiveCriterion", "Let a goal complete without a criterion"), func(ctx context.Context, in *struct {
 		ByID
 		Criterion string `path:"criterion"`

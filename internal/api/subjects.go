@@ -32,6 +32,7 @@ type RunStanding struct {
 	Summary   string            `json:"summary,omitempty" doc:"The agent's last words. They are not evidence."`
 	Question  *domain.InboxItem `json:"question,omitempty" doc:"What it waits for, when it is blocked."`
 	Manifest  domain.Manifest   `json:"manifest" doc:"What its latest agent attempt was granted or, before that, what one would be."`
+	Steps     []domain.Step     `json:"steps,omitempty" doc:"The tasks below its own."`
 	Outline   string            `json:"outline,omitempty" doc:"Its plan, in words."`
 	LastEvent int64             `json:"lastEvent" doc:"Follow the run's events after this one to miss no change."`
 }
@@ -68,19 +69,21 @@ func (s subjects[View]) register() {
 		}
 		return s.view(ctx, runID, in.ID)
 	})
-	simple := func(verb, summary string, command func(*decide.Turn, string) error) {
-		route(s.Server, s.operation(http.MethodPost, "/"+verb, verb+"%s", summary), func(ctx context.Context, in *ByID) (View, error) {
-			return s.command(ctx, in.ID, func(t *decide.Turn) error { return command(t, callerOf(ctx).name) })
-		})
-	}
-	simple("approve", "Let a %s start", (*decide.Turn).Approve)
-	simple("pause", "End a %s's attempts, and keep their work for a resume", (*decide.Turn).Pause)
-	simple("cancel", "End a %s for good; its work stays on its branch", (*decide.Turn).Cancel)
+	s.simple("approve", "Let a %s start", (*decide.Turn).Approve)
+	s.simple("pause", "End a %s's attempts, and keep their work for a resume", (*decide.Turn).Pause)
+	s.simple("cancel", "End a %s for good; its work stays on its branch", (*decide.Turn).Cancel)
 	route(s.Server, s.operation(http.MethodPost, "/resume", "resume%s", "Set new limits, and continue a %s that is stopped or paused"), s.resume)
 	route(s.Server, s.operation(http.MethodGet, "/messages", "list%sMessages", "Read a %s's thread"), s.messages)
 	route(s.Server, s.operation(http.MethodPost, "/messages", "post%sMessage", "Write on a %s's thread, for its agents to read"), s.post)
 	download(s.Server, s.operation(http.MethodGet, "/diff", "get%sDiff", "Get the patch from a %s's base to its latest work"), "text/plain; charset=utf-8", s.diff)
 	download(s.Server, s.operation(http.MethodGet, "/bundle", "get%sBundle", "Get a %s's latest work in one repository, as a git bundle"), "application/octet-stream", s.bundle)
+}
+
+// simple registers a command that takes no body.
+func (s subjects[View]) simple(verb, summary string, command func(*decide.Turn, string) error) {
+	route(s.Server, s.operation(http.MethodPost, "/"+verb, verb+"%s", summary), func(ctx context.Context, in *ByID) (View, error) {
+		return s.command(ctx, in.ID, func(t *decide.Turn) error { return command(t, callerOf(ctx).name) })
+	})
 }
 
 // state returns a zero state with its error.
@@ -241,7 +244,7 @@ func (s *Server) standing(ctx context.Context, runID, id string) (view RunStandi
 	if latest := state.LatestBuilder(); latest != nil {
 		view.Summary = latest.Summary
 	}
-	view.Outline = state.Outline()
+	view.Steps, view.Outline = state.Steps(), state.Outline()
 	view.Manifest = s.manifest(ctx, state)
 	balance, err := s.Store.Balance(ctx, store.RunScope(runID))
 	view.Spend, view.Tokens = balance.Spent.Cost, balance.Spent.Tokens

@@ -37,7 +37,7 @@ func brief(job Job, granted authority.Standing, thread string) string {
 		done = append(done, strings.Join(append([]string{criterion.ID + ": " + criterion.Statement}, criterion.Terms()...), "\n  "))
 	}
 	section("Done when", bullets(done))
-	section("The plan", job.State.Outline())
+	section("The plan", domain.Clip(job.State.Outline(), 16<<10))
 	section("Progress so far", job.State.Progress(16<<10))
 	section("The sandbox", bullets(slices.Concat(repositories(run), surroundings(granted))))
 	section("Attached so far, in $AGENTOS_ATTACHMENTS", bullets(slices.Sorted(maps.Keys(attempt.Attached))))

@@ -27,7 +27,11 @@ func (s *session) goalCommand() *cobra.Command {
 		}
 		return s.show(goal)
 	})
-	own := []*cobra.Command{create, s.listGoalsCommand(), s.editCommand(), s.waiveCommand(), s.followUpCommand()}
+	own := []*cobra.Command{
+		create, s.listGoalsCommand(), s.editCommand(), s.waiveCommand(), s.followUpCommand(),
+		s.endingCommand("stop", "Stop a goal, and keep its work for a resume"),
+		s.endingCommand("complete", "Accept a result that waits for your judgement"),
+	}
 	return group("goal", "File, inspect and control goals", slices.Concat(s.subjectCommands("goal"), own, s.orderCommands())...)
 }
 

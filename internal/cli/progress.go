@@ -140,7 +140,7 @@ func (p *progress) noteLocked(event domain.Event) string {
 		}
 	case domain.EventDecision:
 		if d := dataOf[domain.Decision](event); d.Action == domain.Retry || d.Budget != nil || len(d.Spawn)+len(d.Close) > 0 {
-			return "  " + p.paint.in(yellow, text)
+			return "  " + p.paint.in(yellow, strings.TrimPrefix(text, string(domain.Continue)+": "))
 		}
 	default:
 	}

@@ -68,14 +68,18 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 
 // producer returns the task's latest agent attempt, or the merge that has since brought it the work of a plan or a fork.
 func producer(s *domain.RunState, task *domain.Task) *domain.Attempt {
+	parts := map[string]bool{}
+	for _, below := range s.Tasks {
+		if below.ParentID == task.ID && below.Origin != domain.Delegated && below.Origin != domain.Carried {
+			parts[below.ID] = true
+		}
+	}
 	for _, a := range slices.Backward(s.Attempts) {
 		if a.Kind == domain.KindAgent && a.TaskID == task.ID {
 			return a
 		}
-		if a.Kind == domain.KindMerge && !a.Live() && a.End.Reason == domain.EndFinished {
-			if merged := s.Task(a.TaskID); merged.ParentID == task.ID && merged.Origin != domain.Delegated && merged.Origin != domain.Carried {
-				return a
-			}
+		if a.Kind == domain.KindMerge && parts[a.TaskID] && !a.Live() && a.End.Reason == domain.EndFinished {
+			return a
 		}
 	}
 	return nil
@@ -83,12 +87,16 @@ func producer(s *domain.RunState, task *domain.Task) *domain.Attempt {
 
 // send dispatches a task's agent on the task's work, once there is room.
 func send(s *domain.RunState, task *domain.Task, action domain.Action, reason string, d domain.Dispatch) step {
-	if len(slices.DeleteFunc(s.Live(), func(a *domain.Attempt) bool { return a.Kind != domain.KindAgent })) >= maxParallel {
+	if crowded(s) {
 		return step{}
 	}
 	d.Kind = domain.KindAgent
 	d.From, d.Attached = s.WorkOf(task)
 	return decided(dispatch(task, action, reason, d))
+}
+
+func crowded(s *domain.RunState) bool {
+	return len(slices.DeleteFunc(s.Live(), func(a *domain.Attempt) bool { return a.Kind != domain.KindAgent })) >= maxParallel
 }
 
 // carryOn continues an attempt that ended through no fault of the agent.

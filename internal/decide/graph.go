@@ -19,8 +19,14 @@ func driveBelow(s *domain.RunState, parent *domain.Task, below []*domain.Task, n
 		return driveRivals(s, below, now)
 	}
 	var impasse *domain.Decision
+	// Most of a large plan only waits, and is passed over at a glance.
+	full, open, parents := crowded(s), map[string]bool{}, map[string]bool{}
+	for _, task := range s.Tasks {
+		open[task.ID], parents[task.ParentID] = task.Open(), true
+	}
 	for _, task := range below {
-		if slices.ContainsFunc(task.DependsOn, func(id string) bool { return s.Task(id).Open() }) {
+		queued := full && task.Commits == nil && task.Role == domain.RoleBuild && !parents[task.ID]
+		if queued || slices.ContainsFunc(task.DependsOn, func(id string) bool { return open[id] }) {
 			continue
 		}
 		switch next := contribute(s, task, now); {

@@ -105,6 +105,31 @@ func (t *Turn) Pause(by string) error {
 	return nil
 }
 
+// Stop ends the run as a rail would. Unlike a pause, that marks it as not having got there.
+func (t *Turn) Stop(by string) error {
+	switch run := t.State.Run; {
+	case run.Status == domain.AwaitingApproval || run.Ending != nil && run.Ending.Status.Final():
+		return t.refuse("stopped")
+	case run.Ending == nil || run.Ending.Status == domain.Paused:
+		t.end(domain.Stop, by, *stop(t.State, domain.StopPolicy, by+" stopped it", "", "").Ending)
+	}
+	return nil
+}
+
+// Complete accepts a result that waits for the operator's judgement. Nothing else can be completed by command.
+func (t *Turn) Complete(by string) error {
+	for _, item := range t.State.Inbox {
+		if item.Kind == domain.AboutResult && item.Status == domain.ItemOpen {
+			return t.Answer(item.ID, domain.OptionAccept, nil, by)
+		}
+	}
+	if ending := t.State.Run.Ending; ending != nil && ending.Status == domain.Completed {
+		return nil
+	}
+	return domain.Problemf(domain.CodeConflict, "no result waits for your judgement").
+		Then("To do without a criterion that fails: %s CRITERION REASON", t.State.Command("waive"))
+}
+
 // Cancel ends the run for good. Its work stays on its branch.
 func (t *Turn) Cancel(by string) error {
 	if ending := t.State.Run.Ending; ending != nil && ending.Status.Final() {

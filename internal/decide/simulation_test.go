@@ -69,7 +69,8 @@ func simulate(t *testing.T, seen map[string]int) {
 			case 0:
 				_ = s.try(func(t *decide.Turn) error { return t.Cancel("op") })
 			case 1, 2:
-				_ = s.try(func(t *decide.Turn) error { return t.Pause("op") })
+				command := []func(*decide.Turn, string) error{(*decide.Turn).Pause, (*decide.Turn).Stop, (*decide.Turn).Complete}[random.IntN(3)]
+				_ = s.try(func(t *decide.Turn) error { return command(t, "op") })
 			case 3, 4, 5, 6:
 				_ = s.resume(domain.Budget{Time: domain.Duration(s.state.Elapsed(s.now) + time.Hour)})
 			case 7, 8:
@@ -142,7 +143,7 @@ func anyOutcome(t *rapid.T, s *stage, a *domain.Attempt) domain.Outcome {
 	switch {
 	case a.Kind == domain.KindAgent && troubled:
 		return s.worked(rapid.SampledFrom([]domain.EndReason{
-			domain.EndFailed, domain.EndIdle, domain.EndLost, domain.EndSpend, domain.EndSlice, domain.EndInterrupted, domain.EndWaiting, domain.EndRevoked, domain.EndDenied, domain.EndError,
+			domain.EndFailed, domain.EndIdle, domain.EndLost, domain.EndSpend, domain.EndSlice, domain.EndExpired, domain.EndInterrupted, domain.EndWaiting, domain.EndRevoked, domain.EndDenied, domain.EndError,
 		}).Draw(t, "reason"))
 	case a.Kind == domain.KindAgent:
 		return s.worked(domain.EndFinished)
@@ -176,18 +177,22 @@ func holdsInvariants(t *rapid.T, s *stage) {
 		}
 	}
 	fail(len(decide.Decide(s.state, s.now)) > 0, "a decision is left undone")
+	fail(run.Budget.Cost != 5*domain.Dollar, "the cap has moved without the operator")
+	fail(len(s.log) > 0 && (s.log[len(s.log)-1].Reason == "" || s.log[len(s.log)-1].Confidence == ""), "a decision has no reason or no confidence")
 	agents := map[string]int{}
 	for _, a := range live {
 		if a.Kind == domain.KindAgent {
 			agents[a.TaskID]++
 			fail(agents[a.TaskID] > 1, "two agents work on one task")
 			fail(!s.state.Task(a.TaskID).Open(), "an agent works on a task that has ended")
+			fail(a.Role != domain.RoleBuild && s.state.As(*a).Run.Workspace.Checkouts[0].Write, "an agent that judges may write")
 		}
 		fail(!run.Approved && a.Role != domain.RoleDraft, "work starts before approval")
 		fail(!s.state.Plan.Approved && a.Role == domain.RoleBuild, "a plan starts before its approval")
 	}
 	fail(len(agents) > 4, "too many agents work at once")
 	for _, task := range s.state.Tasks {
+		fail(task.Origin == domain.Delegated && task.Slice >= run.Budget.Cost, "a delegate has its parent's whole budget")
 		work, _ := s.state.WorkOf(task)
 		last := s.state.LatestOn(task.ID, domain.KindAgent)
 		if last != nil && task.Role == domain.RoleBuild && last.Commits != nil {

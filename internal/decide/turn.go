@@ -38,9 +38,17 @@ func (t *Turn) Advance() {
 func (t *Turn) apply(d domain.Decision) {
 	s := t.State
 	d.ID, d.RunID, d.At = t.NewID("d"), s.Run.ID, t.Now
+	assessed := d.Confidence != ""
+	if !assessed {
+		// A step that follows from the rules alone is as sure as what the run last learned.
+		if d.Assessment = s.Plan.Assessment; s.Goal != nil && s.Goal.Confidence != "" {
+			d.Assessment = s.Goal.Assessment
+		}
+		d.Confidence = cmp.Or(d.Confidence, domain.Low)
+	}
 	t.Decisions = append(t.Decisions, d)
 	t.note(domain.EventDecision, "", d, "%s: %s", d.Action, d.Reason)
-	if goal := t.State.Goal; goal != nil && d.Confidence != "" {
+	if goal := t.State.Goal; goal != nil && assessed {
 		goal.Assessment = d.Assessment
 	}
 	if d.Obeys != "" {

@@ -18,9 +18,7 @@ type Standing struct {
 	Branch   string       `json:"branch"`
 	Changes  []RepoChange `json:"changes,omitempty"`
 	Attached Attachments  `json:"attached,omitempty"`
-	// Steps are the tasks below its own.
-	Steps    []Step `json:"steps,omitempty"`
-	Attempts int    `json:"attempts"` // by an agent
+	Attempts int          `json:"attempts"` // by an agent
 }
 
 // Step is a task in short.
@@ -49,12 +47,6 @@ func (s *RunState) Standing() Standing {
 	run := s.Run
 	standing := Standing{RunID: run.ID, Agent: s.Tasks[0].Agent, Mandate: run.Mandate, Status: run.Status, Ending: run.Ending, Attempts: s.AgentAttempts()}
 	standing.Criteria, standing.Attached = slices.Clone(run.Criteria), run.Attachments
-	for _, t := range s.Tasks[1:] {
-		standing.Steps = append(standing.Steps, Step{
-			ID: t.ID, Name: t.Name, Agent: t.Agent, Role: t.Role, Status: t.Status, Closed: t.Closed, Cause: t.Cause, DependsOn: t.DependsOn,
-			Unmerged: t.Closed != Finished && !maps.Equal(t.Commits, t.Base),
-		})
-	}
 	if run.Status == Stopped {
 		standing.StopReason = run.Ending.StopReason
 	}
@@ -71,6 +63,17 @@ func (s *RunState) Standing() Standing {
 		}
 	}
 	return standing
+}
+
+// Steps sums up the tasks below the run's own.
+func (s *RunState) Steps() (steps []Step) {
+	for _, t := range s.Tasks[1:] {
+		steps = append(steps, Step{
+			ID: t.ID, Name: t.Name, Agent: t.Agent, Role: t.Role, Status: t.Status, Closed: t.Closed, Cause: t.Cause, DependsOn: t.DependsOn,
+			Unmerged: t.Closed != Finished && !maps.Equal(t.Commits, t.Base),
+		})
+	}
+	return steps
 }
 
 // Subject names what the operator filed: "goal" or "task", and its id.

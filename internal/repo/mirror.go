@@ -88,8 +88,20 @@ func (r Mirror) keep(ctx context.Context, commit string) error {
 	if err := r.create(ctx, commit); err != nil {
 		return err
 	}
-	_, err = r.git("update-ref", keptRef(commit), commit).run(ctx)
+	if _, err = r.git("update-ref", keptRef(commit), commit).run(ctx); err == nil {
+		r.tidy(ctx)
+	}
 	return err
+}
+
+// manyPacks is where git starts to slow down. Each piece of work arrives as a pack of its own.
+const manyPacks = 32
+
+// tidy rolls the small packs into one. It drops no object, so it is safe beside any other use of the mirror.
+func (r Mirror) tidy(ctx context.Context) {
+	if files, _ := os.ReadDir(filepath.Join(r.dir(), "objects", "pack")); len(files) > 2*manyPacks {
+		_, _ = r.git("repack", "--quiet", "-d", "-n", "--geometric=2", "--no-write-bitmap-index").run(ctx) // at worst it stays slow
+	}
 }
 
 // Descends reports whether ancestor is commit or in its history.

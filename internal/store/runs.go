@@ -1,10 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +18,7 @@ import (
 // Locked is a run that the transaction may change.
 type Locked struct {
 	State  *domain.RunState
-	stored map[string]string // documents by id, so that only changed ones are written
+	stored map[string]decodedDoc // documents by id, so that only changed ones are written
 }
 
 // Lock reads a run and keeps other writers of it waiting until the transaction ends.
@@ -23,12 +26,12 @@ func (tx *Tx) Lock(ctx context.Context, runID string) (*Locked, error) {
 	if _, err := tx.q.LockRun(ctx, runID); err != nil {
 		return nil, missing(err, "run", runID, "goal list")
 	}
-	return load(ctx, tx.q, runID)
+	return tx.store.load(ctx, tx.q, runID)
 }
 
 // RunState reads a whole run.
 func (s *Store) RunState(ctx context.Context, runID string) (*domain.RunState, error) {
-	run, err := load(ctx, s.reads, runID)
+	run, err := s.load(ctx, s.reads, runID)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +50,7 @@ func (s *Store) RunOfTask(ctx context.Context, taskID string) (string, error) {
 	return runID, missing(err, "task", taskID, "task list")
 }
 
-func load(ctx context.Context, q *sqlgen.Queries, runID string) (*Locked, error) {
+func (s *Store) load(ctx context.Context, q *sqlgen.Queries, runID string) (*Locked, error) {
 	rows, err := q.RunDocuments(ctx, runID)
 	if err == nil && len(rows) == 0 {
 		err = sql.ErrNoRows
@@ -55,35 +58,53 @@ func load(ctx context.Context, q *sqlgen.Queries, runID string) (*Locked, error)
 	if err != nil {
 		return nil, missing(err, "run", runID, "goal list")
 	}
-	s := &domain.RunState{}
-	run := &Locked{State: s, stored: make(map[string]string, len(rows))}
+	slices.SortFunc(rows, func(a, b sqlgen.RunDocumentsRow) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
+	state, known := &domain.RunState{}, s.decoded.of(runID)
+	run := &Locked{State: state, stored: make(map[string]decodedDoc, len(rows))}
 	for _, row := range rows {
-		var into any
+		doc := decodedDoc{doc: row.Doc}
+		if before := known[row.ID]; before.doc == row.Doc {
+			doc = before
+		}
 		switch row.Kind {
 		case "run":
-			into = &s.Run
+			err = json.Unmarshal([]byte(row.Doc), &state.Run)
 		case "goal":
-			into = &s.Goal
+			err = json.Unmarshal([]byte(row.Doc), &state.Goal)
 		case "plan":
-			if s.Plan.ID != "" { // the newest version comes last
-				s.Earlier, s.Plan = append(s.Earlier, s.Plan), domain.Plan{}
+			if state.Plan.ID != "" { // the newest version comes last
+				state.Earlier = append(state.Earlier, state.Plan)
 			}
-			into = &s.Plan
+			err = shared(&doc, &state.Plan)
 		case "task":
-			into = grow(&s.Tasks)
+			err = shared(&doc, grow(&state.Tasks))
 		case "attempt":
-			into = grow(&s.Attempts)
+			err = shared(&doc, grow(&state.Attempts))
 		case "evaluation":
-			into = grow(&s.Evaluations)
+			err = shared(&doc, grow(&state.Evaluations))
 		case "inbox":
-			into = grow(&s.Inbox)
+			err = shared(&doc, grow(&state.Inbox))
 		}
-		if err := json.Unmarshal([]byte(row.Doc), into); err != nil {
+		if err != nil {
 			return nil, fmt.Errorf("read %s %s: %w", row.Kind, row.ID, err)
 		}
-		run.stored[row.ID] = row.Doc
+		run.stored[row.ID] = doc
 	}
+	s.decoded.keep(runID, run.stored)
 	return run, nil
+}
+
+// shared gives into a shallow copy of a document's value. So a turn must replace an entity's maps and slices, and never change them.
+func shared[T any](doc *decodedDoc, into *T) error {
+	if doc.value == nil {
+		value := new(T)
+		if err := json.Unmarshal([]byte(doc.doc), value); err != nil {
+			return err
+		}
+		doc.value = value
+	}
+	*into = *doc.value.(*T)
+	return nil
 }
 
 func grow[T any](list *[]*T) *T {
@@ -99,12 +120,12 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 	s, r := run.State, run.State.Run
 	var err error
 	put := func(id string, entity any, write func(doc string) error) {
-		if err != nil {
+		if err != nil || reflect.DeepEqual(entity, run.stored[id].value) {
 			return
 		}
 		var doc string
 		// The run's row holds the timer too, so it is always written.
-		if doc, err = tx.store.encode(entity); err == nil && (doc != run.stored[id] || id == r.ID) {
+		if doc, err = tx.store.encode(entity); err == nil && (doc != run.stored[id].doc || id == r.ID) {
 			err = write(doc)
 		}
 	}
@@ -122,7 +143,7 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 			})
 		})
 	}
-	put(s.Plan.ID, s.Plan, func(doc string) error {
+	put(s.Plan.ID, &s.Plan, func(doc string) error {
 		return tx.q.PutPlan(ctx, sqlgen.PutPlanParams{ID: s.Plan.ID, RunID: r.ID, Version: int64(s.Plan.Version), Doc: doc})
 	})
 	for i, task := range s.Tasks {

@@ -26,6 +26,7 @@ type Store struct {
 	blobs          *blob.Store
 	redactor       *redact.Redactor
 	signals        signals
+	decoded        decodedDocs
 	peers          *peers // nil on SQLite
 }
 

@@ -43,8 +43,7 @@ UNION ALL SELECT 'plan', p.version, p.id, p.doc FROM plans p WHERE p.run_id = $1
 UNION ALL SELECT 'task', t.ordinal, t.id, t.doc FROM tasks t WHERE t.run_id = $1
 UNION ALL SELECT 'attempt', a.ordinal, a.id, a.doc FROM attempts a WHERE a.run_id = $1
 UNION ALL SELECT 'evaluation', e.ordinal, e.id, e.doc FROM evaluations e WHERE e.run_id = $1
-UNION ALL SELECT 'inbox', i.ordinal, i.id, i.doc FROM inbox i WHERE i.run_id = $1
-ORDER BY 2;
+UNION ALL SELECT 'inbox', i.ordinal, i.id, i.doc FROM inbox i WHERE i.run_id = $1;
 
 -- name: RunOfGoal :one
 SELECT run_id FROM goals WHERE id = $1;
