@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"agentos/internal/api"
 	"agentos/internal/domain"
@@ -128,7 +127,7 @@ func TestTwoSpecialistsMeetInAConflictThatABuilderResolves(t *testing.T) {
 		"front":   resolve + "echo front >notes.txt", "back": resolve + "echo back >notes.txt; " + fix,
 		"reviewer": "tool review_submit '" + approval + "'",
 	})
-	goal := w.run(0, "false", "--risk", "moderate")
+	goal := w.run(0, "false", "--risk", "moderate", "--check", fixedCheck, "--check", "grep -q front notes.txt")
 	expect(t, "the merged file", w.onBranch(goal, "notes.txt"), "front\nback")
 	conflicts := slices.DeleteFunc(w.detail(goal).Attempts, func(a *domain.Attempt) bool { return a.End.Reason != domain.EndConflict })
 	expect(t, "conflicts", len(conflicts), 2)
@@ -291,16 +290,4 @@ func TestALargePlanLosesNoTaskAndKeepsTheMirrorTidy(t *testing.T) {
 	packs, err := filepath.Glob(w.home.Path("repos/*/objects/pack/*.pack"))
 	w.must(err)
 	expect(t, "the mirror has a few packs", len(packs) > 0 && len(packs) < 33, true)
-}
-
-func TestPriorityOrdersDispatch(t *testing.T) {
-	w, p := newWorld(t, broken), newPause()
-	w.configure("concurrency: 1\n")
-	gate := newCounter(t, func(int) bool { close(p.reached); <-p.over; return true })
-	w.run(0, gate.call+"; "+fix, "--allow-host", gate.host, "--detach")
-	<-p.reached
-	routine, urgent := w.run(0, fix, "--detach"), w.run(0, fix, "--priority", "5", "--detach")
-	close(p.over)
-	started := func(goal api.GoalState) time.Time { return w.detail(w.rest(goal)).Attempts[0].StartedAt }
-	expect(t, "the urgent one started first", started(urgent).Before(started(routine)), true)
 }

@@ -59,6 +59,7 @@ func limitFlags(flags *pflag.FlagSet, l *intake.Limits, showDefaults bool) {
 	add(optional[domain.Money]{&l.Contingency, "USD", parseDollars}, "contingency", "more that it may spend, once its budget is used up", "none")
 	add(optional[domain.Duration]{&l.Timeout, "DURATION", parseDuration}, "timeout", "the longest that it may work in all", standard.Time)
 	add(optional[int]{&l.MaxAttempts, "N", parseCount[int]}, "max-attempts", "how many attempts may fail", standard.Attempts)
+	add(optional[int]{&l.StuckThreshold, "N", parseCount[int]}, "stuck-threshold", "how many attempts in a row may get no further", domain.DefaultStuckThreshold)
 	add(optional[int64]{&l.MaxTokens, "N", parseCount[int64]}, "max-tokens", "the most tokens that it may use, cached ones included", "none")
 	add(optional[domain.Duration]{&l.CheckTimeout, "DURATION", parseDuration}, "check-timeout", "the longest that one run of a check may take", standard.CheckTime)
 }

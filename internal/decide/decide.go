@@ -14,9 +14,6 @@ import (
 	"agentos/internal/domain"
 )
 
-// stuckThreshold is how many rounds without progress stop a run, however its failures vary.
-const stuckThreshold = 19
-
 // Decide returns what the run should do next, or nothing if it should wait. It
 // does not change s. Apply the decisions and ask again until there are none.
 func Decide(s *domain.RunState, now time.Time) []domain.Decision {
@@ -42,11 +39,15 @@ func Decide(s *domain.RunState, now time.Time) []domain.Decision {
 	if warning := deadlineWarning(s); !warning.IsZero() && !now.Before(warning) {
 		return one(askAboutDeadline(s, now))
 	}
-	if len(next) > 0 && next[0].Dispatch.Kind == domain.KindAgent && stalled(s) >= stuckThreshold {
-		return one(stop(s, domain.StopStuck, fmt.Sprintf("%d attempts in a row got no further", stuckThreshold), s.Progress(4<<10), ""))
+	threshold := cmp.Or(s.Run.Budget.StuckThreshold, domain.DefaultStuckThreshold)
+	if len(next) > 0 && next[0].Dispatch.Kind == domain.KindAgent && s.Task(next[0].Dispatch.TaskID).Role == domain.RoleBuild && !merging(s) && stalled(s) >= threshold {
+		return one(stop(s, domain.StopStuck, domain.Count(threshold, "attempt")+" in a row got no further", s.Progress(4<<10), ""))
 	}
 	return next
 }
+
+// merging reports work that may be about to get the run further.
+func merging(s *domain.RunState) bool { return isLive(s.Latest(domain.KindMerge)) }
 
 // drafting reports a goal that has no definition of done yet.
 func drafting(s *domain.RunState) bool { return s.Goal != nil && len(s.Run.Criteria) == 0 }

@@ -319,15 +319,17 @@ func TestTheSameWorkCannotDrawAKinderReviewer(t *testing.T) {
 	expect(t, "doubt", s.state.OpenQuestion().Evidence[0].Kind, domain.DoubtDisagreement)
 }
 
-func TestNineteenRoundsWithoutProgressStop(t *testing.T) {
-	m := mandate(1)
-	m.Budget.Attempts = 100
-	s := newStage(t, m).begin()
-	for i := range 19 {
-		expect(t, "status", s.state.Run.Status, domain.Active)
-		s.attempt(domain.Failed, fmt.Sprint(i))
+func TestRoundsWithoutProgressStopAtTheThreshold(t *testing.T) {
+	for threshold, rounds := range map[int]int{0: 19, 2: 2} {
+		m := mandate(1)
+		m.Budget.Attempts, m.Budget.StuckThreshold = 100, threshold
+		s := newStage(t, m).begin()
+		for i := range rounds {
+			expect(t, "status", s.state.Run.Status, domain.Active)
+			s.attempt(domain.Failed, fmt.Sprint(i))
+		}
+		expectIn(t, s.state.Goal.Ending.Cause, fmt.Sprint(rounds, " attempts in a row got no further"))
 	}
-	expectIn(t, s.state.Goal.Ending.Cause, "19 attempts in a row got no further")
 }
 
 func TestDelegationIsBoundedInBudgetDepthAndCycles(t *testing.T) {

@@ -151,7 +151,7 @@ func checkpoint(s *domain.RunState, task *domain.Task) string {
 	return ""
 }
 
-// stalled counts the agents' attempts that have run their course since the run last got further: a task
+// stalled counts the builders' attempts that have run their course since the run last got further: a task
 // was merged, or more criteria passed than ever before.
 func stalled(s *domain.RunState) (rounds int) {
 	best := 0
@@ -159,7 +159,7 @@ func stalled(s *domain.RunState) (rounds int) {
 		if a.Live() {
 			continue
 		}
-		if a.Kind == domain.KindAgent && (a.End.Reason == domain.EndFinished || a.End.Reason.Failure()) {
+		if a.Role == domain.RoleBuild && (a.End.Reason == domain.EndFinished || a.End.Reason.Failure()) {
 			rounds++
 		}
 		if a.Kind == domain.KindMerge && a.End.Reason == domain.EndFinished {

@@ -148,7 +148,7 @@ func anyOutcome(t *rapid.T, s *stage, a *domain.Attempt) domain.Outcome {
 	case a.Kind == domain.KindAgent:
 		return s.worked(domain.EndFinished)
 	case troubled:
-		return domain.Outcome{End: domain.End{Reason: rapid.SampledFrom([]domain.EndReason{domain.EndInterrupted, domain.EndError, domain.EndDenied}).Draw(t, "reason")}}
+		return domain.Outcome{End: domain.End{Reason: rapid.SampledFrom([]domain.EndReason{domain.EndInterrupted, domain.EndError, domain.EndDenied}).Draw(t, "reason"), Cause: "trouble"}}
 	case a.Kind == domain.KindDelivery:
 		return delivered(a)
 	case a.Kind == domain.KindFetch:

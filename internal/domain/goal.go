@@ -91,9 +91,14 @@ type Budget struct {
 	// Time counts only while an attempt runs, not in a queue or waiting for the operator.
 	Time     Duration `json:"time"`
 	Attempts int      `json:"attempts"` // that fail; one that is cut short does not count
+	// StuckThreshold is how many attempts in a row may get no further, however their failures vary. Zero: DefaultStuckThreshold.
+	StuckThreshold int `json:"stuckThreshold,omitempty"`
 	// CheckTime bounds one run of one check.
 	CheckTime Duration `json:"checkTime"`
 }
+
+// DefaultStuckThreshold is that of a budget that names none.
+const DefaultStuckThreshold = 19
 
 // With returns b with every limit that other sets.
 func (b Budget) With(other Budget) Budget {
@@ -101,6 +106,7 @@ func (b Budget) With(other Budget) Budget {
 		Cost: cmp.Or(other.Cost, b.Cost), Tokens: cmp.Or(other.Tokens, b.Tokens),
 		Time: cmp.Or(other.Time, b.Time), Attempts: cmp.Or(other.Attempts, b.Attempts),
 		CheckTime: cmp.Or(other.CheckTime, b.CheckTime), Contingency: cmp.Or(other.Contingency, b.Contingency),
+		StuckThreshold: cmp.Or(other.StuckThreshold, b.StuckThreshold),
 	}
 }
 

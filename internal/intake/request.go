@@ -52,12 +52,13 @@ type GoalRequest struct {
 
 // Limits are a goal's hard limits. One that is left out keeps its default, or its current value.
 type Limits struct {
-	Budget       *domain.Money    `json:"budgetUsd,omitempty" doc:"Default: 10."`
-	Contingency  *domain.Money    `json:"contingencyUsd,omitempty" doc:"Added to the budget, once, when that is used up."`
-	MaxTokens    *int64           `json:"maxTokens,omitempty"`
-	Timeout      *domain.Duration `json:"timeout,omitempty" doc:"Default: 2h."`
-	MaxAttempts  *int             `json:"maxAttempts,omitempty" doc:"Default: 5."`
-	CheckTimeout *domain.Duration `json:"checkTimeout,omitempty" doc:"Default: 30m."`
+	Budget         *domain.Money    `json:"budgetUsd,omitempty" doc:"Default: 10."`
+	Contingency    *domain.Money    `json:"contingencyUsd,omitempty" doc:"Added to the budget, once, when that is used up."`
+	MaxTokens      *int64           `json:"maxTokens,omitempty"`
+	Timeout        *domain.Duration `json:"timeout,omitempty" doc:"Default: 2h."`
+	MaxAttempts    *int             `json:"maxAttempts,omitempty" doc:"Default: 5."`
+	StuckThreshold *int             `json:"stuckThreshold,omitempty" doc:"How many attempts in a row may get no further. Default: 19."`
+	CheckTimeout   *domain.Duration `json:"checkTimeout,omitempty" doc:"Default: 30m."`
 }
 
 // DefaultBudget holds the limits of a goal that names none.
@@ -74,6 +75,7 @@ func (l Limits) Stated() (b domain.Budget, err error) {
 		limit(&b.Tokens, l.MaxTokens, 1e15, "the token cap", "--max-tokens 2000000"),
 		limit(&b.Time, l.Timeout, year, "the time limit", "--timeout 2h"),
 		limit(&b.Attempts, l.MaxAttempts, 1000, "the number of attempts", "--max-attempts 5"),
+		limit(&b.StuckThreshold, l.StuckThreshold, 1000, "the stuck threshold", "--stuck-threshold 19"),
 		limit(&b.CheckTime, l.CheckTimeout, year, "a check's time limit", "--check-timeout 30m"),
 	)
 	return b, err
