@@ -167,7 +167,7 @@ func verdict(status domain.Verdict, signature string) domain.Outcome {
 		Results: []domain.CriterionResult{{CriterionID: "c1", Status: status}},
 	}
 	if status == domain.Inconclusive {
-		evaluation.Doubts = []domain.Doubt{{Kind: domain.DoubtTestsChanged}}
+		evaluation.Doubts = []domain.Doubt{{Kind: domain.DoubtTestsChanged, Summary: "It changes the tests."}}
 	}
 	return domain.Outcome{End: domain.End{Reason: domain.EndFinished}, Evaluation: evaluation}
 }
