@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tidwall/gjson"
 
@@ -32,22 +33,51 @@ type talk struct {
 	unread  []byte
 	hangUp  func() // closes input
 
-	unheard   int // messages sent that the harness has not yet given to the model
+	// stopPassing ends the wait for a message to pass on, and returns once it is over.
+	stopPassing func()
+
+	unheard   atomic.Int64 // messages sent that the harness has not yet given to the model
 	started   bool
 	lastWords string
 	result    gjson.Result
 }
 
 func newTalk(s backend.Session, stop context.CancelCauseFunc) *talk {
-	t := &talk{session: s, stop: stop, input: make(chan string, 16)}
-	t.hangUp = sync.OnceFunc(func() { close(t.input) })
+	t := &talk{session: s, stop: stop, input: make(chan string, 16), stopPassing: func() {}}
+	t.hangUp = sync.OnceFunc(func() {
+		t.stopPassing()
+		close(t.input)
+	})
 	t.say(s.Brief)
 	return t
 }
 
 func (t *talk) say(text string) {
-	t.unheard++
+	t.unheard.Add(1)
 	t.input <- text
+}
+
+// passMessage hands the harness a message that is waiting, or that comes while its tool runs. It then rides on the tool's result.
+func (t *talk) passMessage() {
+	if len(t.input) == cap(t.input) {
+		return
+	}
+	select {
+	case message := <-t.session.Messages:
+		t.say(message)
+		return
+	default:
+	}
+	var waiting sync.WaitGroup
+	over := make(chan struct{})
+	waiting.Go(func() {
+		select {
+		case message := <-t.session.Messages:
+			t.say(message)
+		case <-over:
+		}
+	})
+	t.stopPassing = sync.OnceFunc(func() { close(over); waiting.Wait() })
 }
 
 func (t *talk) Read(p []byte) (int, error) {
@@ -88,10 +118,11 @@ func (t *talk) hear(line []byte) {
 		}
 	case "user":
 		if event.Get("isReplay").Bool() {
-			t.unheard--
+			t.unheard.Add(-1)
 		}
 		for _, block := range event.Get("message.content").Array() {
 			if block.Get("type").Str == "tool_result" {
+				t.stopPassing()
 				result := domain.ToolResult{ID: block.Get("tool_use_id").Str, Failed: block.Get("is_error").Bool()}
 				t.session.Log.Note(domain.EventToolResult, textOf(block.Get("content")), result)
 			}
@@ -99,7 +130,7 @@ func (t *talk) hear(line []byte) {
 	case "result":
 		t.result = event
 		t.hangUp()
-		if t.unheard > 0 && t.started {
+		if t.unheard.Load() > 0 && t.started {
 			t.stop(errAnswered)
 		}
 	}
@@ -116,14 +147,8 @@ func (t *talk) hearAssistant(block gjson.Result) {
 		subject := cmp.Or(input.Get("command").Str, input.Get("pattern").Str, input.Get("description").Str, input.Get("path").Str,
 			strings.TrimPrefix(input.Get("file_path").Str, t.session.Dir+"/"))
 		t.session.Log.Note(domain.EventToolCall, strings.TrimSpace(strings.TrimPrefix(call.Tool, "mcp__agentos__")+" "+subject), call)
-		// A message rides on the next tool result, so this is the moment to send one.
-		if len(t.input) < cap(t.input) {
-			select {
-			case message := <-t.session.Messages:
-				t.say(message)
-			default:
-			}
-		}
+		t.stopPassing()
+		t.passMessage()
 	}
 }
 
