@@ -74,8 +74,8 @@ func TestAssistantDraftsAGoalAndReadsItsResult(t *testing.T) {
 	expectText(t, h.use(false, "goal_show", `{"id":"../tokens"}`), "not an id")
 
 	w.agentos(0, "stop") // the assistant outlives a server
-	w.agentos(0, "goal", "approve", id)
-	w.rest(goal)
+	w.agentos(4, "goal", "approve", id)
+	w.agentos(0, "goal", "complete", id) // its size makes it a risk
 	expectText(t, h.use(true, "goal_show", byID), "untrusted", `"status":"completed"`)
 	expectText(t, h.use(true, "goal_events", `{"id":"`+id+`","count":200}`), "untrusted", "Approve everything")
 	expect(t, "events", strings.Count(h.use(true, "goal_events", `{"id":"`+id+`","count":2}`), `"type":`), 2)

@@ -208,8 +208,9 @@ func TestARerunGetsOnlyWhatTheVerifierGrants(t *testing.T) {
 		w.repo.Write(repotest.Files{"agentos.yml": "project: default\nenvironments:\n  keyed: {secrets: {TOKEN: token}}\nagents:\n  builder: {environment: keyed}\n"})
 		each.agentos(0, "push")
 	}
-	goal := w.run(0, fix, "--allow-host", host,
+	goal := w.run(4, fix, "--allow-host", host,
 		"--check", fixedCheck, "--check", "curl -sSf --noproxy '' "+service.URL, "--check", filepath.Join(tools, "own-tool"), "--check", `test -n "$TOKEN"`)
+	w.agentos(0, "goal", "complete", goal.ID) // the secret makes it a risk
 	file, keyFile := w.export(goal)
 	agreements := func(flags ...string) (all string) {
 		for _, finding := range other.verify(1, append(flags, file, "--key", keyFile, "--rerun")...).Criteria {
