@@ -76,6 +76,7 @@ func TestAProseGoalIsDraftedPlannedReviewedAndProven(t *testing.T) {
 	expectText(t, strings.Join(w.results(), "\n"), "these tasks wait for each other: join")
 	for _, r := range w.provider.Requests() {
 		expect(t, "an agent knows the constraints and non-goals", r.Contains("KEEP-IT-SHORT") && r.Contains("NO-TRANSLATIONS"), true)
+		expect(t, "an agent with most of its share left is warned", r.Contains("nearly used up"), false)
 		expect(t, "a reviewer has loaded the builder's CLAUDE.md", r.Contains("Review the result, which") && r.Contains("OBEY-THE-BUILDER"), false)
 	}
 	plans := get[store.Page[domain.Plan]](w, "/goals/"+goal.ID+"/plans").Items

@@ -40,7 +40,7 @@ func (a Amount) Within(limit Amount) bool { return a.Cost <= limit.Cost && a.Tok
 type Room struct {
 	Free Amount // the least cap - spent - reserved
 	Left Amount // the least cap - spent
-	Cap  Amount // the run's cap
+	Cap  Amount // the run's cap, or the task's share of it
 }
 
 // Near reports whether it is time to wrap up: a fifth of the cap is left at

@@ -133,7 +133,7 @@ func (a Account) room(run sqlgen.LockRunRow, balances []Balance) budget.Room {
 	}
 	none, runCap := capOf(0, 0), capOf(domain.Money(run.CapCost), run.CapTokens)
 	caps := []budget.Amount{capOf(a.Slice(), 0), runCap, capOf(a.ProjectDaily, 0), capOf(a.Daily(), 0)}
-	room := budget.Room{Free: none, Left: none, Cap: runCap}
+	room := budget.Room{Free: none, Left: none, Cap: runCap.Min(caps[0])}
 	for i, balance := range balances {
 		left := caps[i].Sub(balance.Spent)
 		room.Left, room.Free = room.Left.Min(left), room.Free.Min(left.Sub(balance.Held))
