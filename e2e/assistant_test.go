@@ -13,6 +13,7 @@ import (
 
 	"agentos/internal/api"
 	"agentos/internal/domain"
+	"agentos/internal/scripted"
 	"agentos/internal/store"
 )
 
@@ -113,4 +114,11 @@ func TestAssistantDraftsATask(t *testing.T) {
 	runs := get[store.Page[domain.Run]](w, "/runs?status=awaiting-approval")
 	expect(t, "runs that wait", len(runs.Items), 1)
 	w.agentos(0, "task", "approve", id)
+}
+
+func TestAnAssistantsDraftSetsNoPlannerToWork(t *testing.T) {
+	w := newWorld(t, broken).withClaude().script(scripted.Sequence())
+	goal := get[api.GoalState](w, "/goals/"+w.assistant().draft("goal", `{"objective":"Find the answer"}`))
+	expect(t, "it has a planner", goal.Has(domain.Planner), true)
+	expect(t, "attempts before approval", len(w.detail(goal).Attempts), 0)
 }

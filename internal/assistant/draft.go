@@ -56,6 +56,10 @@ func (o Options) draftGoal(ctx context.Context, draft goalDraft) ([]string, erro
 		return nil, domain.Problemf(domain.CodeInvalid, "the draft cannot be read: %v", err).Then("Check budgetUsd and timeout.")
 	}
 	request.Approve, request.Project, request.Repo = false, o.Project, cmp.Or(request.Repo, ".")
+	if len(request.Checks) == 0 {
+		// With no criteria a planner would draft some, and so spend money that nobody has approved.
+		request.Criteria = []domain.Assertion{{Evaluator: domain.Evaluator{Type: domain.EvaluatorHuman}}}
+	}
 	id, bounds, err := o.File(ctx, request)
 	return []string{drafted("goal", id), bounds}, err
 }
