@@ -145,7 +145,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
-	_, _, _ = goals.Provider(nil)
+	_, _ = goals.Providers(nil)
 	workspaces := &workspace.Manager{
 		Target: sandboxes, Mirrors: mirrors, Dir: dir.Path("setups"),
 		Never: func() []string { return append(keys.Providers(), ownURL) },
@@ -156,12 +156,12 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	}
 	checkpoints := attempt.Checkpoints{Blobs: blobs, Sealer: secret.Sealer{Dir: dir.Path("secrets/checkpoints")}}
 	agents := &attempt.Agents{
-		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(),
+		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(), Troubles: &model.Troubles{},
 		Permits: permits, Files: shared, Outside: dialer, Checkpoints: checkpoints,
 		Settings: func() attempt.Settings {
 			s := config.Current()
 			return attempt.Settings{
-				Prices: s.Prices, DailyCap: domain.Money(s.DailyBudget),
+				Providers: s.Providers(), DailyCap: domain.Money(s.DailyBudget),
 				Idle: s.Sandbox.Idle.Std(), Wait: s.Sandbox.Wait.Std(), OutputBytes: int64(s.Sandbox.Output),
 				Lifetime: s.Sandbox.Lifetime.Std(), Checkpoint: s.Sandbox.Checkpoint.Std(),
 			}

@@ -11,12 +11,13 @@ import (
 
 	"agentos/internal/backend"
 	"agentos/internal/blob"
-	"agentos/internal/budget"
 	"agentos/internal/domain"
 	"agentos/internal/files"
+	"agentos/internal/gateway/model"
 	"agentos/internal/gateway/outside"
 	"agentos/internal/keyed"
 	"agentos/internal/link"
+	"agentos/internal/provider"
 	"agentos/internal/secret"
 	"agentos/internal/store"
 	"agentos/internal/workspace"
@@ -34,6 +35,7 @@ type Agents struct {
 	Outside     *outside.Dialer
 	Keys        *secret.Keys
 	Client      *http.Client // for the model door
+	Troubles    *model.Troubles
 	Settings    func() Settings
 
 	twins keyed.Mutex
@@ -41,7 +43,7 @@ type Agents struct {
 
 // Settings are the server's, as they stand.
 type Settings struct {
-	Prices      budget.Prices
+	Providers   []provider.Provider
 	DailyCap    domain.Money
 	Idle        time.Duration // how long an agent may show no sign of life
 	Wait        time.Duration // how long its sandbox is kept while it waits for the operator
@@ -130,8 +132,12 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 func (a *Agents) open(ctx context.Context, job Job, permit *Permit) (*workspace.Sandbox, error) {
 	route, request := job.Attempt.Route, job.Request(permit.Access)
 	request.Lenient, request.Aside = true, leftAside(job)
-	if route.Model != "" && a.Keys.Of(route) == "" {
-		return nil, NoKey(route.Provider)
+	switch p, known := a.providerOf(route); {
+	case route.Model == "":
+	case !known:
+		return nil, domain.Problemf(domain.CodeSettings, "the provider %s is no longer in config.yml", route.ProviderName).Then("Put it back.")
+	case a.Keys.Of(route) == "":
+		return nil, p.NoKey()
 	}
 	if route.Harness != "" {
 		program, err := filepath.EvalSymlinks(route.Harness)
@@ -154,8 +160,9 @@ func (a *Agents) open(ctx context.Context, job Job, permit *Permit) (*workspace.
 	return sandbox, err
 }
 
-// NoKey is the problem of a provider for which the server has no key.
-func NoKey(provider string) *domain.Problem {
-	return domain.Problemf(domain.CodeNoKey, "there is no API key for %s", provider).
-		Then("Export ANTHROPIC_API_KEY. If you started the server yourself, export it there and restart the server.")
+// providerOf returns a route's provider, at the address that the route's key belongs to.
+func (a *Agents) providerOf(route domain.Route) (provider.Provider, bool) {
+	p, known := provider.Named(a.Settings().Providers, cmp.Or(route.ProviderName, provider.Anthropic))
+	p.BaseURL, p.Account = route.Provider, route.KeyID
+	return p, known
 }

@@ -32,10 +32,12 @@ func (w *working) newModelDoor() *modelDoor {
 	job, end := w.job, w.end
 	d := &modelDoor{job: job, messages: make(chan string, 16)}
 	d.slice.Store(int64(job.State.Task(job.Attempt.TaskID).Slice))
-	route, prices := job.Attempt.Route, w.Settings().Prices
+	route := job.Attempt.Route
+	served, _ := w.providerOf(route)
+	prices := served.Prices
 	config := model.Config{
-		Token: w.token, Prices: prices, Client: w.Client,
-		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route)},
+		Token: w.token, Prices: prices, Client: w.Client, Troubles: w.Troubles,
+		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route), Account: served.Account},
 		Ledger: store.Account{
 			Store: w.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: d.share,
 			ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: job.Log.Now,
@@ -59,9 +61,8 @@ func (w *working) newModelDoor() *modelDoor {
 		case model.ProviderError:
 			d.providerError.Store(&notice)
 			job.Log.Refused(fmt.Sprintf("the provider answered %d: %s", notice.Status, domain.Headline(job.Log.Redactor.String(notice.Message), 300)))
-			// A harness would try a dead key again for minutes.
-			if notice.Status == http.StatusUnauthorized {
-				end((*Ending)(new(d.explain(backend.Result{}))))
+			if notice.Trouble != nil {
+				w.meet(*notice.Trouble)
 			}
 		case model.SpendStop:
 			stop := w.spendStop(notice.Message)
@@ -112,7 +113,7 @@ func (d *modelDoor) explain(result backend.Result) domain.End {
 	if notice == nil {
 		return domain.End{Reason: domain.EndFailed, Cause: result.Failure, Output: output}
 	}
-	end := domain.End{Reason: domain.EndError, Output: domain.Clip(d.job.Log.Redactor.String(notice.Message), 4<<10)}
+	end := domain.End{Reason: domain.EndError, Trouble: notice.Trouble, Output: domain.Clip(d.job.Log.Redactor.String(notice.Message), 4<<10)}
 	switch notice.Status {
 	case http.StatusUnauthorized:
 		end.Cause, end.Remedy = "the provider rejected the API key", ThenResume(d.job, "Export a valid ANTHROPIC_API_KEY.")

@@ -21,6 +21,8 @@ type Backend interface {
 	// Resolve completes a route before any work starts: it chooses the default
 	// model, and finds the harness on searchPath. Its errors are *domain.Problem.
 	Resolve(route domain.Route, searchPath string) (domain.Route, error)
+	// Speaks returns the APIs in which the harness can call a model, the best first.
+	Speaks() []domain.API
 	// Conversation returns the file in the sandbox that lets a later attempt
 	// resume, or "" if the harness cannot.
 	Conversation(place Place) string

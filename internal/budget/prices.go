@@ -23,6 +23,9 @@ func DefaultPrices() Prices {
 			LongContextAbove: 100_000,
 			LongContext:      &Price{Input: 500 * mill, Output: 2500 * mill, CacheWrite: 625 * mill, CacheWriteHour: 1000 * mill, CacheRead: 50 * mill},
 		},
+		"gpt-6.1-sol":   {Input: 2000 * mill, Output: 10_000 * mill, CacheWrite: 2500 * mill, CacheRead: 100 * mill},
+		"gpt-6.1-terra": {Input: 1000 * mill, Output: 5000 * mill, CacheWrite: 1250 * mill, CacheRead: 50 * mill},
+		"grok-4.6":      {Input: 2000 * mill, Output: 6000 * mill, CacheWrite: 2000 * mill, CacheRead: 500 * mill},
 	}
 }
 

@@ -64,6 +64,8 @@ type End struct {
 	Cause  string    `json:"cause,omitempty"`
 	Output string    `json:"output,omitempty"`
 	Remedy string    `json:"remedy,omitempty"`
+	// Trouble is set when the provider, and not the agent, is the cause.
+	Trouble *Trouble `json:"trouble,omitempty"`
 }
 
 // Dispatch asks for an attempt.

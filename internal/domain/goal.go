@@ -162,6 +162,9 @@ type Route struct {
 	Harness string `json:"harness,omitempty"` // the harness's program on the server's machine
 	// Provider is the base URL of the model API. A key is only ever sent to the URL that it came with.
 	Provider string `json:"provider,omitempty"`
+	// ProviderName is what the settings call it, and API is how the harness speaks to it.
+	ProviderName string `json:"providerName,omitempty"`
+	API          API    `json:"api,omitempty"`
 	// KeyID tells the key that pays for the run from the provider's others. It reveals nothing of it.
 	KeyID string `json:"keyId,omitempty"`
 }

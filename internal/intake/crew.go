@@ -38,7 +38,7 @@ func (in *Intake) Crew(ctx context.Context, project, lead string, route domain.R
 		member := domain.Member{Capabilities: profile.Capabilities, Inherits: goal && profile.Inherits}
 		if routed(profile) || route.Command != "" {
 			own := in.RouteOf(profile)
-			own.Provider, own.KeyID = route.Provider, route.KeyID
+			own.ProviderName, own.Provider, own.KeyID = route.ProviderName, route.Provider, route.KeyID
 			var err error
 			if member.Route, err = in.Route(own, local); err != nil {
 				return

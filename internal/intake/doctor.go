@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"agentos/internal/attempt"
 	"agentos/internal/backend/claude"
 	"agentos/internal/domain"
 	"agentos/internal/toolchain"
@@ -58,11 +57,17 @@ func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
 	route, err := in.Backends[claude.Name].Resolve(domain.Route{}, env["PATH"])
 	report("harness", "Claude Code at "+route.Harness, err)
 
-	provider, err := env.provider()
-	if err == nil && env[keyVariable] == "" && in.Keys.Add(provider, "") == "" {
-		err = attempt.NoKey(provider)
+	providers, err := in.Providers(brought)
+	var ready []string
+	for _, p := range providers {
+		if p.Account != "" {
+			ready = append(ready, p.Name+" at "+p.BaseURL)
+		}
 	}
-	report("provider", "a key is set for "+provider+"; it was not tried", err)
+	if err == nil && len(ready) == 0 {
+		err = providers[0].NoKey().Then("Export ANTHROPIC_API_KEY, OPENAI_API_KEY or XAI_API_KEY, or add a provider to config.yml.")
+	}
+	report("provider", strings.Join(ready, ", ")+"; no call was tried", err)
 
 	tools, err := toolchain.Discover(env, string(in.Home))
 	report("toolchains", describe(tools), err)

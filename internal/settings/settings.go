@@ -26,10 +26,11 @@ const maxFileSize = 4 << 20
 type Settings struct {
 	DailyBudget Dollars `yaml:"dailyBudget"` // for all runs together, per UTC day
 	// Concurrency is how many sandboxes run at a time. The rest queue.
-	Concurrency int           `yaml:"concurrency"`
-	Sandbox     Sandbox       `yaml:"sandbox"`
-	Prices      budget.Prices `yaml:"prices"`
-	Policy      domain.Policy `yaml:"policy"` // the organization's, above every project's
+	Concurrency int                 `yaml:"concurrency"`
+	Sandbox     Sandbox             `yaml:"sandbox"`
+	Prices      budget.Prices       `yaml:"prices"`
+	Endpoints   map[string]Endpoint `yaml:"providers"`
+	Policy      domain.Policy       `yaml:"policy"` // the organization's, above every project's
 }
 
 // Sandbox bounds each one.
@@ -100,6 +101,9 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 		return defaults, errors.New("dailyBudget, concurrency, and the sandbox's processes, idle, wait, lifetime and checkpoint must be above zero")
 	}
 	if err := policy.Validate(s.Policy); err != nil {
+		return defaults, err
+	}
+	if err := s.checkProviders(); err != nil {
 		return defaults, err
 	}
 	var err error

@@ -52,6 +52,9 @@ func (b Backend) Resolve(route domain.Route, searchPath string) (domain.Route, e
 	return route, err
 }
 
+// Speaks implements backend.Backend.
+func (Backend) Speaks() []domain.API { return []domain.API{domain.Messages} }
+
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
 
 // Conversation implements backend.Backend.

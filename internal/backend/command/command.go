@@ -28,6 +28,9 @@ func (Backend) Resolve(route domain.Route, _ string) (domain.Route, error) {
 	return route, nil
 }
 
+// Speaks implements backend.Backend.
+func (Backend) Speaks() []domain.API { return domain.APIs }
+
 // Conversation implements backend.Backend.
 func (Backend) Conversation(backend.Place) string { return "" }
 

@@ -35,7 +35,8 @@ type Ledger interface {
 type Provider struct {
 	BaseURL string // without /v1
 	Key     string
-	Bearer  bool // send Key as a bearer token instead of x-api-key
+	Account string // names Key in a Trouble
+	Bearer  bool   // send Key as a bearer token instead of x-api-key
 }
 
 // Config describes one attempt's door.
@@ -49,6 +50,7 @@ type Config struct {
 	ServerTools map[string]int
 	Ledger      Ledger
 	Client      *http.Client // from NewClient, shared by all doors
+	Troubles    *Troubles    // shared too; nil keeps them to this door
 	// Notify, if set, is called on the goroutine of the call that it concerns, so
 	// possibly concurrently. It must not wait for Close.
 	Notify func(Notice)
@@ -77,6 +79,8 @@ type Notice struct {
 	Kind    NoticeKind
 	Message string
 	Status  int // the HTTP status, where there is one
+	// Trouble is set on a ProviderError that is not the fault of the request.
+	Trouble *domain.Trouble
 }
 
 // Door is the http.Handler of one attempt.
@@ -160,6 +164,10 @@ func (d *Door) authorized(r *http.Request) bool {
 
 func (d *Door) notify(kind NoticeKind, status int, message string) {
 	if kind != "" && d.config.Notify != nil {
-		d.config.Notify(Notice{Kind: kind, Status: status, Message: d.redactor.String(message)})
+		notice := Notice{Kind: kind, Status: status, Message: d.redactor.String(message)}
+		if kind == ProviderError && status == http.StatusUnauthorized {
+			notice.Trouble = &domain.Trouble{Kind: domain.TroubleCredential, Account: d.config.Provider.Account, Status: status, Message: notice.Message}
+		}
+		d.config.Notify(notice)
 	}
 }

@@ -1,0 +1,38 @@
+package domain
+
+import "time"
+
+// API is a wire format in which models are called.
+type API string
+
+// The APIs that the model door speaks.
+const (
+	Messages  API = "messages"  // Anthropic's
+	Responses API = "responses" // OpenAI's
+	Chat      API = "chat"      // OpenAI's Chat Completions
+)
+
+// APIs lists them all.
+var APIs = []API{Messages, Responses, Chat}
+
+// TroubleKind says why a provider will not serve an account.
+type TroubleKind string
+
+// The kinds of trouble.
+const (
+	TroubleRate       TroubleKind = "rate"       // too many calls or tokens in a short time
+	TroubleQuota      TroubleKind = "quota"      // an allowance or a credit is used up
+	TroubleOutage     TroubleKind = "outage"     // the provider is overloaded, failing or out of reach
+	TroubleCredential TroubleKind = "credential" // the key or token was rejected
+)
+
+// Trouble is a failure on the provider's side, which says nothing about the agent or its work.
+type Trouble struct {
+	Kind TroubleKind `json:"kind"`
+	// Account is the KeyID of the route that met it.
+	Account string `json:"account"`
+	// Until is the reset that the provider stated. It is zero if it stated none.
+	Until   time.Time `json:"until,omitzero"`
+	Status  int       `json:"status,omitempty"`
+	Message string    `json:"message,omitempty"` // the provider's own words, without the key
+}

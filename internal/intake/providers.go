@@ -1,0 +1,76 @@
+package intake
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+
+	"agentos/internal/domain"
+	"agentos/internal/provider"
+)
+
+// noKey is sent to an endpoint that needs no key, and gives it an account like any other.
+const noKey = "none"
+
+// Providers returns all that the server can call, or could with a key. It learns the keys in an environment on the way.
+func (in *Intake) Providers(brought Local) ([]provider.Provider, error) {
+	env, all := in.environment(brought), in.Settings.Current().Providers()
+	for i := range all {
+		p := &all[i]
+		address, err := provider.CleanURL(cmp.Or(strings.TrimSpace(env[p.URLVariable]), p.BaseURL))
+		if err != nil {
+			return nil, domain.Problemf(domain.CodeSettings, "%s %v", p.URLVariable, err).Then("Set it to one such as %s, or unset it.", p.BaseURL)
+		}
+		key := env[p.KeyVariable]
+		switch {
+		case p.KeyVariable == "":
+			key = noKey
+		case p.URLVariable == "": // a client brings only the stock providers' variables
+			key = os.Getenv(p.KeyVariable)
+		}
+		p.BaseURL, p.Account = address, in.Keys.Add(address, strings.TrimSpace(key))
+	}
+	return all, nil
+}
+
+// provide gives a route, whose backend and model are chosen, a provider that has a price for the model and a key.
+func (in *Intake) provide(route domain.Route, brought Local) (domain.Route, error) {
+	all, err := in.Providers(brought)
+	if err != nil {
+		return route, err
+	}
+	spoken := in.Backends[route.Backend].Speaks()
+	// A run stays with its provider while that serves the model, and leaves its address only for one that has a key.
+	had, known := provider.Named(all, route.ProviderName)
+	if known && had.Account == "" && route.Provider != "" {
+		had.BaseURL, had.Account = route.Provider, route.KeyID
+	}
+	if known {
+		all = append([]provider.Provider{had}, all...)
+	}
+	p, found := provider.For(all, spoken, route.Model)
+	if !found {
+		return route, in.unserved(all, route)
+	}
+	if route = p.Serve(route, spoken); route.Model != "" && in.Keys.Of(route) == "" {
+		return route, p.NoKey()
+	}
+	return route, nil
+}
+
+func (in *Intake) unserved(all []provider.Provider, route domain.Route) error {
+	if p, found := provider.For(all, domain.APIs, route.Model); found {
+		return domain.Problemf(domain.CodeUnknownModel, "the provider %s has %s in the API %q, which the backend %s does not speak", p.Name, route.Model, p.APIs, route.Backend).
+			Then("Choose another backend: docs/backends.md lists what each speaks.")
+	}
+	var models []string
+	for _, p := range all {
+		if p.Common(in.Backends[route.Backend].Speaks()) != "" {
+			models = append(models, p.Models.Names()...)
+		}
+	}
+	slices.Sort(models)
+	return domain.Problemf(domain.CodeUnknownModel, "the model %q has no price, so no budget could hold it", route.Model).
+		Then("Use one of %s, or add it under prices or providers in %s.", strings.Join(slices.Compact(models), ", "), in.Home.Path("config.yml"))
+}
