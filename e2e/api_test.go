@@ -64,6 +64,9 @@ func TestEveryRouteRefusesAllButAnOperatorsToken(t *testing.T) {
 	routes := 0
 	for path, methods := range parse[struct{ Paths map[string]map[string]any }](w, public.body).Paths {
 		for method := range methods {
+			if path == api.Prefix+"/sign-in" {
+				continue // it takes a code
+			}
 			routes++
 			for name, token := range map[string]string{"no": "", "a wrong": "aos_WRONG", "an expired": expired.Secret, "a revoked": revoked.Secret, "an attempt's": string(attempts)} {
 				answer := w.request(strings.ToUpper(method), strings.ReplaceAll(path, "{id}", goal.ID), token, "{}")

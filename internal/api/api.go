@@ -51,6 +51,7 @@ type Server struct {
 	Stop     func()
 	Stopping <-chan struct{}
 	Now      func() time.Time
+	Web
 
 	api huma.API
 }
@@ -63,7 +64,8 @@ func (s *Server) Handler() http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))
 	})
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("/", s.app())
+	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
 		writeError(w, domain.Problemf(domain.CodeNotFound, "there is no route %s %s", r.Method, r.URL.EscapedPath()).Then("See %s/openapi.json.", Prefix))
 	})
 	return s.authenticated(s.repeatable(mux))
@@ -98,6 +100,7 @@ func (s *Server) register(mux *http.ServeMux) {
 	s.fileRoutes()
 	s.connectionRoutes()
 	s.proofRoutes()
+	s.webRoutes()
 }
 
 // reply is a response with a JSON body.

@@ -46,6 +46,8 @@ func errorOf(p *domain.Problem) *Error {
 		status = http.StatusConflict
 	case domain.CodeTooLarge:
 		status = http.StatusRequestEntityTooLarge
+	case domain.CodeTooMany:
+		status = http.StatusTooManyRequests
 	case domain.CodeInternal:
 		status = http.StatusInternalServerError
 	default:

@@ -5,9 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
@@ -24,12 +24,27 @@ const (
 	heartbeat   = 15 * time.Second
 )
 
+// OfTypes is part of the input of a list of events.
+type OfTypes struct {
+	Types []domain.EventType `query:"type" maxItems:"32" doc:"Only events of these types."`
+}
+
 type listEvents struct {
 	ByID
+	OfTypes
 	Limit       int    `query:"limit" default:"200" minimum:"1" maximum:"1000"`
 	Cursor      int64  `query:"cursor" minimum:"0" doc:"The seq of the last event seen."`
-	LastEventID int64  `header:"Last-Event-ID" minimum:"0" doc:"The same, as an event stream's client sends it."`
+	Before      int64  `query:"before" minimum:"0" doc:"In place of a cursor: the events that lead up to this seq."`
+	Tail        bool   `query:"tail" doc:"In place of a cursor: the newest events."`
+	Attempt     string `query:"attempt" pattern:"^[\\w-]*$" doc:"Only this attempt's events."`
+	LastEventID int64  `header:"Last-Event-ID" minimum:"0" doc:"The cursor, as an event stream's client sends it."`
 	Accept      string `header:"Accept"`
+}
+
+type listActivity struct {
+	Paged
+	OfTypes
+	Project string `query:"project" pattern:"^[\\w-]*$"`
 }
 
 func (s *Server) eventRoutes() {
@@ -38,34 +53,48 @@ func (s *Server) eventRoutes() {
 		"Each has its seq as its id, so a client that reconnects misses and repeats none."
 	schemas := s.api.OpenAPI().Components.Schemas
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
-		"application/json": {Schema: schemas.Schema(reflect.TypeFor[store.Page[domain.Event]](), true, "")},
+		"application/json": {Schema: schemas.Schema(reflect.TypeFor[store.EventPage](), true, "")},
 		eventStream:        {Schema: schemas.Schema(reflect.TypeFor[domain.Event](), true, "")},
 	}}}
+	// What an event's data may hold, for generated clients.
+	for _, data := range []any{domain.StatusChange{}, domain.ToolCall{}, domain.ToolResult{}, domain.Charged{}, domain.CheckProgress{}} {
+		schemas.Schema(reflect.TypeOf(data), true, "")
+	}
+	route(s, operation(http.MethodGet, "/activity", "listActivity", "List the milestones of all runs, newest first"), func(ctx context.Context, in *listActivity) (store.Page[store.Activity], error) {
+		return s.Store.Activity(ctx, store.Filter{Project: in.Project, Cursor: in.Cursor, Limit: in.Limit}, in.Types)
+	})
 	huma.Register(s.api, op, func(ctx context.Context, in *listEvents) (*huma.StreamResponse, error) {
 		after := max(in.Cursor, in.LastEventID)
-		last, _, err := s.Store.Head(ctx, in.ID)
+		if strings.Contains(in.Accept, eventStream) {
+			if _, _, err := s.Store.Head(ctx, in.ID); err != nil {
+				return nil, s.public(err)
+			}
+			return streaming(func(w http.ResponseWriter) { s.stream(ctx, w, in.ID, after) }), nil
+		}
+		query := store.EventQuery{RunID: in.ID, AttemptID: in.Attempt, Types: in.Types, After: after, Before: in.Before, Limit: in.Limit}
+		if in.Tail {
+			query.Before = math.MaxInt64
+		}
+		if query.After > 0 && query.Before > 0 {
+			return nil, s.public(domain.Problemf(domain.CodeInvalid, "a page goes forwards from a cursor, or backwards").Then("Give one of cursor, before and tail."))
+		}
+		page, err := s.Store.EventPage(ctx, query)
 		if err != nil {
 			return nil, s.public(err)
-		}
-		if strings.Contains(in.Accept, eventStream) {
-			return &huma.StreamResponse{Body: func(response huma.Context) {
-				response.SetHeader("Content-Type", eventStream)
-				response.SetHeader("X-Accel-Buffering", "no")
-				s.stream(ctx, response.BodyWriter().(http.ResponseWriter), in.ID, after)
-			}}, nil
-		}
-		page := store.Page[domain.Event]{}
-		if page.Items, err = s.Store.Events(ctx, in.ID, after, in.Limit); err != nil {
-			return nil, s.public(err)
-		}
-		if n := len(page.Items); n > 0 && page.Items[n-1].Seq < last {
-			page.Next = strconv.FormatInt(page.Items[n-1].Seq, 10)
 		}
 		return &huma.StreamResponse{Body: func(response huma.Context) {
 			response.SetHeader("Content-Type", "application/json")
 			_ = json.NewEncoder(response.BodyWriter()).Encode(page) // the client may be gone
 		}}, nil
 	})
+}
+
+func streaming(write func(http.ResponseWriter)) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(response huma.Context) {
+		response.SetHeader("Content-Type", eventStream)
+		response.SetHeader("X-Accel-Buffering", "no")
+		write(response.BodyWriter().(http.ResponseWriter))
+	}}
 }
 
 // stream reads from the log at the client's pace, so a slow client holds no memory and loses nothing.
@@ -85,7 +114,7 @@ func (s *Server) stream(ctx context.Context, w http.ResponseWriter, runID string
 		select {
 		case <-changed:
 		case <-beat.C:
-			if _, err := s.identify(ctx, callerOf(ctx).secret); err != nil {
+			if !s.stillAdmitted(ctx) {
 				return
 			}
 			_, _ = io.WriteString(w, ": still here\n\n") // a failure shows at the flush

@@ -22,12 +22,26 @@ type RunDetail struct {
 	Decisions   []domain.Decision    `json:"decisions"`
 	Artifacts   []domain.Artifact    `json:"artifacts"`
 	Evidence    []domain.Evidence    `json:"evidence"`
+	LastEvent   int64                `json:"lastEvent" doc:"Follow the run's events after this one to miss no change."`
+}
+
+// ListedRun is a run with what it has spent.
+type ListedRun struct {
+	domain.Run
+	Spend domain.Money `json:"spendUsd"`
 }
 
 func (s *Server) runRoutes() {
 	s.orderRoutes()
-	route(s, operation(http.MethodGet, "/runs", "listRuns", "List runs, newest first"), func(ctx context.Context, in *ByStatus) (store.Page[domain.Run], error) {
-		return s.Store.Runs(ctx, in.filter())
+	route(s, operation(http.MethodGet, "/runs", "listRuns", "List runs, newest first"), func(ctx context.Context, in *ByStatus) (store.Page[ListedRun], error) {
+		runs, err := s.Store.Runs(ctx, in.filter())
+		page := store.Page[ListedRun]{Items: make([]ListedRun, len(runs.Items)), Next: runs.Next}
+		for i := 0; err == nil && i < len(runs.Items); i++ {
+			var balance store.Balance
+			balance, err = s.Store.Balance(ctx, store.RunScope(runs.Items[i].ID))
+			page.Items[i] = ListedRun{runs.Items[i], balance.Spent.Cost}
+		}
+		return page, err
 	})
 	route(s, operation(http.MethodGet, "/runs/{id}", "getRun", "Show a run with its attempts, decisions and evidence"), s.runDetail)
 	route(s, operation(http.MethodGet, "/runs/{id}/ledger", "listLedger", "List a run's model calls, newest first"), pageOfRun(s, (*store.Store).Ledger))
@@ -71,13 +85,17 @@ func pageOfRun[T any](s *Server, list func(*store.Store, context.Context, string
 }
 
 func (s *Server) runDetail(ctx context.Context, in *ByID) (detail RunDetail, err error) {
+	last, _, err := s.Store.Head(ctx, in.ID)
+	if err != nil {
+		return detail, err
+	}
 	state, err := s.Store.RunState(ctx, in.ID)
 	if err != nil {
 		return detail, err
 	}
 	balance, err := s.Store.Balance(ctx, store.RunScope(in.ID))
 	detail = RunDetail{
-		Run: state.Run, Spend: balance.Spent.Cost, Held: balance.Held.Cost, Plan: state.Plan, Tasks: state.Tasks,
+		Run: state.Run, Spend: balance.Spent.Cost, Held: balance.Held.Cost, Plan: state.Plan, Tasks: state.Tasks, LastEvent: last,
 		Attempts: append([]*domain.Attempt{}, state.Attempts...), Evaluations: append([]*domain.Evaluation{}, state.Evaluations...),
 	}
 	if err == nil {

@@ -41,6 +41,7 @@ import (
 	"agentos/internal/target"
 	"agentos/internal/target/bubblewrap"
 	"agentos/internal/workspace"
+	"agentos/web"
 )
 
 const leaseTime = 30 * time.Second
@@ -183,6 +184,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		Proofs: &proof.Service{
 			Home: dir, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
 		},
+		Web: api.Web{Bundle: web.Bundle(), OwnURL: ownURL, PublicURL: func() string { return string(config.Current().PublicURL) }},
 		InstallHarness: func(ctx context.Context) (string, error) {
 			return harness.Pinned(), harness.Install(ctx, cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry"), claude.Registry))
 		},

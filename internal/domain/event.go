@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -35,6 +36,11 @@ const (
 	EventInbox          EventType = "inbox"            // InboxItem
 )
 
+// Milestone reports whether events of the type are few, and mark a step of the run. The rest are an agent's running commentary.
+func (t EventType) Milestone() bool {
+	return !slices.Contains([]EventType{EventOutput, EventMessage, EventToolCall, EventToolResult, EventCall, EventCharge}, t)
+}
+
 // MaxEventPayload bounds an event's stored payload. A longer one is cut, and kept
 // whole as an artifact.
 const MaxEventPayload = 64 << 10
@@ -55,6 +61,7 @@ type Event struct {
 	AttemptID string    `json:"attemptId,omitempty"`
 	At        time.Time `json:"at"`
 	Payload
+	Pruned      bool   `json:"pruned,omitempty"` // retention has removed the payload
 	PayloadHash string `json:"payloadHash"`
 	Hash        string `json:"hash"`
 }

@@ -13,6 +13,7 @@ const (
 	CodeNotFound     Code = "not-found"
 	CodeConflict     Code = "conflict"
 	CodeTooLarge     Code = "too-large"
+	CodeTooMany      Code = "too-many"
 	CodeRepository   Code = "repository"
 	CodeNoKey        Code = "no-key"
 	CodeNoHarness    Code = "no-harness"

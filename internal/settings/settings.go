@@ -31,6 +31,8 @@ type Settings struct {
 	Prices      budget.Prices       `yaml:"prices"`
 	Endpoints   map[string]Endpoint `yaml:"providers"`
 	Policy      domain.Policy       `yaml:"policy"` // the organization's, above every project's
+	// PublicURL is where browsers reach the server, if that is through a proxy or a tunnel.
+	PublicURL Origin `yaml:"publicUrl"`
 }
 
 // Sandbox bounds each one.

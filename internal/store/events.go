@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"agentos/internal/domain"
@@ -37,11 +38,17 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 			RunID: runID, Seq: seq, Type: string(note.Type), AttemptID: note.AttemptID, At: note.At.UnixMicro(),
 			Payload: payload, PayloadHash: event.PayloadHash, Hash: hash,
 		})
+		if err == nil && calls(note) {
+			err = tx.owe(ctx, runID, seq, note.At)
+		}
 		if err != nil {
 			return err
 		}
 	}
 	tx.topics = append(tx.topics, runID)
+	if slices.ContainsFunc(notes, func(note domain.Note) bool { return note.Type.Milestone() }) {
+		tx.topics = append(tx.topics, StatePrefix+runID)
+	}
 	return tx.q.SetEventHead(ctx, sqlgen.SetEventHeadParams{ID: runID, EventSeq: seq, EventHash: hash})
 }
 
@@ -79,16 +86,37 @@ func (s *Store) encodeNote(runID string, note domain.Note) (encodedNote, error) 
 // Events returns up to limit events of a run that follow the one numbered after.
 func (s *Store) Events(ctx context.Context, runID string, after int64, limit int) ([]domain.Event, error) {
 	rows, err := s.reads.ListEvents(ctx, sqlgen.ListEventsParams{RunID: runID, After: after, Most: int32(limit)})
+	return eventsOf(rows, err)
+}
+
+// eventRow is the shape of a row of every query for a run's events.
+type eventRow = struct {
+	Seq         int64
+	Type        string
+	AttemptID   string
+	At          int64
+	Payload     string
+	PayloadHash string
+	Hash        string
+}
+
+func eventsOf[Row ~eventRow](rows []Row, err error) ([]domain.Event, error) {
 	events := make([]domain.Event, len(rows))
 	for i := 0; err == nil && i < len(rows); i++ {
-		row := rows[i]
-		events[i] = domain.Event{
-			Seq: row.Seq, Type: domain.EventType(row.Type), AttemptID: row.AttemptID, At: time.UnixMicro(row.At).UTC(),
-			PayloadHash: row.PayloadHash, Hash: row.Hash,
-		}
-		err = json.Unmarshal([]byte(row.Payload), &events[i].Payload)
+		events[i], err = eventOf(eventRow(rows[i]))
 	}
 	return events, err
+}
+
+func eventOf(row eventRow) (domain.Event, error) {
+	event := domain.Event{
+		Seq: row.Seq, Type: domain.EventType(row.Type), AttemptID: row.AttemptID, At: time.UnixMicro(row.At).UTC(),
+		PayloadHash: row.PayloadHash, Hash: row.Hash, Pruned: row.Payload == "",
+	}
+	if event.Pruned {
+		return event, nil
+	}
+	return event, json.Unmarshal([]byte(row.Payload), &event.Payload)
 }
 
 // Head returns the number of a run's last event, and the run's status as of that event.

@@ -49,6 +49,7 @@ func (s *Store) EditFiles(ctx context.Context, tree FileTree, change func(contex
 		if err := tx.q.LockFileTree(ctx, tree.project); err != nil {
 			return err
 		}
+		tx.topics = append(tx.topics, TopicFiles)
 		return change(ctx, FileEditor{FileTree{tx.q, tree.project}, tx})
 	})
 }

@@ -181,7 +181,7 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 			})
 		})
 	}
-	tx.topics = append(tx.topics, TopicWork)
+	tx.topics = append(tx.topics, TopicWork, StatePrefix+r.ID)
 	return err
 }
 

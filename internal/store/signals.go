@@ -18,7 +18,21 @@ const (
 	TopicWork     = "work"     // an attempt or a timer changed
 	TopicProjects = "projects" // a project was changed
 	TopicLedger   = "ledger"   // a reservation was settled
+	TopicFiles    = "files"    // a project's files changed
+	TopicDevices  = "devices"  // a device or a token came, changed or went
+	TopicSettings = "settings" // the server's settings or keys changed
+	TopicNotices  = "notices"  // a push is owed
+	// StatePrefix and a run's id name a topic: the run changed in more than its agents' commentary.
+	StatePrefix = "state:"
 )
+
+// Signal tells every node of a change that was made outside the database.
+func (s *Store) Signal(ctx context.Context, topic string) error {
+	return s.Write(ctx, func(_ context.Context, tx *Tx) error {
+		tx.topics = append(tx.topics, topic)
+		return nil
+	})
+}
 
 // Next returns a channel that is closed at the next commit on the topic, by any
 // node, and now and then without cause. Take it before reading the state.
@@ -28,6 +42,7 @@ func (s *Store) Next(topic string) <-chan struct{} { return s.signals.next(topic
 type signals struct {
 	mu      sync.Mutex
 	waiting [1024]chan struct{}
+	watches map[*Watch]bool
 }
 
 func (s *signals) slot(topic string) *chan struct{} {
@@ -50,6 +65,9 @@ func (s *signals) fire(topics ...string) {
 	for _, topic := range topics {
 		release(s.slot(topic))
 	}
+	for watch := range s.watches {
+		watch.add(topics)
+	}
 }
 
 func (s *signals) fireAll() {
@@ -57,6 +75,9 @@ func (s *signals) fireAll() {
 	defer s.mu.Unlock()
 	for i := range s.waiting {
 		release(&s.waiting[i])
+	}
+	for watch := range s.watches {
+		watch.lose()
 	}
 }
 

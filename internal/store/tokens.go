@@ -48,6 +48,7 @@ func (s *Store) RevokeToken(ctx context.Context, id string, now time.Time) error
 		if err := tx.Once(ctx, id, now); err != nil {
 			return err
 		}
+		tx.topics = append(tx.topics, TopicDevices)
 		deleted, err := tx.q.DeleteToken(ctx, id)
 		if err == nil && deleted == 0 {
 			err = sql.ErrNoRows

@@ -27,11 +27,20 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addCallStmt, err = db.PrepareContext(ctx, addCall); err != nil {
 		return nil, fmt.Errorf("error preparing query AddCall: %w", err)
 	}
+	if q.addDeviceStmt, err = db.PrepareContext(ctx, addDevice); err != nil {
+		return nil, fmt.Errorf("error preparing query AddDevice: %w", err)
+	}
 	if q.addEntryStmt, err = db.PrepareContext(ctx, addEntry); err != nil {
 		return nil, fmt.Errorf("error preparing query AddEntry: %w", err)
 	}
 	if q.addEventStmt, err = db.PrepareContext(ctx, addEvent); err != nil {
 		return nil, fmt.Errorf("error preparing query AddEvent: %w", err)
+	}
+	if q.addInvitationStmt, err = db.PrepareContext(ctx, addInvitation); err != nil {
+		return nil, fmt.Errorf("error preparing query AddInvitation: %w", err)
+	}
+	if q.addNoticesStmt, err = db.PrepareContext(ctx, addNotices); err != nil {
+		return nil, fmt.Errorf("error preparing query AddNotices: %w", err)
 	}
 	if q.addProfileStmt, err = db.PrepareContext(ctx, addProfile); err != nil {
 		return nil, fmt.Errorf("error preparing query AddProfile: %w", err)
@@ -57,6 +66,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addTokenStmt, err = db.PrepareContext(ctx, addToken); err != nil {
 		return nil, fmt.Errorf("error preparing query AddToken: %w", err)
 	}
+	if q.claimNoticeStmt, err = db.PrepareContext(ctx, claimNotice); err != nil {
+		return nil, fmt.Errorf("error preparing query ClaimNotice: %w", err)
+	}
 	if q.countRecentCallsStmt, err = db.PrepareContext(ctx, countRecentCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query CountRecentCalls: %w", err)
 	}
@@ -66,11 +78,23 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.countRunCallsStmt, err = db.PrepareContext(ctx, countRunCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query CountRunCalls: %w", err)
 	}
+	if q.deleteDeviceStmt, err = db.PrepareContext(ctx, deleteDevice); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteDevice: %w", err)
+	}
 	if q.deleteFileStmt, err = db.PrepareContext(ctx, deleteFile); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteFile: %w", err)
 	}
 	if q.deleteFilesBelowStmt, err = db.PrepareContext(ctx, deleteFilesBelow); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteFilesBelow: %w", err)
+	}
+	if q.deleteNoticeStmt, err = db.PrepareContext(ctx, deleteNotice); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteNotice: %w", err)
+	}
+	if q.deleteOldDevicesStmt, err = db.PrepareContext(ctx, deleteOldDevices); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteOldDevices: %w", err)
+	}
+	if q.deleteOldInvitationsStmt, err = db.PrepareContext(ctx, deleteOldInvitations); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteOldInvitations: %w", err)
 	}
 	if q.deleteOldRequestsStmt, err = db.PrepareContext(ctx, deleteOldRequests); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteOldRequests: %w", err)
@@ -81,8 +105,23 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteTokenStmt, err = db.PrepareContext(ctx, deleteToken); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteToken: %w", err)
 	}
+	if q.deviceByHashStmt, err = db.PrepareContext(ctx, deviceByHash); err != nil {
+		return nil, fmt.Errorf("error preparing query DeviceByHash: %w", err)
+	}
+	if q.dropSubscriptionStmt, err = db.PrepareContext(ctx, dropSubscription); err != nil {
+		return nil, fmt.Errorf("error preparing query DropSubscription: %w", err)
+	}
+	if q.eventsAfterStmt, err = db.PrepareContext(ctx, eventsAfter); err != nil {
+		return nil, fmt.Errorf("error preparing query EventsAfter: %w", err)
+	}
+	if q.eventsBeforeStmt, err = db.PrepareContext(ctx, eventsBefore); err != nil {
+		return nil, fmt.Errorf("error preparing query EventsBefore: %w", err)
+	}
 	if q.getBalanceStmt, err = db.PrepareContext(ctx, getBalance); err != nil {
 		return nil, fmt.Errorf("error preparing query GetBalance: %w", err)
+	}
+	if q.getDeviceStmt, err = db.PrepareContext(ctx, getDevice); err != nil {
+		return nil, fmt.Errorf("error preparing query GetDevice: %w", err)
 	}
 	if q.getEntryStmt, err = db.PrepareContext(ctx, getEntry); err != nil {
 		return nil, fmt.Errorf("error preparing query GetEntry: %w", err)
@@ -114,17 +153,26 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getRequestStmt, err = db.PrepareContext(ctx, getRequest); err != nil {
 		return nil, fmt.Errorf("error preparing query GetRequest: %w", err)
 	}
+	if q.getRunHeadingStmt, err = db.PrepareContext(ctx, getRunHeading); err != nil {
+		return nil, fmt.Errorf("error preparing query GetRunHeading: %w", err)
+	}
 	if q.getSecretStmt, err = db.PrepareContext(ctx, getSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSecret: %w", err)
 	}
 	if q.latestProfilesStmt, err = db.PrepareContext(ctx, latestProfiles); err != nil {
 		return nil, fmt.Errorf("error preparing query LatestProfiles: %w", err)
 	}
+	if q.listActivityStmt, err = db.PrepareContext(ctx, listActivity); err != nil {
+		return nil, fmt.Errorf("error preparing query ListActivity: %w", err)
+	}
 	if q.listAllSecretsStmt, err = db.PrepareContext(ctx, listAllSecrets); err != nil {
 		return nil, fmt.Errorf("error preparing query ListAllSecrets: %w", err)
 	}
 	if q.listCallsStmt, err = db.PrepareContext(ctx, listCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query ListCalls: %w", err)
+	}
+	if q.listDevicesStmt, err = db.PrepareContext(ctx, listDevices); err != nil {
+		return nil, fmt.Errorf("error preparing query ListDevices: %w", err)
 	}
 	if q.listEntriesStmt, err = db.PrepareContext(ctx, listEntries); err != nil {
 		return nil, fmt.Errorf("error preparing query ListEntries: %w", err)
@@ -140,6 +188,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.listInboxStmt, err = db.PrepareContext(ctx, listInbox); err != nil {
 		return nil, fmt.Errorf("error preparing query ListInbox: %w", err)
+	}
+	if q.listNoticesStmt, err = db.PrepareContext(ctx, listNotices); err != nil {
+		return nil, fmt.Errorf("error preparing query ListNotices: %w", err)
 	}
 	if q.listProjectsStmt, err = db.PrepareContext(ctx, listProjects); err != nil {
 		return nil, fmt.Errorf("error preparing query ListProjects: %w", err)
@@ -170,6 +221,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.lockRunStmt, err = db.PrepareContext(ctx, lockRun); err != nil {
 		return nil, fmt.Errorf("error preparing query LockRun: %w", err)
+	}
+	if q.milestonesAfterStmt, err = db.PrepareContext(ctx, milestonesAfter); err != nil {
+		return nil, fmt.Errorf("error preparing query MilestonesAfter: %w", err)
+	}
+	if q.milestonesBeforeStmt, err = db.PrepareContext(ctx, milestonesBefore); err != nil {
+		return nil, fmt.Errorf("error preparing query MilestonesBefore: %w", err)
 	}
 	if q.mutatingCallsStmt, err = db.PrepareContext(ctx, mutatingCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query MutatingCalls: %w", err)
@@ -228,11 +285,20 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.runOfTaskStmt, err = db.PrepareContext(ctx, runOfTask); err != nil {
 		return nil, fmt.Errorf("error preparing query RunOfTask: %w", err)
 	}
+	if q.seeDeviceStmt, err = db.PrepareContext(ctx, seeDevice); err != nil {
+		return nil, fmt.Errorf("error preparing query SeeDevice: %w", err)
+	}
 	if q.setEventHeadStmt, err = db.PrepareContext(ctx, setEventHead); err != nil {
 		return nil, fmt.Errorf("error preparing query SetEventHead: %w", err)
 	}
 	if q.settleEntryStmt, err = db.PrepareContext(ctx, settleEntry); err != nil {
 		return nil, fmt.Errorf("error preparing query SettleEntry: %w", err)
+	}
+	if q.subscribeStmt, err = db.PrepareContext(ctx, subscribe); err != nil {
+		return nil, fmt.Errorf("error preparing query Subscribe: %w", err)
+	}
+	if q.takeInvitationStmt, err = db.PrepareContext(ctx, takeInvitation); err != nil {
+		return nil, fmt.Errorf("error preparing query TakeInvitation: %w", err)
 	}
 	if q.tokenByHashStmt, err = db.PrepareContext(ctx, tokenByHash); err != nil {
 		return nil, fmt.Errorf("error preparing query TokenByHash: %w", err)
@@ -253,6 +319,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing addCallStmt: %w", cerr)
 		}
 	}
+	if q.addDeviceStmt != nil {
+		if cerr := q.addDeviceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addDeviceStmt: %w", cerr)
+		}
+	}
 	if q.addEntryStmt != nil {
 		if cerr := q.addEntryStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addEntryStmt: %w", cerr)
@@ -261,6 +332,16 @@ func (q *Queries) Close() error {
 	if q.addEventStmt != nil {
 		if cerr := q.addEventStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addEventStmt: %w", cerr)
+		}
+	}
+	if q.addInvitationStmt != nil {
+		if cerr := q.addInvitationStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addInvitationStmt: %w", cerr)
+		}
+	}
+	if q.addNoticesStmt != nil {
+		if cerr := q.addNoticesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addNoticesStmt: %w", cerr)
 		}
 	}
 	if q.addProfileStmt != nil {
@@ -303,6 +384,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing addTokenStmt: %w", cerr)
 		}
 	}
+	if q.claimNoticeStmt != nil {
+		if cerr := q.claimNoticeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing claimNoticeStmt: %w", cerr)
+		}
+	}
 	if q.countRecentCallsStmt != nil {
 		if cerr := q.countRecentCallsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countRecentCallsStmt: %w", cerr)
@@ -318,6 +404,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing countRunCallsStmt: %w", cerr)
 		}
 	}
+	if q.deleteDeviceStmt != nil {
+		if cerr := q.deleteDeviceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteDeviceStmt: %w", cerr)
+		}
+	}
 	if q.deleteFileStmt != nil {
 		if cerr := q.deleteFileStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteFileStmt: %w", cerr)
@@ -326,6 +417,21 @@ func (q *Queries) Close() error {
 	if q.deleteFilesBelowStmt != nil {
 		if cerr := q.deleteFilesBelowStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteFilesBelowStmt: %w", cerr)
+		}
+	}
+	if q.deleteNoticeStmt != nil {
+		if cerr := q.deleteNoticeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteNoticeStmt: %w", cerr)
+		}
+	}
+	if q.deleteOldDevicesStmt != nil {
+		if cerr := q.deleteOldDevicesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteOldDevicesStmt: %w", cerr)
+		}
+	}
+	if q.deleteOldInvitationsStmt != nil {
+		if cerr := q.deleteOldInvitationsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteOldInvitationsStmt: %w", cerr)
 		}
 	}
 	if q.deleteOldRequestsStmt != nil {
@@ -343,9 +449,34 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing deleteTokenStmt: %w", cerr)
 		}
 	}
+	if q.deviceByHashStmt != nil {
+		if cerr := q.deviceByHashStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deviceByHashStmt: %w", cerr)
+		}
+	}
+	if q.dropSubscriptionStmt != nil {
+		if cerr := q.dropSubscriptionStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing dropSubscriptionStmt: %w", cerr)
+		}
+	}
+	if q.eventsAfterStmt != nil {
+		if cerr := q.eventsAfterStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing eventsAfterStmt: %w", cerr)
+		}
+	}
+	if q.eventsBeforeStmt != nil {
+		if cerr := q.eventsBeforeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing eventsBeforeStmt: %w", cerr)
+		}
+	}
 	if q.getBalanceStmt != nil {
 		if cerr := q.getBalanceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getBalanceStmt: %w", cerr)
+		}
+	}
+	if q.getDeviceStmt != nil {
+		if cerr := q.getDeviceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getDeviceStmt: %w", cerr)
 		}
 	}
 	if q.getEntryStmt != nil {
@@ -398,6 +529,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getRequestStmt: %w", cerr)
 		}
 	}
+	if q.getRunHeadingStmt != nil {
+		if cerr := q.getRunHeadingStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getRunHeadingStmt: %w", cerr)
+		}
+	}
 	if q.getSecretStmt != nil {
 		if cerr := q.getSecretStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getSecretStmt: %w", cerr)
@@ -408,6 +544,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing latestProfilesStmt: %w", cerr)
 		}
 	}
+	if q.listActivityStmt != nil {
+		if cerr := q.listActivityStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listActivityStmt: %w", cerr)
+		}
+	}
 	if q.listAllSecretsStmt != nil {
 		if cerr := q.listAllSecretsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listAllSecretsStmt: %w", cerr)
@@ -416,6 +557,11 @@ func (q *Queries) Close() error {
 	if q.listCallsStmt != nil {
 		if cerr := q.listCallsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listCallsStmt: %w", cerr)
+		}
+	}
+	if q.listDevicesStmt != nil {
+		if cerr := q.listDevicesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listDevicesStmt: %w", cerr)
 		}
 	}
 	if q.listEntriesStmt != nil {
@@ -441,6 +587,11 @@ func (q *Queries) Close() error {
 	if q.listInboxStmt != nil {
 		if cerr := q.listInboxStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listInboxStmt: %w", cerr)
+		}
+	}
+	if q.listNoticesStmt != nil {
+		if cerr := q.listNoticesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listNoticesStmt: %w", cerr)
 		}
 	}
 	if q.listProjectsStmt != nil {
@@ -491,6 +642,16 @@ func (q *Queries) Close() error {
 	if q.lockRunStmt != nil {
 		if cerr := q.lockRunStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing lockRunStmt: %w", cerr)
+		}
+	}
+	if q.milestonesAfterStmt != nil {
+		if cerr := q.milestonesAfterStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing milestonesAfterStmt: %w", cerr)
+		}
+	}
+	if q.milestonesBeforeStmt != nil {
+		if cerr := q.milestonesBeforeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing milestonesBeforeStmt: %w", cerr)
 		}
 	}
 	if q.mutatingCallsStmt != nil {
@@ -588,6 +749,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing runOfTaskStmt: %w", cerr)
 		}
 	}
+	if q.seeDeviceStmt != nil {
+		if cerr := q.seeDeviceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing seeDeviceStmt: %w", cerr)
+		}
+	}
 	if q.setEventHeadStmt != nil {
 		if cerr := q.setEventHeadStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing setEventHeadStmt: %w", cerr)
@@ -596,6 +762,16 @@ func (q *Queries) Close() error {
 	if q.settleEntryStmt != nil {
 		if cerr := q.settleEntryStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing settleEntryStmt: %w", cerr)
+		}
+	}
+	if q.subscribeStmt != nil {
+		if cerr := q.subscribeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing subscribeStmt: %w", cerr)
+		}
+	}
+	if q.takeInvitationStmt != nil {
+		if cerr := q.takeInvitationStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing takeInvitationStmt: %w", cerr)
 		}
 	}
 	if q.tokenByHashStmt != nil {
@@ -650,159 +826,203 @@ func (q *Queries) queryRow(ctx context.Context, stmt *sql.Stmt, query string, ar
 }
 
 type Queries struct {
-	db                     DBTX
-	tx                     *sql.Tx
-	addCallStmt            *sql.Stmt
-	addEntryStmt           *sql.Stmt
-	addEventStmt           *sql.Stmt
-	addProfileStmt         *sql.Stmt
-	addProfileHistoryStmt  *sql.Stmt
-	addProjectStmt         *sql.Stmt
-	addProjectFileStmt     *sql.Stmt
-	addRecordStmt          *sql.Stmt
-	addRequestStmt         *sql.Stmt
-	addToBalanceStmt       *sql.Stmt
-	addTokenStmt           *sql.Stmt
-	countRecentCallsStmt   *sql.Stmt
-	countRecordsStmt       *sql.Stmt
-	countRunCallsStmt      *sql.Stmt
-	deleteFileStmt         *sql.Stmt
-	deleteFilesBelowStmt   *sql.Stmt
-	deleteOldRequestsStmt  *sql.Stmt
-	deleteSecretStmt       *sql.Stmt
-	deleteTokenStmt        *sql.Stmt
-	getBalanceStmt         *sql.Stmt
-	getEntryStmt           *sql.Stmt
-	getEventHeadStmt       *sql.Stmt
-	getFileStmt            *sql.Stmt
-	getInboxItemStmt       *sql.Stmt
-	getLeaseStmt           *sql.Stmt
-	getProfileStmt         *sql.Stmt
-	getProjectStmt         *sql.Stmt
-	getProjectFileStmt     *sql.Stmt
-	getRecordStmt          *sql.Stmt
-	getRequestStmt         *sql.Stmt
-	getSecretStmt          *sql.Stmt
-	latestProfilesStmt     *sql.Stmt
-	listAllSecretsStmt     *sql.Stmt
-	listCallsStmt          *sql.Stmt
-	listEntriesStmt        *sql.Stmt
-	listEventsStmt         *sql.Stmt
-	listFilesStmt          *sql.Stmt
-	listGoalsStmt          *sql.Stmt
-	listInboxStmt          *sql.Stmt
-	listProjectsStmt       *sql.Stmt
-	listRecordsStmt        *sql.Stmt
-	listRunsStmt           *sql.Stmt
-	listSecretsStmt        *sql.Stmt
-	listTasksStmt          *sql.Stmt
-	listTokensStmt         *sql.Stmt
-	liveAttemptsStmt       *sql.Stmt
-	lockFileTreeStmt       *sql.Stmt
-	lockProjectFileStmt    *sql.Stmt
-	lockRunStmt            *sql.Stmt
-	mutatingCallsStmt      *sql.Stmt
-	nextWakesStmt          *sql.Stmt
-	openEntriesStmt        *sql.Stmt
-	profileHistoryStmt     *sql.Stmt
-	projectVersionStmt     *sql.Stmt
-	putAttemptStmt         *sql.Stmt
-	putEvaluationStmt      *sql.Stmt
-	putFileStmt            *sql.Stmt
-	putGoalStmt            *sql.Stmt
-	putInboxItemStmt       *sql.Stmt
-	putPlanStmt            *sql.Stmt
-	putRunStmt             *sql.Stmt
-	putSecretStmt          *sql.Stmt
-	putTaskStmt            *sql.Stmt
-	renewLeaseStmt         *sql.Stmt
-	replaceProjectFileStmt *sql.Stmt
-	runDocumentsStmt       *sql.Stmt
-	runOfGoalStmt          *sql.Stmt
-	runOfTaskStmt          *sql.Stmt
-	setEventHeadStmt       *sql.Stmt
-	settleEntryStmt        *sql.Stmt
-	tokenByHashStmt        *sql.Stmt
-	updateCallStmt         *sql.Stmt
-	updateProjectStmt      *sql.Stmt
+	db                       DBTX
+	tx                       *sql.Tx
+	addCallStmt              *sql.Stmt
+	addDeviceStmt            *sql.Stmt
+	addEntryStmt             *sql.Stmt
+	addEventStmt             *sql.Stmt
+	addInvitationStmt        *sql.Stmt
+	addNoticesStmt           *sql.Stmt
+	addProfileStmt           *sql.Stmt
+	addProfileHistoryStmt    *sql.Stmt
+	addProjectStmt           *sql.Stmt
+	addProjectFileStmt       *sql.Stmt
+	addRecordStmt            *sql.Stmt
+	addRequestStmt           *sql.Stmt
+	addToBalanceStmt         *sql.Stmt
+	addTokenStmt             *sql.Stmt
+	claimNoticeStmt          *sql.Stmt
+	countRecentCallsStmt     *sql.Stmt
+	countRecordsStmt         *sql.Stmt
+	countRunCallsStmt        *sql.Stmt
+	deleteDeviceStmt         *sql.Stmt
+	deleteFileStmt           *sql.Stmt
+	deleteFilesBelowStmt     *sql.Stmt
+	deleteNoticeStmt         *sql.Stmt
+	deleteOldDevicesStmt     *sql.Stmt
+	deleteOldInvitationsStmt *sql.Stmt
+	deleteOldRequestsStmt    *sql.Stmt
+	deleteSecretStmt         *sql.Stmt
+	deleteTokenStmt          *sql.Stmt
+	deviceByHashStmt         *sql.Stmt
+	dropSubscriptionStmt     *sql.Stmt
+	eventsAfterStmt          *sql.Stmt
+	eventsBeforeStmt         *sql.Stmt
+	getBalanceStmt           *sql.Stmt
+	getDeviceStmt            *sql.Stmt
+	getEntryStmt             *sql.Stmt
+	getEventHeadStmt         *sql.Stmt
+	getFileStmt              *sql.Stmt
+	getInboxItemStmt         *sql.Stmt
+	getLeaseStmt             *sql.Stmt
+	getProfileStmt           *sql.Stmt
+	getProjectStmt           *sql.Stmt
+	getProjectFileStmt       *sql.Stmt
+	getRecordStmt            *sql.Stmt
+	getRequestStmt           *sql.Stmt
+	getRunHeadingStmt        *sql.Stmt
+	getSecretStmt            *sql.Stmt
+	latestProfilesStmt       *sql.Stmt
+	listActivityStmt         *sql.Stmt
+	listAllSecretsStmt       *sql.Stmt
+	listCallsStmt            *sql.Stmt
+	listDevicesStmt          *sql.Stmt
+	listEntriesStmt          *sql.Stmt
+	listEventsStmt           *sql.Stmt
+	listFilesStmt            *sql.Stmt
+	listGoalsStmt            *sql.Stmt
+	listInboxStmt            *sql.Stmt
+	listNoticesStmt          *sql.Stmt
+	listProjectsStmt         *sql.Stmt
+	listRecordsStmt          *sql.Stmt
+	listRunsStmt             *sql.Stmt
+	listSecretsStmt          *sql.Stmt
+	listTasksStmt            *sql.Stmt
+	listTokensStmt           *sql.Stmt
+	liveAttemptsStmt         *sql.Stmt
+	lockFileTreeStmt         *sql.Stmt
+	lockProjectFileStmt      *sql.Stmt
+	lockRunStmt              *sql.Stmt
+	milestonesAfterStmt      *sql.Stmt
+	milestonesBeforeStmt     *sql.Stmt
+	mutatingCallsStmt        *sql.Stmt
+	nextWakesStmt            *sql.Stmt
+	openEntriesStmt          *sql.Stmt
+	profileHistoryStmt       *sql.Stmt
+	projectVersionStmt       *sql.Stmt
+	putAttemptStmt           *sql.Stmt
+	putEvaluationStmt        *sql.Stmt
+	putFileStmt              *sql.Stmt
+	putGoalStmt              *sql.Stmt
+	putInboxItemStmt         *sql.Stmt
+	putPlanStmt              *sql.Stmt
+	putRunStmt               *sql.Stmt
+	putSecretStmt            *sql.Stmt
+	putTaskStmt              *sql.Stmt
+	renewLeaseStmt           *sql.Stmt
+	replaceProjectFileStmt   *sql.Stmt
+	runDocumentsStmt         *sql.Stmt
+	runOfGoalStmt            *sql.Stmt
+	runOfTaskStmt            *sql.Stmt
+	seeDeviceStmt            *sql.Stmt
+	setEventHeadStmt         *sql.Stmt
+	settleEntryStmt          *sql.Stmt
+	subscribeStmt            *sql.Stmt
+	takeInvitationStmt       *sql.Stmt
+	tokenByHashStmt          *sql.Stmt
+	updateCallStmt           *sql.Stmt
+	updateProjectStmt        *sql.Stmt
 }
 
 func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 	return &Queries{
-		db:                     tx,
-		tx:                     tx,
-		addCallStmt:            q.addCallStmt,
-		addEntryStmt:           q.addEntryStmt,
-		addEventStmt:           q.addEventStmt,
-		addProfileStmt:         q.addProfileStmt,
-		addProfileHistoryStmt:  q.addProfileHistoryStmt,
-		addProjectStmt:         q.addProjectStmt,
-		addProjectFileStmt:     q.addProjectFileStmt,
-		addRecordStmt:          q.addRecordStmt,
-		addRequestStmt:         q.addRequestStmt,
-		addToBalanceStmt:       q.addToBalanceStmt,
-		addTokenStmt:           q.addTokenStmt,
-		countRecentCallsStmt:   q.countRecentCallsStmt,
-		countRecordsStmt:       q.countRecordsStmt,
-		countRunCallsStmt:      q.countRunCallsStmt,
-		deleteFileStmt:         q.deleteFileStmt,
-		deleteFilesBelowStmt:   q.deleteFilesBelowStmt,
-		deleteOldRequestsStmt:  q.deleteOldRequestsStmt,
-		deleteSecretStmt:       q.deleteSecretStmt,
-		deleteTokenStmt:        q.deleteTokenStmt,
-		getBalanceStmt:         q.getBalanceStmt,
-		getEntryStmt:           q.getEntryStmt,
-		getEventHeadStmt:       q.getEventHeadStmt,
-		getFileStmt:            q.getFileStmt,
-		getInboxItemStmt:       q.getInboxItemStmt,
-		getLeaseStmt:           q.getLeaseStmt,
-		getProfileStmt:         q.getProfileStmt,
-		getProjectStmt:         q.getProjectStmt,
-		getProjectFileStmt:     q.getProjectFileStmt,
-		getRecordStmt:          q.getRecordStmt,
-		getRequestStmt:         q.getRequestStmt,
-		getSecretStmt:          q.getSecretStmt,
-		latestProfilesStmt:     q.latestProfilesStmt,
-		listAllSecretsStmt:     q.listAllSecretsStmt,
-		listCallsStmt:          q.listCallsStmt,
-		listEntriesStmt:        q.listEntriesStmt,
-		listEventsStmt:         q.listEventsStmt,
-		listFilesStmt:          q.listFilesStmt,
-		listGoalsStmt:          q.listGoalsStmt,
-		listInboxStmt:          q.listInboxStmt,
-		listProjectsStmt:       q.listProjectsStmt,
-		listRecordsStmt:        q.listRecordsStmt,
-		listRunsStmt:           q.listRunsStmt,
-		listSecretsStmt:        q.listSecretsStmt,
-		listTasksStmt:          q.listTasksStmt,
-		listTokensStmt:         q.listTokensStmt,
-		liveAttemptsStmt:       q.liveAttemptsStmt,
-		lockFileTreeStmt:       q.lockFileTreeStmt,
-		lockProjectFileStmt:    q.lockProjectFileStmt,
-		lockRunStmt:            q.lockRunStmt,
-		mutatingCallsStmt:      q.mutatingCallsStmt,
-		nextWakesStmt:          q.nextWakesStmt,
-		openEntriesStmt:        q.openEntriesStmt,
-		profileHistoryStmt:     q.profileHistoryStmt,
-		projectVersionStmt:     q.projectVersionStmt,
-		putAttemptStmt:         q.putAttemptStmt,
-		putEvaluationStmt:      q.putEvaluationStmt,
-		putFileStmt:            q.putFileStmt,
-		putGoalStmt:            q.putGoalStmt,
-		putInboxItemStmt:       q.putInboxItemStmt,
-		putPlanStmt:            q.putPlanStmt,
-		putRunStmt:             q.putRunStmt,
-		putSecretStmt:          q.putSecretStmt,
-		putTaskStmt:            q.putTaskStmt,
-		renewLeaseStmt:         q.renewLeaseStmt,
-		replaceProjectFileStmt: q.replaceProjectFileStmt,
-		runDocumentsStmt:       q.runDocumentsStmt,
-		runOfGoalStmt:          q.runOfGoalStmt,
-		runOfTaskStmt:          q.runOfTaskStmt,
-		setEventHeadStmt:       q.setEventHeadStmt,
-		settleEntryStmt:        q.settleEntryStmt,
-		tokenByHashStmt:        q.tokenByHashStmt,
-		updateCallStmt:         q.updateCallStmt,
-		updateProjectStmt:      q.updateProjectStmt,
+		db:                       tx,
+		tx:                       tx,
+		addCallStmt:              q.addCallStmt,
+		addDeviceStmt:            q.addDeviceStmt,
+		addEntryStmt:             q.addEntryStmt,
+		addEventStmt:             q.addEventStmt,
+		addInvitationStmt:        q.addInvitationStmt,
+		addNoticesStmt:           q.addNoticesStmt,
+		addProfileStmt:           q.addProfileStmt,
+		addProfileHistoryStmt:    q.addProfileHistoryStmt,
+		addProjectStmt:           q.addProjectStmt,
+		addProjectFileStmt:       q.addProjectFileStmt,
+		addRecordStmt:            q.addRecordStmt,
+		addRequestStmt:           q.addRequestStmt,
+		addToBalanceStmt:         q.addToBalanceStmt,
+		addTokenStmt:             q.addTokenStmt,
+		claimNoticeStmt:          q.claimNoticeStmt,
+		countRecentCallsStmt:     q.countRecentCallsStmt,
+		countRecordsStmt:         q.countRecordsStmt,
+		countRunCallsStmt:        q.countRunCallsStmt,
+		deleteDeviceStmt:         q.deleteDeviceStmt,
+		deleteFileStmt:           q.deleteFileStmt,
+		deleteFilesBelowStmt:     q.deleteFilesBelowStmt,
+		deleteNoticeStmt:         q.deleteNoticeStmt,
+		deleteOldDevicesStmt:     q.deleteOldDevicesStmt,
+		deleteOldInvitationsStmt: q.deleteOldInvitationsStmt,
+		deleteOldRequestsStmt:    q.deleteOldRequestsStmt,
+		deleteSecretStmt:         q.deleteSecretStmt,
+		deleteTokenStmt:          q.deleteTokenStmt,
+		deviceByHashStmt:         q.deviceByHashStmt,
+		dropSubscriptionStmt:     q.dropSubscriptionStmt,
+		eventsAfterStmt:          q.eventsAfterStmt,
+		eventsBeforeStmt:         q.eventsBeforeStmt,
+		getBalanceStmt:           q.getBalanceStmt,
+		getDeviceStmt:            q.getDeviceStmt,
+		getEntryStmt:             q.getEntryStmt,
+		getEventHeadStmt:         q.getEventHeadStmt,
+		getFileStmt:              q.getFileStmt,
+		getInboxItemStmt:         q.getInboxItemStmt,
+		getLeaseStmt:             q.getLeaseStmt,
+		getProfileStmt:           q.getProfileStmt,
+		getProjectStmt:           q.getProjectStmt,
+		getProjectFileStmt:       q.getProjectFileStmt,
+		getRecordStmt:            q.getRecordStmt,
+		getRequestStmt:           q.getRequestStmt,
+		getRunHeadingStmt:        q.getRunHeadingStmt,
+		getSecretStmt:            q.getSecretStmt,
+		latestProfilesStmt:       q.latestProfilesStmt,
+		listActivityStmt:         q.listActivityStmt,
+		listAllSecretsStmt:       q.listAllSecretsStmt,
+		listCallsStmt:            q.listCallsStmt,
+		listDevicesStmt:          q.listDevicesStmt,
+		listEntriesStmt:          q.listEntriesStmt,
+		listEventsStmt:           q.listEventsStmt,
+		listFilesStmt:            q.listFilesStmt,
+		listGoalsStmt:            q.listGoalsStmt,
+		listInboxStmt:            q.listInboxStmt,
+		listNoticesStmt:          q.listNoticesStmt,
+		listProjectsStmt:         q.listProjectsStmt,
+		listRecordsStmt:          q.listRecordsStmt,
+		listRunsStmt:             q.listRunsStmt,
+		listSecretsStmt:          q.listSecretsStmt,
+		listTasksStmt:            q.listTasksStmt,
+		listTokensStmt:           q.listTokensStmt,
+		liveAttemptsStmt:         q.liveAttemptsStmt,
+		lockFileTreeStmt:         q.lockFileTreeStmt,
+		lockProjectFileStmt:      q.lockProjectFileStmt,
+		lockRunStmt:              q.lockRunStmt,
+		milestonesAfterStmt:      q.milestonesAfterStmt,
+		milestonesBeforeStmt:     q.milestonesBeforeStmt,
+		mutatingCallsStmt:        q.mutatingCallsStmt,
+		nextWakesStmt:            q.nextWakesStmt,
+		openEntriesStmt:          q.openEntriesStmt,
+		profileHistoryStmt:       q.profileHistoryStmt,
+		projectVersionStmt:       q.projectVersionStmt,
+		putAttemptStmt:           q.putAttemptStmt,
+		putEvaluationStmt:        q.putEvaluationStmt,
+		putFileStmt:              q.putFileStmt,
+		putGoalStmt:              q.putGoalStmt,
+		putInboxItemStmt:         q.putInboxItemStmt,
+		putPlanStmt:              q.putPlanStmt,
+		putRunStmt:               q.putRunStmt,
+		putSecretStmt:            q.putSecretStmt,
+		putTaskStmt:              q.putTaskStmt,
+		renewLeaseStmt:           q.renewLeaseStmt,
+		replaceProjectFileStmt:   q.replaceProjectFileStmt,
+		runDocumentsStmt:         q.runDocumentsStmt,
+		runOfGoalStmt:            q.runOfGoalStmt,
+		runOfTaskStmt:            q.runOfTaskStmt,
+		seeDeviceStmt:            q.seeDeviceStmt,
+		setEventHeadStmt:         q.setEventHeadStmt,
+		settleEntryStmt:          q.settleEntryStmt,
+		subscribeStmt:            q.subscribeStmt,
+		takeInvitationStmt:       q.takeInvitationStmt,
+		tokenByHashStmt:          q.tokenByHashStmt,
+		updateCallStmt:           q.updateCallStmt,
+		updateProjectStmt:        q.updateProjectStmt,
 	}
 }

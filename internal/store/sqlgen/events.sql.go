@@ -38,6 +38,134 @@ func (q *Queries) AddEvent(ctx context.Context, arg AddEventParams) error {
 	return err
 }
 
+const eventsAfter = `-- name: EventsAfter :many
+
+SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
+WHERE run_id = $1 AND seq > $2
+  AND (CAST($3 AS text) = '' OR attempt_id = $3)
+  AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
+ORDER BY seq LIMIT $5
+`
+
+type EventsAfterParams struct {
+	RunID     string
+	Edge      int64
+	AttemptID string
+	Types     string
+	Most      int32
+}
+
+type EventsAfterRow struct {
+	Seq         int64
+	Type        string
+	AttemptID   string
+	At          int64
+	Payload     string
+	PayloadHash string
+	Hash        string
+}
+
+// In the queries below, types is empty or a list such as ',check,inbox,'.
+func (q *Queries) EventsAfter(ctx context.Context, arg EventsAfterParams) ([]EventsAfterRow, error) {
+	rows, err := q.query(ctx, q.eventsAfterStmt, eventsAfter,
+		arg.RunID,
+		arg.Edge,
+		arg.AttemptID,
+		arg.Types,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EventsAfterRow
+	for rows.Next() {
+		var i EventsAfterRow
+		if err := rows.Scan(
+			&i.Seq,
+			&i.Type,
+			&i.AttemptID,
+			&i.At,
+			&i.Payload,
+			&i.PayloadHash,
+			&i.Hash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const eventsBefore = `-- name: EventsBefore :many
+SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
+WHERE run_id = $1 AND seq < $2
+  AND (CAST($3 AS text) = '' OR attempt_id = $3)
+  AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
+ORDER BY seq DESC LIMIT $5
+`
+
+type EventsBeforeParams struct {
+	RunID     string
+	Edge      int64
+	AttemptID string
+	Types     string
+	Most      int32
+}
+
+type EventsBeforeRow struct {
+	Seq         int64
+	Type        string
+	AttemptID   string
+	At          int64
+	Payload     string
+	PayloadHash string
+	Hash        string
+}
+
+func (q *Queries) EventsBefore(ctx context.Context, arg EventsBeforeParams) ([]EventsBeforeRow, error) {
+	rows, err := q.query(ctx, q.eventsBeforeStmt, eventsBefore,
+		arg.RunID,
+		arg.Edge,
+		arg.AttemptID,
+		arg.Types,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EventsBeforeRow
+	for rows.Next() {
+		var i EventsBeforeRow
+		if err := rows.Scan(
+			&i.Seq,
+			&i.Type,
+			&i.AttemptID,
+			&i.At,
+			&i.Payload,
+			&i.PayloadHash,
+			&i.Hash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const getEventHead = `-- name: GetEventHead :one
 SELECT event_seq, status FROM runs WHERE id = $1
 `
@@ -52,6 +180,79 @@ func (q *Queries) GetEventHead(ctx context.Context, id string) (GetEventHeadRow,
 	var i GetEventHeadRow
 	err := row.Scan(&i.EventSeq, &i.Status)
 	return i, err
+}
+
+const getRunHeading = `-- name: GetRunHeading :one
+SELECT r.doc, t.id AS task_id FROM runs r JOIN tasks t ON t.run_id = r.id AND t.ordinal = 0 WHERE r.id = $1
+`
+
+type GetRunHeadingRow struct {
+	Doc    string
+	TaskID string
+}
+
+func (q *Queries) GetRunHeading(ctx context.Context, id string) (GetRunHeadingRow, error) {
+	row := q.queryRow(ctx, q.getRunHeadingStmt, getRunHeading, id)
+	var i GetRunHeadingRow
+	err := row.Scan(&i.Doc, &i.TaskID)
+	return i, err
+}
+
+const listActivity = `-- name: ListActivity :many
+SELECT e.run_id, e.seq, e.type, e.attempt_id, e.at, e.payload, e.payload_hash, e.hash FROM events e
+WHERE (e.at, e.run_id, e.seq) < ($1, CAST($2 AS text), CAST($3 AS bigint))
+  AND type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge')
+  AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
+  AND (CAST($5 AS text) = '' OR (SELECT r.project FROM runs r WHERE r.id = e.run_id) = $5)
+ORDER BY e.at DESC, e.run_id DESC, e.seq DESC LIMIT $6
+`
+
+type ListActivityParams struct {
+	BeforeAt  int64
+	BeforeRun string
+	BeforeSeq int64
+	Types     string
+	Project   string
+	Most      int32
+}
+
+func (q *Queries) ListActivity(ctx context.Context, arg ListActivityParams) ([]Event, error) {
+	rows, err := q.query(ctx, q.listActivityStmt, listActivity,
+		arg.BeforeAt,
+		arg.BeforeRun,
+		arg.BeforeSeq,
+		arg.Types,
+		arg.Project,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Event
+	for rows.Next() {
+		var i Event
+		if err := rows.Scan(
+			&i.RunID,
+			&i.Seq,
+			&i.Type,
+			&i.AttemptID,
+			&i.At,
+			&i.Payload,
+			&i.PayloadHash,
+			&i.Hash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const listEvents = `-- name: ListEvents :many
@@ -84,6 +285,134 @@ func (q *Queries) ListEvents(ctx context.Context, arg ListEventsParams) ([]ListE
 	var items []ListEventsRow
 	for rows.Next() {
 		var i ListEventsRow
+		if err := rows.Scan(
+			&i.Seq,
+			&i.Type,
+			&i.AttemptID,
+			&i.At,
+			&i.Payload,
+			&i.PayloadHash,
+			&i.Hash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const milestonesAfter = `-- name: MilestonesAfter :many
+SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
+WHERE run_id = $1 AND seq > $2
+  AND type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge')
+  AND (CAST($3 AS text) = '' OR attempt_id = $3)
+  AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
+ORDER BY seq LIMIT $5
+`
+
+type MilestonesAfterParams struct {
+	RunID     string
+	Edge      int64
+	AttemptID string
+	Types     string
+	Most      int32
+}
+
+type MilestonesAfterRow struct {
+	Seq         int64
+	Type        string
+	AttemptID   string
+	At          int64
+	Payload     string
+	PayloadHash string
+	Hash        string
+}
+
+func (q *Queries) MilestonesAfter(ctx context.Context, arg MilestonesAfterParams) ([]MilestonesAfterRow, error) {
+	rows, err := q.query(ctx, q.milestonesAfterStmt, milestonesAfter,
+		arg.RunID,
+		arg.Edge,
+		arg.AttemptID,
+		arg.Types,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MilestonesAfterRow
+	for rows.Next() {
+		var i MilestonesAfterRow
+		if err := rows.Scan(
+			&i.Seq,
+			&i.Type,
+			&i.AttemptID,
+			&i.At,
+			&i.Payload,
+			&i.PayloadHash,
+			&i.Hash,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const milestonesBefore = `-- name: MilestonesBefore :many
+SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
+WHERE run_id = $1 AND seq < $2
+  AND type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge')
+  AND (CAST($3 AS text) = '' OR attempt_id = $3)
+  AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
+ORDER BY seq DESC LIMIT $5
+`
+
+type MilestonesBeforeParams struct {
+	RunID     string
+	Edge      int64
+	AttemptID string
+	Types     string
+	Most      int32
+}
+
+type MilestonesBeforeRow struct {
+	Seq         int64
+	Type        string
+	AttemptID   string
+	At          int64
+	Payload     string
+	PayloadHash string
+	Hash        string
+}
+
+func (q *Queries) MilestonesBefore(ctx context.Context, arg MilestonesBeforeParams) ([]MilestonesBeforeRow, error) {
+	rows, err := q.query(ctx, q.milestonesBeforeStmt, milestonesBefore,
+		arg.RunID,
+		arg.Edge,
+		arg.AttemptID,
+		arg.Types,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MilestonesBeforeRow
+	for rows.Next() {
+		var i MilestonesBeforeRow
 		if err := rows.Scan(
 			&i.Seq,
 			&i.Type,

@@ -12,6 +12,28 @@ type Balance struct {
 	HeldTokens  int64
 }
 
+type Device struct {
+	ID           string
+	Hash         string
+	Name         string
+	CreatedAt    int64
+	SeenAt       int64
+	PushEndpoint string
+	PushKey      string
+	PushAuth     string
+}
+
+type Event struct {
+	RunID       string
+	Seq         int64
+	Type        string
+	AttemptID   string
+	At          int64
+	Payload     string
+	PayloadHash string
+	Hash        string
+}
+
 type File struct {
 	Project   string
 	Parent    []byte
@@ -22,6 +44,14 @@ type File struct {
 	Redacted  bool
 	UpdatedBy string
 	UpdatedAt int64
+}
+
+type Notice struct {
+	DeviceID string
+	RunID    string
+	Seq      int64
+	DueAt    int64
+	Tries    int64
 }
 
 type Secret struct {
