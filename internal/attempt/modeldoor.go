@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/gateway/model"
 	"agentos/internal/policy"
+	"agentos/internal/provider"
 	"agentos/internal/store"
 )
 
@@ -21,6 +23,7 @@ const nearCapWarning = "AgentOS: the budget for this work is nearly used up. Lea
 type modelDoor struct {
 	*model.Door
 	job      Job
+	provider provider.Provider
 	messages chan string // for the agent
 
 	slice         atomic.Int64
@@ -35,9 +38,10 @@ func (w *working) newModelDoor() *modelDoor {
 	route := job.Attempt.Route
 	served, _ := w.providerOf(route)
 	prices := served.Prices
+	d.provider = served
 	config := model.Config{
 		Token: w.token, Prices: prices, Client: w.Client, Troubles: w.Troubles,
-		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route), Account: served.Account},
+		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route), Account: served.Account, APIs: served.APIs, Compatible: served.Configured()},
 		Ledger: store.Account{
 			Store: w.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: d.share,
 			ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: job.Log.Now,
@@ -53,6 +57,8 @@ func (w *working) newModelDoor() *modelDoor {
 		switch notice.Kind {
 		case model.Activity:
 			w.watched.touch()
+		case model.Answered:
+			d.providerError.Store(nil)
 		case model.NearCap:
 			job.Log.Warn("%s", notice.Message)
 			d.messages <- nearCapWarning
@@ -114,12 +120,12 @@ func (d *modelDoor) explain(result backend.Result) domain.End {
 		return domain.End{Reason: domain.EndFailed, Cause: result.Failure, Output: output}
 	}
 	end := domain.End{Reason: domain.EndError, Trouble: notice.Trouble, Output: domain.Clip(d.job.Log.Redactor.String(notice.Message), 4<<10)}
-	switch notice.Status {
-	case http.StatusUnauthorized:
-		end.Cause, end.Remedy = "the provider rejected the API key", ThenResume(d.job, "Export a valid ANTHROPIC_API_KEY.")
-	case http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound:
+	switch status := notice.Status; {
+	case notice.Trouble != nil && notice.Trouble.Kind == domain.TroubleCredential:
+		end.Cause, end.Remedy = "the provider rejected the API key", ThenResume(d.job, "Export a valid "+cmp.Or(d.provider.KeyVariable, "key, and name it in the provider's keyVariable")+".")
+	case status == http.StatusPaymentRequired || status == http.StatusForbidden || status == http.StatusNotFound:
 		end.Cause = fmt.Sprintf("the provider refused the call with status %d", notice.Status)
-		end.Remedy = ThenResume(d.job, "Check the account's credit, its access to the model, and ANTHROPIC_BASE_URL.")
+		end.Remedy = ThenResume(d.job, "Check the account's credit, its access to the model, and "+cmp.Or(d.provider.URLVariable, "the provider's url")+".")
 	default:
 		end.Reason, end.Cause = domain.EndFailed, fmt.Sprintf("%s, after status %d from the provider", result.Failure, notice.Status)
 	}

@@ -42,7 +42,7 @@ func (c Call) Tokens() (input, output int64) {
 	for run := range c.Reruns + 1 {
 		input += min(c.Input+run*(c.Output+c.ResultTokens), max(c.Input, c.Price.Window()))
 	}
-	return input, (c.Reruns + 1) * c.Output
+	return input, (c.Reruns + 1) * (c.Output + c.Price.Uncapped)
 }
 
 // WithOutput returns c with another output cap.

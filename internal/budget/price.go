@@ -38,6 +38,9 @@ type Price struct {
 	LongContextAbove int64  `json:"longContextAbove,omitempty" yaml:"longContextAbove"`
 	// ContextWindow is the most input that the model takes. The default is a million tokens.
 	ContextWindow int64 `json:"contextWindow,omitempty" yaml:"contextWindow"`
+	// Uncapped is the allowance, in tokens, for output that a request's cap does not bound,
+	// as with a model that reasons beyond it.
+	Uncapped int64 `json:"uncapped,omitempty" yaml:"uncapped"`
 	// Free marks a model that costs nothing, such as a local one.
 	Free bool `json:"free,omitempty" yaml:"free"`
 }
@@ -88,9 +91,9 @@ func (p Price) validate() error {
 		}
 	}
 	switch {
-	case p.ContextWindow < 0 || p.ContextWindow > 1000*million:
-		return errors.New("contextWindow is not between 0 and a billion tokens")
-	case p.Free && p != Price{Free: true, ContextWindow: p.ContextWindow}:
+	case min(p.ContextWindow, p.Uncapped) < 0 || max(p.ContextWindow, p.Uncapped) > 1000*million:
+		return errors.New("contextWindow or uncapped is not between 0 and a billion tokens")
+	case p.Free && p != Price{Free: true, ContextWindow: p.ContextWindow, Uncapped: p.Uncapped}:
 		return errors.New("it is marked free and has prices too")
 	case !p.Free && (p.Input == 0 || p.Output == 0):
 		return errors.New("input or output is missing")
@@ -100,7 +103,7 @@ func (p Price) validate() error {
 		return nil
 	}
 	long := *p.LongContext
-	if long.Free || long.Search != 0 || long.LongContext != nil || long.ContextWindow != 0 {
+	if long.Free || long.Search != 0 || long.LongContext != nil || long.ContextWindow != 0 || long.Uncapped != 0 {
 		return errors.New("longContext takes token prices only")
 	}
 	if err := long.validate(); err != nil {

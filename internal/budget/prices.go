@@ -23,9 +23,22 @@ func DefaultPrices() Prices {
 			LongContextAbove: 100_000,
 			LongContext:      &Price{Input: 500 * mill, Output: 2500 * mill, CacheWrite: 625 * mill, CacheWriteHour: 1000 * mill, CacheRead: 50 * mill},
 		},
-		"gpt-6.1-sol":   {Input: 2000 * mill, Output: 10_000 * mill, CacheWrite: 2500 * mill, CacheRead: 100 * mill},
-		"gpt-6.1-terra": {Input: 1000 * mill, Output: 5000 * mill, CacheWrite: 1250 * mill, CacheRead: 50 * mill},
-		"grok-4.6":      {Input: 2000 * mill, Output: 6000 * mill, CacheWrite: 2000 * mill, CacheRead: 500 * mill},
+		"gpt-6.1-sol": {
+			Input: 2000 * mill, Output: 10_000 * mill, CacheWrite: 2500 * mill, CacheRead: 100 * mill, ContextWindow: 922_000,
+			LongContextAbove: 272_000,
+			LongContext:      &Price{Input: 4000 * mill, Output: 15_000 * mill, CacheWrite: 5000 * mill, CacheRead: 200 * mill},
+		},
+		"gpt-6.1-terra": {
+			Input: 1000 * mill, Output: 5000 * mill, CacheWrite: 1250 * mill, CacheRead: 50 * mill, ContextWindow: 922_000,
+			LongContextAbove: 272_000,
+			LongContext:      &Price{Input: 2000 * mill, Output: 7500 * mill, CacheWrite: 2500 * mill, CacheRead: 100 * mill},
+		},
+		"grok-4.6": {
+			Input: 2000 * mill, Output: 6000 * mill, CacheWrite: 2000 * mill, CacheRead: 500 * mill, ContextWindow: 500_000,
+			Uncapped:         128_000, // xAI's cap leaves out reasoning and tool calls
+			LongContextAbove: 199_999,
+			LongContext:      &Price{Input: 4000 * mill, Output: 12_000 * mill, CacheWrite: 4000 * mill, CacheRead: 1000 * mill},
+		},
 	}
 }
 
@@ -56,7 +69,7 @@ func (p Prices) Lookup(model string) (Price, bool) {
 // Names returns the priced models in order.
 func (p Prices) Names() []string { return slices.Sorted(maps.Keys(p)) }
 
-var snapshotDate = regexp.MustCompile(`-20\d{6}$`)
+var snapshotDate = regexp.MustCompile(`-20\d\d(\d{4}|-\d\d-\d\d)$`)
 
-// Undated returns a model's name without a snapshot date such as -20251001.
+// Undated returns a model's name without a snapshot date such as -20251001 or -2025-10-01.
 func Undated(model string) string { return snapshotDate.ReplaceAllString(model, "") }

@@ -76,6 +76,9 @@ func Named(all []Provider, name string) (Provider, bool) {
 	return Provider{}, false
 }
 
+// Configured tells a provider from config.yml from a stock one.
+func (p Provider) Configured() bool { return p.URLVariable == "" }
+
 // Common returns the first of a backend's APIs that the provider speaks too, or "".
 func (p Provider) Common(spoken []domain.API) domain.API {
 	for _, api := range spoken {

@@ -5,24 +5,39 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
+
+	"agentos/internal/domain"
 )
 
 type object = map[string]any
 
-// block is one content block in the three shapes that the API gives it.
-type block struct{ whole, start, delta object }
-
-// answer is a Reply in the API's terms.
+// answer is a Reply that is fitted to its request.
 type answer struct {
-	id           string
-	model        string
-	blocks       []block
-	stopReason   string
-	outputTokens int64
-	usage        usage
+	request Request
+	// id is random, because a conversation may be resumed with another provider.
+	id        string
+	text      string
+	call      *toolCall
+	capped    bool // it stopped at the request's output cap
+	output    int64
+	reasoning int64 // the part of output that is not seen
+	noUsage   bool
+	usage     usage
+	events    int // sent so far, where the API numbers them
 }
+
+// wire writes answers in one API.
+type wire interface {
+	whole() object
+	startStream(w http.ResponseWriter)
+	// goOn sends the beginning of the content.
+	goOn(w http.ResponseWriter)
+	finishStream(w http.ResponseWriter)
+}
+
+// mostOutput is what a model stops at when a request has no cap.
+const mostOutput = 128_000
 
 func newAnswer(request Request, reply Reply) (*answer, error) {
 	input := []byte("{}")
@@ -32,82 +47,54 @@ func newAnswer(request Request, reply Reply) (*answer, error) {
 			return nil, err
 		}
 	}
-	// Identifiers are random because a conversation may be resumed with another provider.
-	a := &answer{id: "msg_" + rand.Text(), model: request.Model, stopReason: "end_turn"}
-	a.outputTokens = cmp.Or(reply.OutputTokens, tokensIn(reply.Text+reply.Tool+string(input)))
-	if a.outputTokens > request.MaxTokens {
-		a.outputTokens, a.stopReason = request.MaxTokens, "max_tokens"
-		reply.Text, reply.Tool = cmp.Or(reply.Text, "I was about to"), ""
+	a := &answer{request: request, id: rand.Text(), text: reply.Text, reasoning: reply.ReasoningTokens, noUsage: reply.NoUsage}
+	a.output = cmp.Or(reply.OutputTokens, tokensIn(reply.Text+reply.Tool+string(input))) + a.reasoning
+	most := cmp.Or(request.MaxTokens, mostOutput)
+	if isGrok(request.Model) {
+		most += a.reasoning
 	}
-
-	if reply.Text != "" {
-		a.blocks = append(a.blocks, block{
-			whole: object{"type": "text", "text": reply.Text},
-			start: object{"type": "text", "text": ""},
-			delta: object{"type": "text_delta", "text": reply.Text},
-		})
-	}
-	if reply.Tool != "" {
-		start := object{"type": "tool_use", "id": "toolu_" + rand.Text(), "name": reply.Tool, "input": object{}}
-		whole := maps.Clone(start)
-		whole["input"] = json.RawMessage(input)
-		a.blocks = append(a.blocks, block{whole, start, object{"type": "input_json_delta", "partial_json": string(input)}})
-		a.stopReason = "tool_use"
+	switch {
+	case a.output > most:
+		a.output, a.reasoning, a.capped, a.text = most, min(a.reasoning, most), true, cmp.Or(reply.Text, "I was about to")
+	case reply.Tool != "":
+		a.call = request.translate(reply.Tool, string(input))
 	}
 	return a, nil
 }
 
-func (a *answer) envelope() object {
-	return object{
-		"type": "message", "id": a.id, "role": "assistant", "model": a.model,
-		"content": []object{}, "stop_reason": nil, "stop_sequence": nil, "usage": a.usage,
-	}
+func (a *answer) wire() wire {
+	return map[domain.API]wire{domain.Messages: messagesWire{a}, domain.Responses: responsesWire{a}, domain.Chat: chatWire{a}}[a.request.API]
 }
 
-func (a *answer) whole() object {
-	content := []object{}
-	for _, b := range a.blocks {
-		content = append(content, b.whole)
+// withUsage adds the usage to part of an answer, unless the script withholds it.
+func (a *answer) withUsage(part object, usage any) object {
+	if !a.noUsage {
+		part["usage"] = usage
 	}
-	message := a.envelope()
-	message["content"], message["stop_reason"] = content, a.stopReason
-	return message
-}
-
-func (a *answer) startStream(w http.ResponseWriter) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	writeEvent(w, "message_start", object{"message": a.envelope()})
-}
-
-func (a *answer) finishStream(w http.ResponseWriter) {
-	for i, b := range a.blocks {
-		writeEvent(w, "content_block_start", object{"index": i, "content_block": b.start})
-		writeEvent(w, "content_block_delta", object{"index": i, "delta": b.delta})
-		writeEvent(w, "content_block_stop", object{"index": i})
-	}
-	writeEvent(w, "message_delta", object{
-		"delta": object{"stop_reason": a.stopReason, "stop_sequence": nil},
-		"usage": object{"output_tokens": a.usage.Output},
-	})
-	writeEvent(w, "message_stop", object{})
+	return part
 }
 
 // breakOff sends the beginning of the content and drops the connection.
-func (a *answer) breakOff(w http.ResponseWriter, stream bool) {
-	if stream {
-		writeEvent(w, "content_block_start", object{"index": 0, "content_block": object{"type": "text", "text": ""}})
+func (a *answer) breakOff(w http.ResponseWriter) {
+	if a.request.Stream {
+		a.wire().goOn(w)
 	} else {
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, `{"type":"message",`)
+		fmt.Fprint(w, `{"id":"cut",`)
 		_ = http.NewResponseController(w).Flush()
 	}
 	panic(http.ErrAbortHandler)
 }
 
-// writeEvent ignores errors: events always encode, and a client that left needs none.
 func writeEvent(w http.ResponseWriter, name string, event object) {
 	event["type"] = name
+	fmt.Fprintf(w, "event: %s\n", name)
+	writeData(w, event)
+}
+
+// writeData ignores errors: events always encode, and a client that left needs none.
+func writeData(w http.ResponseWriter, event object) {
 	data, _ := json.Marshal(event)
-	fmt.Fprintf(w, "event: %s\ndata: %s\n\n", name, data)
+	fmt.Fprintf(w, "data: %s\n\n", data)
 	_ = http.NewResponseController(w).Flush()
 }

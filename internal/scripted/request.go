@@ -2,23 +2,27 @@ package scripted
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+
+	"agentos/internal/domain"
 
 	"github.com/tidwall/gjson"
 )
 
-// Request is one call to /v1/messages.
+// Request is one call to the model.
 type Request struct {
+	API       domain.API
 	Model     string
-	MaxTokens int64
+	MaxTokens int64 // 0 if it has no cap
 	Stream    bool
 	Header    http.Header
 	Body      []byte
 }
 
 // Prompt returns the text of the latest user message that is more than a tool
-// result. What Claude Code adds, such as <system-reminder> blocks, is left out.
+// result. What a harness adds, such as <system-reminder> blocks, is left out.
 func (r Request) Prompt() string {
 	prompt, _ := r.turn()
 	return prompt
@@ -56,23 +60,38 @@ func contains(value gjson.Result, text string) (found bool) {
 // turn returns the prompt and the tool results that follow it. A resumed
 // conversation has its new prompt in the same message as the last tool result.
 func (r Request) turn() (prompt string, results []string) {
-	for _, message := range gjson.GetBytes(r.Body, `messages.#(role=="user")#`).Array() {
-		content := message.Get("content")
-		for _, result := range content.Get(`#(type=="tool_result")#`).Array() {
-			results = append(results, strings.Join(texts(result.Get("content")), "\n"))
-		}
-		said := slices.DeleteFunc(texts(content), isFromHarness)
-		if len(said) > 0 {
-			prompt, results = strings.Join(said, "\n"), nil
+	for _, item := range r.items() {
+		content := item.Get("content")
+		switch role := item.Get("role").Str; {
+		case item.Type == gjson.String:
+			prompt = item.Str
+		case role == "tool":
+			results = append(results, strings.Join(texts(content), "\n"))
+		case item.Get("output").Exists():
+			results = append(results, strings.Join(texts(item.Get("output")), "\n"))
+		case role == "user":
+			for _, result := range content.Get(`#(type=="tool_result")#`).Array() {
+				results = append(results, strings.Join(texts(result.Get("content")), "\n"))
+			}
+			if said := slices.DeleteFunc(texts(content), isFromHarness); len(said) > 0 {
+				prompt, results = strings.Join(said, "\n"), nil
+			}
 		}
 	}
-	return prompt, results
+	return strings.TrimSuffix(strings.TrimPrefix(prompt, "<user_query>\n"), "\n</user_query>"), results
 }
 
-func isFromHarness(text string) bool {
-	text = strings.TrimSpace(text)
-	return text == "Tool loaded." || strings.HasPrefix(text, "<system-reminder>") && strings.HasSuffix(text, "</system-reminder>")
+// items returns the messages, or the input.
+func (r Request) items() []gjson.Result {
+	if r.API == domain.Responses {
+		return gjson.GetBytes(r.Body, "input").Array()
+	}
+	return gjson.GetBytes(r.Body, "messages").Array()
 }
+
+var fromHarness = regexp.MustCompile(`(?s)^\s*(Tool loaded\.|<system-reminder>.*</system-reminder>|<(environment_context|user_info)>.*)\s*$`)
+
+func isFromHarness(text string) bool { return fromHarness.MatchString(text) }
 
 // texts returns the text blocks of content, which is a string or a list of blocks.
 func texts(content gjson.Result) []string {
@@ -80,7 +99,7 @@ func texts(content gjson.Result) []string {
 		return []string{content.Str}
 	}
 	var all []string
-	for _, text := range content.Get(`#(type=="text")#.text`).Array() {
+	for _, text := range content.Get(`#(type%"*text")#.text`).Array() {
 		all = append(all, text.Str)
 	}
 	return all

@@ -2,6 +2,7 @@ package scripted
 
 import (
 	"hash/fnv"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -25,11 +26,14 @@ type prefix struct {
 
 // prefixesOf returns the ever longer prefixes of a request, in the order in which
 // the real provider caches them.
-func prefixesOf(body []byte) []prefix {
-	request := gjson.ParseBytes(body)
-	blocks := append(request.Get("tools").Array(), request.Get("system").Array()...)
-	for _, content := range request.Get("messages.#.content").Array() {
-		blocks = append(blocks, content.Array()...)
+func prefixesOf(r Request) []prefix {
+	request := gjson.ParseBytes(r.Body)
+	blocks := slices.Concat(request.Get("tools").Array(), request.Get("system").Array(), request.Get("instructions").Array())
+	for _, item := range r.items() {
+		if r.API == domain.Messages {
+			item = item.Get("content")
+		}
+		blocks = append(blocks, item.Array()...)
 	}
 
 	hash := fnv.New64a()
@@ -56,7 +60,7 @@ func contentOf(value gjson.Result) (text string, media int64) {
 		return value.Raw, 0
 	case kind == "text":
 		return value.Get("text").Raw, 0
-	case kind == "base64":
+	case kind == "base64" || kind == "input_image" || kind == "image_url":
 		return "", 1
 	}
 	var all strings.Builder
@@ -87,21 +91,25 @@ type usage struct {
 type promptCache map[uint64]bool
 
 // read accounts for a request's input: the longest known prefix is read, the rest
-// up to the last marker is written, and what follows is plain input.
-func (c promptCache) read(prefixes []prefix) usage {
+// up to the last marker is written, and what follows is plain input. OpenAI's APIs
+// cache all of a request unasked, and xAI charges nothing for writing it.
+func (c promptCache) read(prefixes []prefix, r Request) usage {
 	var u usage
 	var known int64
-	for _, p := range prefixes {
+	for i, p := range prefixes {
 		if c[p.hash] {
 			known = p.tokens
 		}
-		if p.marker.IsObject() {
+		if p.marker.IsObject() || r.API != domain.Messages && i == len(prefixes)-1 {
 			c[p.hash] = true
 			u = usage{CacheRead: known, CacheWrite: p.tokens - known}
 			if p.marker.Get("ttl").Str == "1h" {
 				u.ByLifetime.Hour = u.CacheWrite
 			}
 		}
+	}
+	if isGrok(r.Model) {
+		u.CacheWrite = 0
 	}
 	u.ByLifetime.Minutes = u.CacheWrite - u.ByLifetime.Hour
 	u.Input = prefixes[len(prefixes)-1].tokens - u.CacheRead - u.CacheWrite
@@ -112,17 +120,32 @@ func (c promptCache) read(prefixes []prefix) usage {
 // shares nothing with package budget, so that tests can hold one against the
 // other. An unknown model is billed as Opus.
 func (u usage) cost(model string) domain.Money {
-	input, cacheRead := int64(4000), int64(200) // nano-dollars a token
-	switch {
+	input, cacheRead, output := int64(4000), int64(200), int64(20_000) // nano-dollars a token
+	switch read := u.read(); {
 	case strings.Contains(model, "fable"):
-		input, cacheRead = 8000, 200
-	case strings.Contains(model, "sonnet"):
-		input, cacheRead = 2000, 100
-	case strings.Contains(model, "haiku") && u.Input+u.CacheWrite+u.CacheRead > 100_000:
-		input, cacheRead = 500, 50
+		input, cacheRead, output = 8000, 200, 40_000
+	case strings.Contains(model, "sonnet"), strings.HasSuffix(model, "-sol") && read <= 272_000:
+		input, cacheRead, output = 2000, 100, 10_000
+	case strings.Contains(model, "haiku") && read > 100_000:
+		input, cacheRead, output = 500, 50, 2500
 	case strings.Contains(model, "haiku"):
-		input, cacheRead = 100, 10
+		input, cacheRead, output = 100, 10, 500
+	case strings.HasSuffix(model, "-sol"):
+		input, cacheRead, output = 4000, 200, 15_000
+	case strings.HasSuffix(model, "-terra") && read > 272_000:
+		input, cacheRead, output = 2000, 100, 7500
+	case strings.HasSuffix(model, "-terra"):
+		input, cacheRead, output = 1000, 50, 5000
+	case isGrok(model) && read >= 200_000:
+		input, cacheRead, output = 4000, 1000, 12_000
+	case isGrok(model):
+		input, cacheRead, output = 2000, 500, 6000
 	}
-	nano := input*(u.Input+5*u.Output+2*u.ByLifetime.Hour) + input*5/4*u.ByLifetime.Minutes + cacheRead*u.CacheRead
+	nano := input*(u.Input+2*u.ByLifetime.Hour) + input*5/4*u.ByLifetime.Minutes + cacheRead*u.CacheRead + output*u.Output
 	return domain.Money((nano + 999) / 1000)
 }
+
+// read is all the input, cached or not.
+func (u usage) read() int64 { return u.Input + u.CacheWrite + u.CacheRead }
+
+func isGrok(model string) bool { return strings.HasPrefix(model, "grok-") }

@@ -76,7 +76,7 @@ func (r *request) readSource(value gjson.Result, nesting int) error {
 	}
 	switch kind := source.get("type").Str; {
 	case isSet(source.get("url")) || isSet(source.get("file_id")) || (kind != "base64" && kind != "text" && kind != "content"):
-		return badRequest("a source that the provider would fetch or recall is not granted; send the content itself")
+		return errFetched
 	case kind == "base64":
 		r.tokens -= int64(len(source.get("data").Raw)) // it is not read as text
 	}

@@ -91,7 +91,7 @@ var requestCases = map[string]string{
 
 func TestWhatARequestMayHold(t *testing.T) {
 	for body, want := range requestCases {
-		_, err := parseRequest(body, searchGrant)
+		_, err := parseRequest(messagesAPI, body, &Config{ServerTools: searchGrant})
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%.200s: got %v, want %q", body, err, want)
 		}
@@ -117,7 +117,7 @@ func TestTheInputBound(t *testing.T) {
 		"a tool of the provider's":      {withFields(`"tools":[{"type":"computer_toolset_20260801"}]`), builtInToolTokens},
 		"references that repeat a tool": {withFields(bigTool + references), 110_000},
 	} {
-		r, err := parseRequest(c.body, nil)
+		r, err := parseRequest(messagesAPI, c.body, &Config{ServerTools: nil})
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -133,7 +133,7 @@ func FuzzParseRequest(f *testing.F) {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		r, err := parseRequest(body, searchGrant)
+		r, err := parseRequest(messagesAPI, body, &Config{ServerTools: searchGrant})
 		if err != nil || r.model != "m" || r.maxTokens < 0 {
 			return
 		}

@@ -29,8 +29,8 @@ type call struct {
 }
 
 // newCall reads a request and checks it against the attempt's grants.
-func (d *Door) newCall(r *http.Request, body string) (*call, error) {
-	request, err := parseRequest(body, d.config.ServerTools)
+func (d *Door) newCall(r *http.Request, api *dialect, body string) (*call, error) {
+	request, err := parseRequest(api, body, &d.config)
 	if err != nil {
 		return nil, err
 	}
@@ -70,13 +70,16 @@ func (c *call) serveMessage(ctx context.Context, w http.ResponseWriter) error {
 	defer c.settle(ctx)
 
 	c.meter.rejected = true // until the request may have left
+	if err := c.door.closed(); err != nil {
+		return err // it closed while this call waited for its reservation
+	}
 	body, err := c.request.withOutputCap(c.held.Output)
 	if err != nil {
 		return err
 	}
 	ctx, c.hangUp = context.WithCancel(ctx)
 	defer c.hangUp()
-	response, sent, err := c.post(ctx, messagesPath, body)
+	response, sent, err := c.post(ctx, c.request.api.upstream, body)
 	c.meter.rejected = err != nil && !sent
 	if err != nil {
 		return brokenProvider("could not be reached", err)

@@ -46,7 +46,7 @@ func (c *call) post(ctx context.Context, path, body string) (response *http.Resp
 		return nil, false, err
 	}
 	outbound.URL.RawQuery = c.inbound.URL.RawQuery
-	outbound.Header = providerHeaders(c.inbound.Header, provider)
+	outbound.Header = providerHeaders(c.inbound.Header, c.request.api, provider)
 	response, err = c.door.config.Client.Do(outbound)
 	return response, connected.Load(), err
 }

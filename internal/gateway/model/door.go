@@ -4,6 +4,7 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
 	"errors"
@@ -33,10 +34,14 @@ type Ledger interface {
 
 // Provider is where calls go.
 type Provider struct {
-	BaseURL string // without /v1
-	Key     string
-	Account string // names Key in a Trouble
-	Bearer  bool   // send Key as a bearer token instead of x-api-key
+	BaseURL string // without /v1 for Messages, and with it for the other APIs
+	APIs    []domain.API
+	// Compatible marks another maker's server for OpenAI's APIs. Those count no input, and
+	// some ignore any output cap but max_tokens.
+	Compatible bool
+	Key        string
+	Account    string // names Key in a Trouble
+	Bearer     bool   // send Key as a bearer token in the Messages API too
 }
 
 // Config describes one attempt's door.
@@ -70,6 +75,8 @@ const (
 	Refused NoticeKind = "refused"
 	// ProviderError is the provider's error, or 502 if it was unreachable or broke off.
 	ProviderError NoticeKind = "provider-error"
+	// Answered is a call that the provider served, which makes its earlier errors history.
+	Answered NoticeKind = "answered"
 	// Activity is the start or the end of a call.
 	Activity NoticeKind = "activity"
 )
@@ -94,6 +101,7 @@ type Door struct {
 
 // New returns an open door.
 func New(config Config) *Door {
+	config.Troubles = cmp.Or(config.Troubles, &Troubles{})
 	d := &Door{config: config, redactor: redact.New(), intake: newIntake()}
 	d.redactor.Add(config.Provider.Key)
 	return d
@@ -122,7 +130,7 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		f = internalFailure(err)
 	}
-	d.notify(f.notice, f.status, f.Error())
+	d.report(f)
 	if f.midAnswer {
 		// Only a broken connection tells the client that what it got is not all.
 		panic(http.ErrAbortHandler)
@@ -134,7 +142,8 @@ func (d *Door) serve(ctx context.Context, w http.ResponseWriter, r *http.Request
 	if !d.authorized(r) {
 		return refuse(http.StatusUnauthorized, "the request does not carry this attempt's token")
 	}
-	if !knownRoute(r) {
+	api := d.dialectOf(r)
+	if api == nil {
 		return refuse(http.StatusNotFound, "%.10s %.100q is not a granted part of the model API", r.Method, r.URL.RequestURI())
 	}
 	d.notify(Activity, 0, "a model call started")
@@ -145,8 +154,11 @@ func (d *Door) serve(ctx context.Context, w http.ResponseWriter, r *http.Request
 		return err
 	}
 	defer release()
-	c, err := d.newCall(r, body)
+	c, err := d.newCall(r, api, body)
 	if err != nil {
+		return err
+	}
+	if err := d.closed(); err != nil {
 		return err
 	}
 	if r.URL.Path == countPath {
@@ -163,11 +175,17 @@ func (d *Door) authorized(r *http.Request) bool {
 }
 
 func (d *Door) notify(kind NoticeKind, status int, message string) {
-	if kind != "" && d.config.Notify != nil {
-		notice := Notice{Kind: kind, Status: status, Message: d.redactor.String(message)}
-		if kind == ProviderError && status == http.StatusUnauthorized {
-			notice.Trouble = &domain.Trouble{Kind: domain.TroubleCredential, Account: d.config.Provider.Account, Status: status, Message: notice.Message}
-		}
+	d.report(&failure{notice: kind, status: status, message: message})
+}
+
+// report tells the owner of a failure. A trouble is on record before the owner or the client hears of it.
+func (d *Door) report(f *failure) {
+	notice := Notice{Kind: f.notice, Status: f.status, Message: d.redactor.String(f.Error()), Trouble: f.trouble}
+	if t := f.trouble; t != nil {
+		t.Account, t.Status, t.Message = d.config.Provider.Account, cmp.Or(t.Status, f.status), cmp.Or(t.Message, notice.Message)
+		d.config.Troubles.Record(*t)
+	}
+	if notice.Kind != "" && d.config.Notify != nil {
 		d.config.Notify(notice)
 	}
 }

@@ -45,7 +45,7 @@ func TestACallIsForwardedAsItCameWithTheRealKey(t *testing.T) {
 			t.Errorf("booked %+v, and the provider billed %d", charge, provider.Meter())
 		}
 		f.door.Close()
-		if len(f.notices) != 2 || len(f.heard(model.Activity)) != 2 {
+		if len(f.notices) != 3 || len(f.heard(model.Answered)) != 1 || len(f.heard(model.Activity)) != 2 {
 			t.Errorf("heard %+v", f.notices)
 		}
 	}

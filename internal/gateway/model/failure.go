@@ -4,15 +4,20 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
+
+	"agentos/internal/domain"
 )
 
 // failure is an answer that the door gives in the provider's place.
 type failure struct {
-	status    int
-	message   string
-	cause     error      // for the owner only; may be nil
-	notice    NoticeKind // empty if the owner need not hear of it
-	midAnswer bool       // part of the provider's answer has gone to the client
+	status     int
+	message    string
+	cause      error           // for the owner only; may be nil
+	notice     NoticeKind      // empty if the owner need not hear of it
+	trouble    *domain.Trouble // without its account; nil if the request is at fault
+	retryAfter time.Duration
+	midAnswer  bool // part of the provider's answer has gone to the client
 }
 
 func (f *failure) Error() string {
@@ -23,9 +28,10 @@ func (f *failure) Error() string {
 }
 
 var (
-	errEnded = &failure{status: http.StatusForbidden, message: "this attempt has ended"}
+	errEnded   = &failure{status: http.StatusForbidden, message: "this attempt has ended"}
+	errFetched = badRequest("a source that the provider would fetch or recall is not granted; send the content itself")
 	// errBusy is no spend stop: the money is there, and the harness will ask again.
-	errBusy = &failure{status: http.StatusTooManyRequests, message: "other calls hold what is left of the budget"}
+	errBusy = &failure{status: http.StatusTooManyRequests, message: "other calls hold what is left of the budget", retryAfter: time.Second}
 )
 
 func refuse(status int, format string, args ...any) *failure {

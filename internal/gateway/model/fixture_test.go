@@ -85,7 +85,7 @@ func newFixture(t *testing.T, ledger *modeltest.Ledger, provider http.Handler, c
 	f := &fixture{t: t, ledger: ledger}
 	upstream := serve(t, provider)
 	config := model.Config{
-		Token: token, Provider: model.Provider{BaseURL: "http://provider.test/", Key: key},
+		Token: token, Provider: model.Provider{BaseURL: "http://provider.test/", Key: key, APIs: domain.APIs, Account: "account"},
 		Prices: budget.DefaultPrices(), Models: []string{opus, "unpriced"}, Ledger: ledger, Client: upstream,
 		Notify: func(n model.Notice) {
 			f.mu.Lock()

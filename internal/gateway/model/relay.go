@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"agentos/internal/domain"
 	"agentos/internal/redact"
 )
 
@@ -25,13 +26,15 @@ func isStream(response *http.Response) bool {
 // relayWhole passes on an answer that is not a stream, once it is settled.
 func (c *call) relayWhole(ctx context.Context, w http.ResponseWriter, response *http.Response) error {
 	body, err := readAnswer(response)
-	c.meter.readWhole(response.StatusCode, body)
+	c.meter.readWhole(c.request.api, response.StatusCode, body)
 	if err != nil {
 		return err
 	}
 	c.settle(ctx)
 	if response.StatusCode != http.StatusOK {
-		c.door.notify(ProviderError, response.StatusCode, c.errorMessage(response.StatusCode, body))
+		c.door.report(c.providerError(response.StatusCode, response.Header, body))
+	} else {
+		c.door.notify(Answered, 0, "")
 	}
 	c.writeAnswer(w, response, body)
 	return nil
@@ -74,7 +77,7 @@ func (c *call) relayStream(ctx context.Context, w http.ResponseWriter, response 
 
 	var unsent []byte
 	for !c.meter.ended && len(unsent) < maxAnswerBytes && events.Scan() {
-		c.meter.readEvent(eventData(events.Bytes()))
+		c.request.api.readEvent(&c.meter, eventData(events.Bytes()))
 		unsent = append(unsent, c.withoutKey(events.Bytes(), c.meter.failure != nil)...)
 		if c.meter.stopReason != "" || c.meter.ended {
 			continue
@@ -85,14 +88,15 @@ func (c *call) relayStream(ctx context.Context, w http.ResponseWriter, response 
 		unsent = unsent[:0]
 	}
 	c.settle(ctx)
-	if !c.meter.ended {
+	if !c.meter.ended && (!c.meter.mayEnd || events.Err() != nil) {
 		f := brokenProvider("broke off its answer", events.Err())
 		f.midAnswer = true
 		return f
 	}
 	if failure := c.meter.failure; failure != nil {
-		status := errorStatus(failure)
-		c.door.notify(ProviderError, status, c.errorMessage(status, failure))
+		c.door.report(c.providerError(errorStatus(failure), nil, failure))
+	} else {
+		c.door.notify(Answered, 0, "")
 	}
 	_, _ = w.Write(unsent)
 	_ = http.NewResponseController(w).Flush()
@@ -155,9 +159,12 @@ func (c *call) withoutKey(data []byte, isError bool) []byte {
 	}
 }
 
-// errorMessage returns the start of what the provider said, without the key.
-func (c *call) errorMessage(status int, body []byte) string {
-	return fmt.Sprintf("%.1000s", c.door.redactor.String(errorText(status, body)))
+// providerError reads the provider's error. Its message is the start of what that said, without the key.
+func (c *call) providerError(status int, header http.Header, body []byte) *failure {
+	return &failure{
+		status: status, notice: ProviderError, trouble: troubleIn(status, header, body, time.Now()),
+		message: fmt.Sprintf("%.1000s", c.door.redactor.String(errorText(status, body))),
+	}
 }
 
 // brokenProvider is the failure of a call that got no usable answer. Its cause
@@ -166,5 +173,5 @@ func brokenProvider(what string, cause error) *failure {
 	if withURL, ok := errors.AsType[*url.Error](cause); ok {
 		cause = withURL.Err
 	}
-	return &failure{status: http.StatusBadGateway, notice: ProviderError, message: "the model provider " + what, cause: cause}
+	return &failure{status: http.StatusBadGateway, notice: ProviderError, message: "the model provider " + what, cause: cause, trouble: &domain.Trouble{Kind: domain.TroubleOutage}}
 }

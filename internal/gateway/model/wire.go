@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,27 +14,19 @@ import (
 )
 
 const (
-	messagesPath = "/v1/messages"
-	countPath    = "/v1/messages/count_tokens"
-
 	statusOverloaded = 529
 	countTimeout     = 20 * time.Second
 )
 
-func knownRoute(r *http.Request) bool {
-	return r.Method == http.MethodPost &&
-		(r.URL.Path == messagesPath || r.URL.Path == countPath) &&
-		(r.URL.RawQuery == "" || r.URL.RawQuery == "beta=true")
-}
-
 // providerHeaders returns the client's headers that describe its request, and
 // the real key. Any other header could choose whom the provider bills, or where
 // a proxy in between sends the key.
-func providerHeaders(inbound http.Header, provider Provider) http.Header {
+func providerHeaders(inbound http.Header, api *dialect, provider Provider) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
 	for name, values := range inbound {
 		switch name {
-		case "Accept", "User-Agent", "X-App", "Anthropic-Version", "Anthropic-Beta", "Anthropic-Dangerous-Direct-Browser-Access":
+		case "Accept", "User-Agent", "X-App", "Anthropic-Version", "Anthropic-Beta", "Anthropic-Dangerous-Direct-Browser-Access",
+			"Originator", "Session-Id", "Thread-Id", "X-Openai-Internal-Codex-Responses-Lite", "X-Codex-Beta-Features", "X-Grok-Conv-Id":
 			header[name] = values
 		default:
 			if strings.HasPrefix(name, "X-Stainless-") || strings.HasPrefix(name, "X-Claude-Code-") {
@@ -40,7 +34,7 @@ func providerHeaders(inbound http.Header, provider Provider) http.Header {
 			}
 		}
 	}
-	if provider.Bearer {
+	if provider.Bearer || api != messagesAPI {
 		header.Set("Authorization", "Bearer "+provider.Key)
 	} else {
 		header.Set("X-Api-Key", provider.Key)
@@ -62,9 +56,13 @@ func isAnswerHeader(name string) bool {
 // countTokens asks the provider for the size of the request's input. It returns
 // 0 and no error if the provider cannot count it.
 func (c *call) countTokens(ctx context.Context) (int64, error) {
+	api := c.request.api
+	if api.count == "" || api != messagesAPI && c.request.compatible {
+		return 0, nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, countTimeout)
 	defer cancel()
-	response, _, err := c.post(ctx, countPath, c.request.countBody())
+	response, _, err := c.post(ctx, api.count, c.request.countBody())
 	if err != nil {
 		return 0, brokenProvider("could not be reached", err)
 	}
@@ -77,10 +75,10 @@ func (c *call) countTokens(ctx context.Context) (int64, error) {
 	case http.StatusOK:
 		// Edits that the count applied need not apply to the call itself.
 		return max(tokenCount(gjson.GetBytes(body, "input_tokens")), tokenCount(gjson.GetBytes(body, "context_management.original_input_tokens"))), nil
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented:
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity, http.StatusNotImplemented:
 		return 0, nil
 	default:
-		return 0, &failure{status: status, notice: ProviderError, message: c.errorMessage(status, body)}
+		return 0, c.providerError(status, response.Header, body)
 	}
 }
 
@@ -96,9 +94,12 @@ var errorTypes = map[int]string{
 	statusOverloaded:                 "overloaded_error",
 }
 
-// writeError answers in the provider's own format, which harnesses know how to show.
+// writeError answers in Anthropic's format, in which clients of the other APIs also find what they show.
 func writeError(w http.ResponseWriter, f *failure) {
 	w.Header().Set("Content-Type", "application/json")
+	if f.retryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(f.retryAfter.Seconds()))))
+	}
 	w.WriteHeader(f.status)
 	_ = json.NewEncoder(w).Encode(map[string]any{"type": "error", "error": map[string]string{
 		"type":    cmp.Or(errorTypes[f.status], "api_error"),
@@ -106,9 +107,31 @@ func writeError(w http.ResponseWriter, f *failure) {
 	}})
 }
 
+// errorCodes are OpenAI's, with the HTTP status that each comes with outside a stream.
+var errorCodes = map[string]int{
+	"context_length_exceeded": http.StatusBadRequest, "invalid_prompt": http.StatusBadRequest, "invalid_api_key": http.StatusUnauthorized,
+	"rate_limit_exceeded": http.StatusTooManyRequests, "insufficient_quota": http.StatusTooManyRequests, "usage_limit_reached": http.StatusTooManyRequests,
+	"server_is_overloaded": statusOverloaded, "slow_down": statusOverloaded,
+}
+
+// errorIn returns the error in an answer or an event, wherever its API puts it.
+func errorIn(body []byte) gjson.Result {
+	root := gjson.ParseBytes(body)
+	for _, path := range []string{"error", "response.error"} {
+		if found := root.Get(path); found.IsObject() {
+			return found
+		}
+	}
+	return root
+}
+
 // errorStatus returns the HTTP status that an error event stands for.
 func errorStatus(event []byte) int {
-	kind := gjson.GetBytes(event, "error.type").Str
+	failure := errorIn(event)
+	kind := failure.Get("type").Str
+	if status := cmp.Or(errorCodes[failure.Get("code").Str], errorCodes[kind]); status != 0 {
+		return status
+	}
 	for status, name := range errorTypes {
 		if name == kind {
 			return status
@@ -117,6 +140,8 @@ func errorStatus(event []byte) int {
 	return http.StatusInternalServerError
 }
 
+// errorText returns the provider's words. xAI gives them in place of an object.
 func errorText(status int, body []byte) string {
-	return cmp.Or(gjson.GetBytes(body, "error.message").Str, strings.TrimSpace(string(body)), http.StatusText(status))
+	failure := errorIn(body)
+	return cmp.Or(failure.Get("message").Str, failure.Get("error").Str, strings.TrimSpace(string(body)), http.StatusText(status))
 }
