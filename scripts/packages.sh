@@ -13,6 +13,7 @@ if [ "$1" = test ]; then
 	need gcc "gcc libc6-dev" # for the race detector
 	need chromium chromium # for screenshots
 	need python3 python3
+	need pebble pebble # a certificate authority
 	need npm "nodejs npm" # for the MCP reference server
 	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql
 fi

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"agentos/internal/domain"
+	"agentos/internal/policy"
 	"agentos/internal/store"
 )
 
@@ -15,6 +16,7 @@ type AgentReach struct {
 	Name string `json:"name"`
 	domain.Profile
 	Manifest domain.Manifest `json:"manifest" doc:"What a lone task of its would be granted now."`
+	Reach    []policy.Reach  `json:"reach" doc:"The manifest in plain words."`
 	// Servers holds what the sandboxes of its stdio servers may reach, which the agent itself cannot.
 	Servers map[string]domain.Manifest `json:"servers,omitempty"`
 }
@@ -35,6 +37,9 @@ func (s *Server) agentRoutes() {
 	route(s, operation(http.MethodGet, "/projects/{project}/agents/{name}", "getAgent", "Show an agent's profile, and all that it can reach"), func(ctx context.Context, in *ProjectEntry) (AgentReach, error) {
 		return s.reach(ctx, in.Project, in.Name)
 	})
+	route(s, operation(http.MethodPost, "/grants/explain", "explainGrants", "Put a manifest in plain words"), func(_ context.Context, in *struct{ Body domain.Manifest }) (store.Page[policy.Reach], error) {
+		return all(policy.Explain(in.Body), nil)
+	})
 }
 
 func (s *Server) reach(ctx context.Context, project, name string) (AgentReach, error) {
@@ -44,6 +49,7 @@ func (s *Server) reach(ctx context.Context, project, name string) (AgentReach, e
 	}
 	subject.Mandate = &domain.Mandate{Route: s.Intake.RouteOf(subject.Profile)}
 	reach := AgentReach{Name: name, Profile: subject.Profile, Manifest: subject.Manifest(), Servers: map[string]domain.Manifest{}}
+	reach.Reach = policy.Explain(reach.Manifest)
 	for _, access := range subject.Profile.MCP {
 		if access.Server.Command != "" {
 			reach.Servers[access.Server.Name] = subject.ServerManifest(access.Server)

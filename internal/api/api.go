@@ -20,6 +20,7 @@ import (
 	"agentos/internal/proof"
 	"agentos/internal/redact"
 	"agentos/internal/secret"
+	"agentos/internal/settings"
 	"agentos/internal/store"
 )
 
@@ -84,6 +85,7 @@ func (s *Server) register(mux *http.ServeMux) {
 	config.Info.Description = "Mutations honour Idempotency-Key. Errors follow RFC 9457, with a stable code and a next step."
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = Prefix+"/openapi", "", "", nil
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[domain.Money](), reflect.TypeFor[float64]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[settings.Dollars](), reflect.TypeFor[float64]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	s.api = humago.New(mux, config)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -123,7 +124,11 @@ func (s *Server) signInRoutes() {
 		return &withCookie[Done]{in.cookie("", -time.Second), Done{true}}, nil
 	})
 	route(s, operation(http.MethodGet, "/session", "getSession", "Show who is signed in, and to what"), func(ctx context.Context, _ *struct{}) (Session, error) {
-		return Session{Device: callerOf(ctx).device, Version: s.Version, PublicURL: s.PublicURL()}, nil
+		key, err := s.Notifier.PublicKey(ctx)
+		if err != nil {
+			slog.Error("cannot read the key for pushes", "error", err) // the rest of the app works without
+		}
+		return Session{Device: callerOf(ctx).device, Version: s.Version, PublicURL: s.PublicURL(), PushKey: key}, nil
 	})
 	route(s, operation(http.MethodGet, "/devices", "listDevices", "List the devices that are signed in"), func(ctx context.Context, _ *struct{}) (store.Page[store.Device], error) {
 		devices, err := s.Store.Devices(ctx, s.Now())

@@ -11,14 +11,18 @@ import (
 	"github.com/klauspost/compress/gzhttp"
 
 	"agentos/internal/domain"
+	"agentos/internal/notify"
+	"agentos/internal/retain"
 )
 
-// Web is what the app needs of a Server, beyond what the CLI does.
+// Web is the part of a Server that serves the app, its devices and its settings.
 type Web struct {
 	Bundle fs.FS
 	// OwnURL reaches the server from its own machine, and PublicURL, unless it is empty, from anywhere.
 	OwnURL    string
 	PublicURL func() string
+	Notifier  *notify.Service
+	Pruner    *retain.Pruner
 }
 
 // appPolicy lets the app load and reach nothing but this server, so that an agent's text can neither run nor call out.
@@ -28,6 +32,13 @@ const appPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-
 func (s *Server) webRoutes() {
 	s.signInRoutes()
 	s.streamRoute()
+	s.pushRoutes()
+	s.setupRoutes()
+	s.settingsRoutes()
+	s.sectionRoutes()
+	s.spendRoutes()
+	s.reviewRoutes()
+	s.previewRoutes()
 }
 
 // app serves the bundle. An address that is no file is one of the app's screens.

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"agentos/internal/api"
 	"agentos/internal/attempt"
 	"agentos/internal/authority"
@@ -31,10 +33,12 @@ import (
 	"agentos/internal/gateway/outside"
 	"agentos/internal/home"
 	"agentos/internal/intake"
+	"agentos/internal/notify"
 	"agentos/internal/project"
 	"agentos/internal/proof"
 	"agentos/internal/redact"
 	"agentos/internal/repo"
+	"agentos/internal/retain"
 	"agentos/internal/secret"
 	"agentos/internal/settings"
 	"agentos/internal/store"
@@ -57,6 +61,14 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 		return err
 	}
 	defer release()
+	site, err := listenHTTPS(options)
+	if err != nil {
+		return err
+	}
+	if site.Listener != nil {
+		defer site.Close()
+		options.Listen = "" // commands on this machine still come by loopback
+	}
 	listener, err := listen(options)
 	if err != nil {
 		return err
@@ -64,7 +76,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	defer listener.Close()
 	self := home.Server{URL: reachableAt(listener), PID: os.Getpid(), Token: store.NewSecret(), Automatic: options.Automatic}
 
-	parts, err := wire(ctx, options, self.URL)
+	parts, err := wire(ctx, options, self.URL, site.url)
 	if err != nil {
 		return err
 	}
@@ -75,13 +87,23 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	var duties sync.WaitGroup
 	duties.Go(func() { parts.Engine.Run(ctx) })
 	duties.Go(func() { tidy(ctx, parts.Store, parts.workspaces) })
-	var serveErr error
-	duties.Go(func() {
-		if serveErr = server.Serve(listener); errors.Is(serveErr, http.ErrServerClosed) {
-			serveErr = nil
-		}
-		stop()
-	})
+	duties.Go(func() { prune(ctx, parts.Pruner, parts.Intake.Settings) })
+	duties.Go(func() { learnKeys(ctx, parts.Store, parts.Intake) })
+	duties.Go(func() { parts.Notifier.Run(ctx) })
+	var serving errgroup.Group
+	serve := func(on net.Listener) {
+		serving.Go(func() error {
+			defer stop()
+			if err := server.Serve(on); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+	}
+	if serve(listener); site.Listener != nil {
+		serve(site)
+		go site.fetchCertificate() // it cannot be interrupted, and ends with the process
+	}
 	withdraw, err := options.Home.Announce(self)
 	if err == nil {
 		slog.Info("serving", "url", self.URL, "home", options.Home, "version", cli.Version())
@@ -97,7 +119,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	}
 	duties.Wait()
 	slog.Info("stopped")
-	return errors.Join(err, serveErr)
+	return errors.Join(err, serving.Wait())
 }
 
 type parts struct {
@@ -105,7 +127,7 @@ type parts struct {
 	workspaces *workspace.Manager
 }
 
-func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts, err error) {
+func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string) (_ parts, err error) {
 	dir, redactor := options.Home, newRedactor(options.DatabaseURL)
 	slog.SetDefault(slog.New(slog.NewTextHandler(redacting{redactor, options.Log}, nil)))
 	config, err := settings.Open(dir.Path("config.yml"))
@@ -142,14 +164,15 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 	issuer := &authority.Issuer{Store: db, Projects: projects, Organization: func() domain.Policy { return config.Current().Policy }}
 	permits := attempt.Permits{Issuer: issuer, Vault: vault}
 	goals := &intake.Intake{
-		Home: dir, Settings: config, Mirrors: mirrors, Keys: keys, Vault: vault, Issuer: issuer, Backends: backends,
+		Home: dir, Settings: config, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Backends: backends,
 		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
 	_, _ = goals.Providers(nil)
+	publicURL := func() string { return cmp.Or(string(config.Current().PublicURL), siteURL) }
 	workspaces := &workspace.Manager{
 		Target: sandboxes, Mirrors: mirrors, Dir: dir.Path("setups"),
-		Never: func() []string { return append(keys.Providers(), ownURL) },
+		Never: func() []string { return append(keys.Providers(), ownURL, cmp.Or(publicURL(), ownURL)) },
 		Limits: func() target.Limits {
 			s := config.Current().Sandbox
 			return target.Limits{MemoryBytes: int64(s.Memory), Processes: s.Processes, DiskBytes: int64(s.Disk)}
@@ -184,7 +207,12 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL string) (_ parts
 		Proofs: &proof.Service{
 			Home: dir, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
 		},
-		Web: api.Web{Bundle: web.Bundle(), OwnURL: ownURL, PublicURL: func() string { return string(config.Current().PublicURL) }},
+		Web: api.Web{
+			Bundle: web.Bundle(), OwnURL: ownURL, PublicURL: publicURL, Pruner: &retain.Pruner{Store: db, Blobs: blobs, Mirrors: mirrors},
+			Notifier: &notify.Service{
+				Store: db, Vault: vault, PublicURL: publicURL, Now: now, Client: notify.NewClient(func() []string { return config.Current().PushHosts }),
+			},
+		},
 		InstallHarness: func(ctx context.Context) (string, error) {
 			return harness.Pinned(), harness.Install(ctx, cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry"), claude.Registry))
 		},

@@ -7,13 +7,17 @@ import (
 	"log/slog"
 	"time"
 
+	"agentos/internal/intake"
 	"agentos/internal/redact"
+	"agentos/internal/retain"
+	"agentos/internal/settings"
 	"agentos/internal/store"
 	"agentos/internal/workspace"
 )
 
 const (
-	tidyEvery = 30 * time.Minute
+	tidyEvery  = 30 * time.Minute
+	pruneEvery = 6 * time.Hour
 	// requestsKept is how long an Idempotency-Key is honoured.
 	requestsKept = 7 * 24 * time.Hour
 )
@@ -32,6 +36,40 @@ func tidy(ctx context.Context, db *store.Store, workspaces *workspace.Manager) {
 		case <-ctx.Done():
 			return
 		case <-time.After(tidyEvery):
+		}
+	}
+}
+
+// prune applies retention, now and then until ctx ends.
+func prune(ctx context.Context, pruner *retain.Pruner, config *settings.File) {
+	for {
+		// While the file has a mistake, what the operator wants kept is not known.
+		if current, broken := config.Read(); broken == nil {
+			removed, err := pruner.Prune(ctx, retain.CutoffsOf(current.Retention, now()), false)
+			if err != nil && ctx.Err() == nil {
+				slog.Error("cannot prune old runs", "error", err)
+			} else if removed.Runs > 0 {
+				slog.Info("pruned old runs", "runs", removed.Runs, "bytes", removed.Bytes)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pruneEvery):
+		}
+	}
+}
+
+// learnKeys gives this node's running work the keys that any node stores or deletes.
+func learnKeys(ctx context.Context, db *store.Store, goals *intake.Intake) {
+	changes := db.Watch(func(topic string) bool { return topic == store.TopicSettings })
+	defer changes.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-changes.Ready():
+			_, _ = goals.Providers(nil) // a wrong address is reported with the next goal
 		}
 	}
 }

@@ -2,6 +2,7 @@
 package blob
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -9,7 +10,9 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
+	"agentos/internal/keyed"
 	"agentos/internal/redact"
 )
 
@@ -25,6 +28,7 @@ type Store struct {
 	shelf    shelf
 	drafts   string // content waits here until its hash is known
 	redactor *redact.Redactor
+	keeping  keyed.Mutex // by hash: a blob does not expire while it is stored again
 }
 
 // shelf is where finished blobs are.
@@ -35,6 +39,8 @@ type shelf interface {
 	open(hash string) (content io.ReadCloser, size int64, err error)
 	// remove succeeds if there is no such blob.
 	remove(hash string) error
+	// written returns when a blob was last stored, or the zero time if there is none.
+	written(hash string) (time.Time, error)
 }
 
 // Ref names a stored blob.
@@ -85,6 +91,8 @@ func (s *Store) write(produce func(io.Writer) error) (Ref, error) {
 		return Ref{}, err
 	}
 	ref := Ref{Hash: hex.EncodeToString(hash.Sum(nil)), Size: size.n}
+	unlock, _ := s.keeping.Lock(context.Background(), ref.Hash) // it fails only with its context
+	defer unlock()
 	if err := s.shelf.keep(draft, ref); err != nil {
 		return Ref{}, fmt.Errorf("store a blob: %w", err)
 	}

@@ -40,30 +40,6 @@ func (s *session) agentCommand() *cobra.Command {
 	return group("agent", "Define agents, and see what they can reach", append(s.agentEditCommands(), list, show)...)
 }
 
-// grantWords names the kinds of grant, in the order that they are shown.
-var grantWords = []struct {
-	kind     domain.GrantKind
-	words    string
-	anything string // what * means
-	always   bool   // its absence is worth saying
-}{
-	{domain.GrantModel, "model", "any that is priced", true},
-	{domain.GrantRepoRead, "reads repository", "", true},
-	{domain.GrantRepoWrite, "changes repository", "", false},
-	{domain.GrantHost, "reaches host", "every public address", true},
-	{domain.GrantSetupHost, "setup reaches", "every public address", false},
-	{domain.GrantForward, "forward to", "", false},
-	{domain.GrantRegistry, "is signed in to registry", "", false},
-	{domain.GrantSecret, "holds secret", "", true},
-	{domain.GrantTool, "calls tool", "", true},
-	{domain.GrantStanding, "need not ask for", "", false},
-	{domain.GrantFolderRead, "reads folder", "", true},
-	{domain.GrantFolderWrite, "writes folder", "", false},
-	{domain.GrantFolderDelete, "deletes in folder", "", false},
-	{domain.GrantInbox, "asks", "the operator", true},
-	{domain.GrantCollaborator, "collaborates with", "", false},
-}
-
 func describeAgent(agent api.AgentReach) string {
 	parts := []string{fmt.Sprintf("%s  %s\nproject %s, profile %s", agent.Name, agent.Title, agent.Project, agent.ID), describeManifest(agent.Manifest, true)}
 	if agent.Inherits {
@@ -85,31 +61,9 @@ func describeAgent(agent api.AgentReach) string {
 
 func describeManifest(m domain.Manifest, sayAbsent bool) string {
 	var rows [][]string
-	for _, kind := range grantWords {
-		row := func(g domain.Grant, why string) {
-			if g.Resource == policy.Anything {
-				g.Resource = kind.anything
-			}
-			rows = append(rows, []string{"  " + kind.words, g.Resource, why})
-		}
-		granted := m.Of(kind.kind)
-		for _, g := range granted {
-			why := "granted by the " + g.Level
-			if g.NarrowedBy != "" {
-				why += ", narrowed by the " + g.NarrowedBy
-			}
-			if g.PublicOnly {
-				why += ", at a public address only"
-			}
-			row(g, why)
-		}
-		if len(granted) == 0 && kind.always && sayAbsent {
-			row(domain.Grant{Resource: "none"}, "")
-		}
-		for _, g := range m.Withheld {
-			if g.Kind == kind.kind {
-				row(g, "WITHHELD by the "+g.NarrowedBy)
-			}
+	for _, reach := range policy.Explain(m) {
+		if sayAbsent || !reach.Absent {
+			rows = append(rows, []string{"  " + reach.Label, reach.Resource, strings.Replace(reach.Why, "withheld", "WITHHELD", 1)})
 		}
 	}
 	return table(rows...)

@@ -41,6 +41,8 @@ func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 type ServeOptions struct {
 	Home        home.Home
 	Listen      string // empty: DefaultAddress or, if that is taken, any free port
+	Domain      string // if set, Listen is for HTTPS under this name
+	ACMEURL     string // empty: Let's Encrypt
 	Automatic   bool
 	DatabaseURL string
 	BlobsURL    string

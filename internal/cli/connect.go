@@ -69,37 +69,43 @@ func (s *session) connect(ctx context.Context) (*connection, error) {
 
 // startServer returns a running server: one that it starts, or one that was on its way up.
 func (s *session) startServer(ctx context.Context, dir home.Home) (home.Server, error) {
+	server, started, err := ensureServer(ctx, dir, "--automatic")
+	if started {
+		s.notice("Started a server in the background at %s. End it with: agentos stop", server.URL)
+	}
+	return server, err
+}
+
+// ensureServer is startServer, with the flags of the one that it starts.
+func ensureServer(ctx context.Context, dir home.Home, flags ...string) (_ home.Server, started bool, _ error) {
 	if err := dir.Make(); err != nil {
-		return home.Server{}, err
+		return home.Server{}, false, err
 	}
 	tooLong := domain.Problemf(domain.CodeUnreachable, "the server did not start in %s", startTimeout).Then("See %s.", dir.Path("server.log"))
 	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, tooLong)
 	defer cancel()
 	oneStarter := flock.New(dir.Path("start.lock"))
 	if _, err := oneStarter.TryLockContext(ctx, pollInterval); err != nil {
-		return home.Server{}, errors.Join(context.Cause(ctx), err)
+		return home.Server{}, false, errors.Join(context.Cause(ctx), err)
 	}
 	defer oneStarter.Close()
 
 	var failed <-chan error
 	for {
 		server, running, err := dir.Server()
-		if running && failed != nil {
-			s.notice("Started a server in the background at %s. End it with: agentos stop", server.URL)
-		}
 		if running || err != nil {
-			return server, err
+			return server, running && failed != nil, err
 		}
 		if failed == nil && !dir.Owned() {
-			if failed, err = spawn(dir); err != nil {
-				return server, err
+			if failed, err = spawn(dir, flags); err != nil {
+				return server, false, err
 			}
 		}
 		select {
 		case err := <-failed:
-			return server, err
+			return server, false, err
 		case <-ctx.Done():
-			return server, context.Cause(ctx)
+			return server, false, context.Cause(ctx)
 		case <-time.After(pollInterval):
 		}
 	}
@@ -109,7 +115,7 @@ func (s *session) startServer(ctx context.Context, dir home.Home) (home.Server, 
 const maxLogSize = 16 << 20
 
 // spawn starts a server that outlives this process. If it exits, the channel has what it said.
-func spawn(dir home.Home) (<-chan error, error) {
+func spawn(dir home.Home, flags []string) (<-chan error, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -127,7 +133,7 @@ func spawn(dir home.Home) (<-chan error, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := exec.Command(self, "serve", "--automatic")
+	server := exec.Command(self, append([]string{"serve"}, flags...)...)
 	server.Dir, server.Env = "/", append(os.Environ(), "AGENTOS_HOME="+string(dir))
 	server.Stdout, server.Stderr, server.SysProcAttr = log, log, &syscall.SysProcAttr{Setsid: true}
 	if err := server.Start(); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"agentos/internal/api"
 	"agentos/internal/backend/claude"
 	"agentos/internal/demo"
 	"agentos/internal/domain"
@@ -25,14 +26,16 @@ func (s *session) demoCommand() *cobra.Command {
 	}
 }
 
+func demoHome(own home.Home) home.Home { return home.Home(own.Path("demo")) }
+
 // demo runs a server of its own in a home of its own, so that its made-up spend is in nobody's ledger.
 func (s *session) demo(ctx context.Context) error {
 	own, err := home.Find()
 	if err != nil {
 		return err
 	}
-	dir := home.Home(own.Path("demo"))
-	if err := errors.Join(dir.Make(), os.MkdirAll(own.Path("harness"), 0o700)); err != nil {
+	dir := demoHome(own)
+	if err := errors.Join(stopServer(ctx, dir), dir.Make(), os.MkdirAll(own.Path("harness"), 0o700)); err != nil {
 		return err
 	}
 	if err := os.Symlink("../harness", dir.Path("harness")); err != nil && !errors.Is(err, os.ErrExist) {
@@ -52,37 +55,51 @@ func (s *session) demo(ctx context.Context) error {
 	env := intake.Here()
 	env["ANTHROPIC_API_KEY"], env["ANTHROPIC_BASE_URL"] = key, "http://"+listener.Addr().String()
 
-	return s.withServer(ctx, dir, env, func() error {
+	var goal subject
+	err = s.withServer(ctx, dir, env, func() (err error) {
 		if _, err := (claude.Backend{Dir: dir.Path("harness")}).Find(env["PATH"]); err != nil {
 			if _, err := s.installHarness(ctx, s.server); err != nil {
 				return err
 			}
 		}
-		return s.demoGoal(ctx, dir)
-	})
-}
-
-func (s *session) demoGoal(ctx context.Context, dir home.Home) error {
-	sample := dir.Path(demo.Repo)
-	if err := os.RemoveAll(sample); err != nil {
+		goal, err = s.demoGoal(ctx, dir)
 		return err
-	}
-	if err := demo.MakeRepo(ctx, sample); err != nil {
-		return err
-	}
-	goal, err := s.file(ctx, intake.GoalRequest{
-		Objective: demo.Objective, Done: intake.Done{Checks: []string{demo.Check}}, Repo: sample, Approve: true,
-		Project: domain.DefaultProject, Limits: intake.Limits{Budget: new(5 * domain.Dollar)},
 	})
 	if err != nil {
 		return err
 	}
-	if goal, err = s.follow(ctx, goal, 0); err != nil {
+	// The link must outlive this command, so a server in the background takes the home over.
+	server, _, err := ensureServer(ctx, dir, "--listen", "127.0.0.1:0", "--for", "1h")
+	if err != nil {
 		return err
 	}
-	next := "Read the change:  git -C '" + sample + "' diff HEAD " + goal.Branch + "\n" +
-		`Now try your own: agentos run "Fix the failing test" --check "go test ./..." --budget 5`
+	invitation, err := invite(ctx, connectionTo(dir, server), api.InvitationRequest{Next: "/goals/" + goal.id, Here: true})
+	if err != nil {
+		return err
+	}
+	next := "Read the change:  git -C '" + dir.Path(demo.Repo) + "' diff HEAD " + goal.Branch + "\n" +
+		`Now try your own: agentos run "Fix the failing test" --check "go test ./..." --budget 5` + "\n\n" +
+		"The demo's server stays for an hour, or until `agentos stop`. This link signs you in once, within ten minutes.\n" +
+		"See it in the app: " + invitation.Link
 	return errors.Join(s.showWith(goal, next), statusOf(goal))
+}
+
+func (s *session) demoGoal(ctx context.Context, dir home.Home) (goal subject, err error) {
+	sample := dir.Path(demo.Repo)
+	if err := os.RemoveAll(sample); err != nil {
+		return goal, err
+	}
+	if err := demo.MakeRepo(ctx, sample); err != nil {
+		return goal, err
+	}
+	goal, err = s.file(ctx, intake.GoalRequest{
+		Objective: demo.Objective, Done: intake.Done{Checks: []string{demo.Check}}, Repo: sample, Approve: true,
+		Project: domain.DefaultProject, Limits: intake.Limits{Budget: new(5 * domain.Dollar)},
+	})
+	if err != nil {
+		return goal, err
+	}
+	return s.follow(ctx, goal, 0)
 }
 
 // withServer runs a server in this process while use runs.

@@ -17,11 +17,12 @@ import (
 	"agentos/internal/client"
 	"agentos/internal/domain"
 	"agentos/internal/home"
+	"agentos/internal/notify"
 	"agentos/internal/store"
 )
 
 func (s *session) appCommands() []*cobra.Command {
-	return []*cobra.Command{s.openCommand(), s.deviceCommand()}
+	return []*cobra.Command{s.openCommand(), s.deviceCommand(), s.settingsCommand(), s.providerCommand(), s.pruneCommand()}
 }
 
 func (s *session) openCommand() *cobra.Command {
@@ -105,7 +106,21 @@ func (s *session) deviceCommand() *cobra.Command {
 		}
 		return s.print(done, "The device is signed out.")
 	})
-	return group("device", "Manage the browsers and phones that are signed in", list, revoke)
+	test := s.command("test", "Push a test notification to every device that takes them", func(ctx context.Context, c *connection, _ []string) error {
+		trial, err := client.Post[notify.Trial](ctx, c.Client, "/push/test", nil)
+		if err != nil {
+			return err
+		}
+		text := "Pushed to " + domain.Count(trial.Sent, "device") + "."
+		for _, failure := range trial.Failed {
+			text += "\n" + failure.Device + " was not reached: " + failure.Cause
+		}
+		if err = s.print(trial, text); err == nil && len(trial.Failed) > 0 {
+			return exit(exitError)
+		}
+		return err
+	})
+	return group("device", "Manage the browsers and phones that are signed in", list, revoke, test)
 }
 
 // browse opens a link where there is a desktop. It goes by way of a private file, as any user of the machine can read a command line.

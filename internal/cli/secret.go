@@ -59,6 +59,9 @@ func (s *session) routed(use, short, collection string, do func(ctx context.Cont
 	return command
 }
 
+var errValueAsArgument = domain.Problemf(domain.CodeInvalid, "a value is never taken as an argument, where shell history and other users would see it").
+	Then("Give only the name, and pipe the value in or type it when asked.")
+
 func (s *session) secretSetCommand() *cobra.Command {
 	var setting secret.Setting
 	var variable, file, google string
@@ -91,8 +94,7 @@ func (s *session) secretSetCommand() *cobra.Command {
 	// The usual refusal would quote the extra argument, which here is likely the value.
 	command.Args = func(command *cobra.Command, args []string) error {
 		if len(args) > 1 || len(args) == 1 && strings.Contains(args[0], "=") {
-			return domain.Problemf(domain.CodeInvalid, "a value is never taken as an argument, where shell history and other users would see it").
-				Then("Give only the name, and pipe the value in or type it when asked.")
+			return errValueAsArgument
 		}
 		if references := slices.DeleteFunc([]string{variable, file, google}, func(flag string) bool { return flag == "" }); len(references) > 1 {
 			return errors.New("give only one of --from-env, --from-file and --from-google")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -22,7 +23,8 @@ import (
 const DefaultAddress = "127.0.0.1:7420"
 
 func (s *session) serveCommand() *cobra.Command {
-	options := ServeOptions{Log: s.stderr}
+	options := ServeOptions{Log: s.stderr, ACMEURL: os.Getenv("AGENTOS_ACME_URL")}
+	var lifetime time.Duration
 	command := &cobra.Command{Use: "serve", Short: "Run the server in the foreground", Args: arguments, RunE: func(command *cobra.Command, _ []string) (err error) {
 		if options.Home, err = home.Find(); err != nil {
 			return err
@@ -31,9 +33,17 @@ func (s *session) serveCommand() *cobra.Command {
 		options.Ready = func(server home.Server) {
 			_ = s.print(map[string]any{"url": server.URL, "pid": server.PID}, "AgentOS is ready at "+server.URL) // it serves all the same
 		}
-		return s.serve(command.Context(), options)
+		ctx, stop := context.WithCancel(command.Context())
+		defer stop()
+		if lifetime > 0 {
+			time.AfterFunc(lifetime, stop)
+		}
+		return s.serve(ctx, options)
 	}}
 	command.Flags().StringVar(&options.Listen, "listen", "", "the `ADDR` to listen on (default "+DefaultAddress+", or a free port if that is taken)")
+	command.Flags().StringVar(&options.Domain, "domain", "", "serve HTTPS as `NAME` on port 443 or --listen, with a certificate from Let's Encrypt, whose terms this accepts")
+	command.Flags().DurationVar(&lifetime, "for", 0, "")
+	command.Flags().Lookup("for").Hidden = true
 	command.Flags().BoolVar(&options.Automatic, "automatic", false, "")
 	command.Flags().Lookup("automatic").Hidden = true
 	return command
@@ -46,25 +56,32 @@ func (s *session) stopCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if !dir.Owned() {
+		if !dir.Owned() && !demoHome(dir).Owned() {
 			return s.print(map[string]bool{"stopped": false}, "No server is running.")
 		}
-		// It may still be starting, or be stopping already.
-		for asked := false; dir.Owned(); {
-			if server, running, _ := dir.Server(); running && !asked {
-				if _, err := client.Post[api.Done](ctx, connectionTo(dir, server).Client, "/server/stop", nil); err != nil && !unreachable(err) {
-					return err
-				}
-				asked = true
-			}
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(pollInterval):
-			}
+		if err := errors.Join(stopServer(ctx, dir), stopServer(ctx, demoHome(dir))); err != nil {
+			return err
 		}
 		return s.print(map[string]bool{"stopped": true}, "The server has stopped.")
 	}}
+}
+
+// stopServer returns once a home has no server. One may still be starting, or be stopping already.
+func stopServer(ctx context.Context, dir home.Home) error {
+	for asked := false; dir.Owned(); {
+		if server, running, _ := dir.Server(); running && !asked {
+			if _, err := client.Post[api.Done](ctx, connectionTo(dir, server).Client, "/server/stop", nil); err != nil && !unreachable(err) {
+				return err
+			}
+			asked = true
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+	return nil
 }
 
 func (s *session) doctorCommand() *cobra.Command {

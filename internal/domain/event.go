@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -36,10 +35,13 @@ const (
 	EventInbox          EventType = "inbox"            // InboxItem
 )
 
-// Milestone reports whether events of the type are few, and mark a step of the run. The rest are an agent's running commentary.
-func (t EventType) Milestone() bool {
-	return !slices.Contains([]EventType{EventOutput, EventMessage, EventToolCall, EventToolResult, EventCall, EventCharge}, t)
+// Commentary reports whether events of the type hold what an agent says and prints. Only their payloads are ever pruned.
+func (t EventType) Commentary() bool {
+	return t == EventOutput || t == EventMessage || t == EventToolCall || t == EventToolResult
 }
+
+// Milestone reports whether events of the type are few, and mark a step of the run.
+func (t EventType) Milestone() bool { return !t.Commentary() && t != EventCall && t != EventCharge }
 
 // MaxEventPayload bounds an event's stored payload. A longer one is cut, and kept
 // whole as an artifact.

@@ -32,3 +32,6 @@ func (h *head) mimeType(name string) string {
 	}
 	return sniffed
 }
+
+// MimeType tells what a file is by its start and, for text, by its name.
+func MimeType(name string, start []byte) string { return (*head)(&start).mimeType(name) }

@@ -65,7 +65,7 @@ func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
 		}
 	}
 	if err == nil && len(ready) == 0 {
-		err = providers[0].NoKey().Then("Export ANTHROPIC_API_KEY, OPENAI_API_KEY or XAI_API_KEY, or add a provider to config.yml.")
+		err = providers[0].NoKey().Then("Export ANTHROPIC_API_KEY, OPENAI_API_KEY or XAI_API_KEY, or store a key with: agentos provider set anthropic")
 	}
 	report("provider", strings.Join(ready, ", ")+"; no call was tried", err)
 

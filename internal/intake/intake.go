@@ -32,6 +32,7 @@ type Intake struct {
 	Settings   *settings.File
 	Mirrors    *repo.Mirrors
 	Keys       *secret.Keys
+	Stored     *secret.ProviderKeys
 	Vault      *secret.Vault
 	Issuer     *authority.Issuer
 	Backends   map[string]backend.Backend

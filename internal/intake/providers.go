@@ -29,6 +29,9 @@ func (in *Intake) Providers(brought Local) ([]provider.Provider, error) {
 		case p.URLVariable == "": // a client brings only the stock providers' variables
 			key = os.Getenv(p.KeyVariable)
 		}
+		if stored, applies := in.storedKey(*p, brought); applies {
+			address, key = stored.BaseURL, stored.Key
+		}
 		p.BaseURL, p.Account = address, in.Keys.Add(address, strings.TrimSpace(key))
 	}
 	return all, nil

@@ -60,7 +60,11 @@ func (d *draft) replace(section, name string, known []string, fields Fields) {
 }
 
 func (s *Service) edit(ctx context.Context, slug string, edit func(*draft) error) (Outcome, error) {
-	return s.change(ctx, slug, false, func(file store.ProjectFile) (store.ProjectFile, error) {
+	return s.draft(ctx, slug, false, edit)
+}
+
+func (s *Service) draft(ctx context.Context, slug string, dryRun bool, edit func(*draft) error) (Outcome, error) {
+	return s.change(ctx, slug, dryRun, func(file store.ProjectFile) (store.ProjectFile, error) {
 		before, err := s.Current(ctx, slug)
 		if err != nil {
 			return file, err

@@ -31,7 +31,11 @@ func follow(r Record) *follower {
 
 func (f *follower) add(e store.ChainedEvent) error {
 	f.count++
-	f.head = domain.Event{Seq: f.count, Type: e.Type, AttemptID: e.AttemptID, At: e.At, PayloadHash: domain.Hash(string(e.Payload))}.Chain(f.head)
+	payloadHash := domain.Hash(string(e.Payload))
+	if len(e.Payload) == 0 && e.Type.Commentary() {
+		payloadHash, e.Payload = e.PayloadHash, []byte("{}")
+	}
+	f.head = domain.Event{Seq: f.count, Type: e.Type, AttemptID: e.AttemptID, At: e.At, PayloadHash: payloadHash}.Chain(f.head)
 	var payload struct {
 		Data     json.RawMessage
 		Overflow string

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,6 +90,10 @@ func (s *Service) record(ctx context.Context, goalID string) (Record, error) {
 	runID, err := s.Store.RunOfGoal(ctx, goalID)
 	if err != nil {
 		return Record{}, err
+	}
+	if pruned, err := s.Store.Pruned(ctx, runID, store.PartEvidence); err != nil || pruned {
+		return Record{}, cmp.Or[error](err, domain.Problemf(domain.CodeConflict, "retention has removed the logs of the goal's checks, which a proof needs").
+			Then("Export proofs sooner, or raise retention.evidenceDays."))
 	}
 	for {
 		before, status, err := s.Store.Head(ctx, runID)

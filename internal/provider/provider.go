@@ -131,5 +131,5 @@ func CleanURL(address string) (string, error) {
 // NoKey is the problem of a provider for which the server has no key.
 func (p Provider) NoKey() *domain.Problem {
 	return domain.Problemf(domain.CodeNoKey, "there is no API key for %s", p.BaseURL).
-		Then("Export %s. If you started the server yourself, export it there and restart the server.", p.KeyVariable)
+		Then("Export %s, unless you started the server yourself. Or store the key with: agentos provider set %s", p.KeyVariable, p.Name)
 }

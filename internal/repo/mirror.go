@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"agentos/internal/blob"
 	"agentos/internal/domain"
@@ -31,9 +32,9 @@ func (r Mirror) git(args ...string) call {
 // keptRef holds a base or an agent's work in the mirror. Such refs are never packed or moved.
 func keptRef(commit string) string { return "refs/kept/" + commit }
 
+// kept also dates the ref anew, so that it does not expire under the run that is being filed on it.
 func (r Mirror) kept(commit string) bool {
-	_, err := os.Stat(filepath.Join(r.dir(), keptRef(commit)))
-	return err == nil
+	return os.Chtimes(filepath.Join(r.dir(), keptRef(commit)), time.Time{}, time.Now()) == nil
 }
 
 // Pack writes the objects that commit needs and that have, if not empty, lacks.

@@ -14,12 +14,12 @@ import (
 
 // Endpoint is a model provider beyond the stock ones.
 type Endpoint struct {
-	URL  string       `yaml:"url"`
-	APIs []domain.API `yaml:"apis"` // Chat Completions alone if empty
+	URL  string       `yaml:"url" json:"url"`
+	APIs []domain.API `yaml:"apis" json:"apis,omitempty"` // Chat Completions alone if empty
 	// KeyVariable is the server's variable that holds the key. Empty means that none is needed.
-	KeyVariable string        `yaml:"keyVariable"`
-	Local       bool          `yaml:"local"`
-	Models      budget.Prices `yaml:"models"`
+	KeyVariable string        `yaml:"keyVariable" json:"keyVariable,omitempty"`
+	Local       bool          `yaml:"local" json:"local,omitempty"`
+	Models      budget.Prices `yaml:"models" json:"models"`
 }
 
 var (

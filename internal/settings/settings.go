@@ -24,29 +24,39 @@ const maxFileSize = 4 << 20
 
 // Settings are the server's. The field names are the keys of config.yml.
 type Settings struct {
-	DailyBudget Dollars `yaml:"dailyBudget"` // for all runs together, per UTC day
+	DailyBudget Dollars `yaml:"dailyBudget" json:"dailyBudget"` // for all runs together, per UTC day
 	// Concurrency is how many sandboxes run at a time. The rest queue.
-	Concurrency int                 `yaml:"concurrency"`
-	Sandbox     Sandbox             `yaml:"sandbox"`
-	Prices      budget.Prices       `yaml:"prices"`
-	Endpoints   map[string]Endpoint `yaml:"providers"`
-	Policy      domain.Policy       `yaml:"policy"` // the organization's, above every project's
+	Concurrency int                 `yaml:"concurrency" json:"concurrency"`
+	Sandbox     Sandbox             `yaml:"sandbox" json:"sandbox"`
+	Prices      budget.Prices       `yaml:"prices" json:"prices"`
+	Endpoints   map[string]Endpoint `yaml:"providers" json:"providers,omitempty"`
+	Policy      domain.Policy       `yaml:"policy" json:"policy"` // the organization's, above every project's
 	// PublicURL is where browsers reach the server, if that is through a proxy or a tunnel.
-	PublicURL Origin `yaml:"publicUrl"`
+	PublicURL Origin `yaml:"publicUrl" json:"publicUrl"`
+	// PushHosts are push services of the operator's own, which may have private addresses.
+	PushHosts []string  `yaml:"pushHosts" json:"pushHosts,omitempty"`
+	Retention Retention `yaml:"retention" json:"retention"`
+}
+
+// Retention says for how many days after its end a run keeps each part.
+type Retention struct {
+	LogDays      int  `yaml:"logDays" json:"logDays"`           // what agents said and printed, and work that was not delivered
+	EvidenceDays int  `yaml:"evidenceDays" json:"evidenceDays"` // the logs of checks, which a proof needs
+	KeepAll      bool `yaml:"keepAll" json:"keepAll"`
 }
 
 // Sandbox bounds each one.
 type Sandbox struct {
-	Memory    Size            `yaml:"memory"`
-	Processes int             `yaml:"processes"`
-	Disk      Size            `yaml:"disk"`
-	Output    Size            `yaml:"output"`
-	Idle      domain.Duration `yaml:"idle"`
-	Wait      domain.Duration `yaml:"wait"` // for the operator, before the sandbox is given up
+	Memory    Size            `yaml:"memory" json:"memory"`
+	Processes int             `yaml:"processes" json:"processes"`
+	Disk      Size            `yaml:"disk" json:"disk"`
+	Output    Size            `yaml:"output" json:"output"`
+	Idle      domain.Duration `yaml:"idle" json:"idle"`
+	Wait      domain.Duration `yaml:"wait" json:"wait"` // for the operator, before the sandbox is given up
 	// Lifetime is how long an agent keeps one sandbox, before its work goes on in a fresh one.
-	Lifetime domain.Duration `yaml:"lifetime"`
+	Lifetime domain.Duration `yaml:"lifetime" json:"lifetime"`
 	// Checkpoint is the time between two checkpoints of a running agent.
-	Checkpoint domain.Duration `yaml:"checkpoint"`
+	Checkpoint domain.Duration `yaml:"checkpoint" json:"checkpoint"`
 }
 
 // Dollars is Money as people write it in YAML.
@@ -58,6 +68,12 @@ func (d *Dollars) UnmarshalText(text []byte) error {
 	*d = Dollars(amount)
 	return err
 }
+
+// MarshalJSON writes a number.
+func (d Dollars) MarshalJSON() ([]byte, error) { return domain.Money(d).MarshalJSON() }
+
+// UnmarshalJSON reads one.
+func (d *Dollars) UnmarshalJSON(data []byte) error { return d.UnmarshalText(data) }
 
 // Size is a number of bytes, written like 512MiB or 4 GB.
 type Size int64
@@ -72,6 +88,17 @@ func (s *Size) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// MarshalText writes the largest unit that loses nothing.
+func (s Size) MarshalText() ([]byte, error) {
+	switch {
+	case s%(1<<30) == 0:
+		return fmt.Appendf(nil, "%dGiB", s>>30), nil
+	case s%(1<<20) == 0:
+		return fmt.Appendf(nil, "%dMiB", s>>20), nil
+	}
+	return fmt.Appendf(nil, "%dB", s), nil
+}
+
 // Defaults suit a machine with that much memory. A sandbox is reckoned at 1 GiB,
 // which holds a harness and a build, and one more is left for everything else.
 func Defaults(memory int64) Settings {
@@ -79,8 +106,9 @@ func Defaults(memory int64) Settings {
 	return Settings{
 		DailyBudget: Dollars(100 * domain.Dollar),
 		Concurrency: int(max(1, (memory+gib/2)/gib-1)),
+		Retention:   Retention{LogDays: 30, EvidenceDays: 365},
 		Sandbox: Sandbox{
-			Memory: Size(min(8*gib, memory*3/4)), Processes: 4096, Disk: 20 * gib, Output: 256 << 20,
+			Memory: Size(min(8*gib, memory*3/4>>20<<20)), Processes: 4096, Disk: 20 * gib, Output: 256 << 20,
 			Idle: domain.Duration(30 * time.Minute), Wait: domain.Duration(5 * time.Minute),
 			Lifetime: domain.Duration(4 * time.Hour), Checkpoint: domain.Duration(10 * time.Minute),
 		},
@@ -102,6 +130,9 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || min(s.Sandbox.Idle, s.Sandbox.Wait, s.Sandbox.Lifetime, s.Sandbox.Checkpoint) <= 0 {
 		return defaults, errors.New("dailyBudget, concurrency, and the sandbox's processes, idle, wait, lifetime and checkpoint must be above zero")
 	}
+	if keep := s.Retention; min(keep.LogDays, keep.EvidenceDays) < 1 || max(keep.LogDays, keep.EvidenceDays) > 36_500 {
+		return defaults, errors.New("retention's days must be from 1 to 36500; to prune nothing, set keepAll: true")
+	}
 	if err := policy.Validate(s.Policy); err != nil {
 		return defaults, err
 	}
@@ -118,6 +149,7 @@ type File struct {
 	path     string
 	defaults Settings
 
+	editing sync.Mutex
 	mu      sync.Mutex
 	stamp   string // of the version that was read last
 	current Settings

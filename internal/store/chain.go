@@ -15,8 +15,10 @@ type ChainedEvent struct {
 	Type      domain.EventType `json:"type"`
 	AttemptID string           `json:"attemptId,omitempty"`
 	At        time.Time        `json:"at"`
-	Payload   json.RawMessage  `json:"payload"`
-	Hash      string           `json:"hash"`
+	Payload   json.RawMessage  `json:"payload,omitempty"`
+	// PayloadHash stands in for a payload that retention has pruned.
+	PayloadHash string `json:"payloadHash,omitempty"`
+	Hash        string `json:"hash"`
 }
 
 // Chain hands over a run's events from the first to the one numbered last, a page at a time.
@@ -29,8 +31,11 @@ func (s *Store) Chain(ctx context.Context, runID string, last int64, each func(C
 		}
 		for _, row := range rows {
 			after = row.Seq
-			err := each(ChainedEvent{row.Seq, domain.EventType(row.Type), row.AttemptID, time.UnixMicro(row.At).UTC(), json.RawMessage(row.Payload), row.Hash})
-			if err != nil {
+			event := ChainedEvent{row.Seq, domain.EventType(row.Type), row.AttemptID, time.UnixMicro(row.At).UTC(), json.RawMessage(row.Payload), "", row.Hash}
+			if row.Payload == "" {
+				event.PayloadHash = row.PayloadHash
+			}
+			if err := each(event); err != nil {
 				return err
 			}
 		}

@@ -52,6 +52,8 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 	return tx.q.SetEventHead(ctx, sqlgen.SetEventHeadParams{ID: runID, EventSeq: seq, EventHash: hash})
 }
 
+const overflowMethod = "the whole of a long event"
+
 // encodedNote is a note's payload as it is stored. It may stand in for the note's Data.
 type encodedNote struct {
 	payload  string
@@ -76,7 +78,7 @@ func (s *Store) encodeNote(runID string, note domain.Note) (encodedNote, error) 
 	}
 	artifact := BlobArtifact(ref, domain.Artifact{
 		RunID: runID, AttemptID: note.AttemptID, Kind: domain.ArtifactLog, Name: string(note.Type) + ".json", MimeType: "application/json",
-		Provenance: domain.Provenance{Method: "the whole of a long event", StartedAt: note.At, EndedAt: note.At},
+		Provenance: domain.Provenance{Method: overflowMethod, StartedAt: note.At, EndedAt: note.At},
 	})
 	// Redact before cutting, which could split a secret. JSON may take six bytes for one.
 	cut, err := s.encode(domain.Payload{Text: domain.Clip(s.redactor.String(note.Text), domain.MaxEventPayload/8), Overflow: artifact.ID})

@@ -28,6 +28,9 @@ var builtin = sync.OnceValue(func() (file File) {
 	return file
 })
 
+// BuiltIn returns the entries that every project starts with. Do not change them.
+func BuiltIn() File { return builtin() }
+
 // must is for the embedded files, which no input can break.
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -50,9 +50,4 @@ func shortField(t reflect.Type) (field, bool) {
 }
 
 // Keys returns the keys of a struct, in their order.
-func Keys[T any]() (keys []string) {
-	for _, f := range fieldsOf(reflect.TypeFor[T]()) {
-		keys = append(keys, f.name)
-	}
-	return keys
-}
+func Keys[T any]() []string { return KeysOf(reflect.TypeFor[T]()) }

@@ -66,8 +66,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addTokenStmt, err = db.PrepareContext(ctx, addToken); err != nil {
 		return nil, fmt.Errorf("error preparing query AddToken: %w", err)
 	}
+	if q.allArtifactsStmt, err = db.PrepareContext(ctx, allArtifacts); err != nil {
+		return nil, fmt.Errorf("error preparing query AllArtifacts: %w", err)
+	}
+	if q.chargesSinceStmt, err = db.PrepareContext(ctx, chargesSince); err != nil {
+		return nil, fmt.Errorf("error preparing query ChargesSince: %w", err)
+	}
 	if q.claimNoticeStmt, err = db.PrepareContext(ctx, claimNotice); err != nil {
 		return nil, fmt.Errorf("error preparing query ClaimNotice: %w", err)
+	}
+	if q.countPrunedStmt, err = db.PrepareContext(ctx, countPruned); err != nil {
+		return nil, fmt.Errorf("error preparing query CountPruned: %w", err)
 	}
 	if q.countRecentCallsStmt, err = db.PrepareContext(ctx, countRecentCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query CountRecentCalls: %w", err)
@@ -77,6 +86,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.countRunCallsStmt, err = db.PrepareContext(ctx, countRunCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query CountRunCalls: %w", err)
+	}
+	if q.deleteArtifactStmt, err = db.PrepareContext(ctx, deleteArtifact); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteArtifact: %w", err)
 	}
 	if q.deleteDeviceStmt, err = db.PrepareContext(ctx, deleteDevice); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteDevice: %w", err)
@@ -111,11 +123,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.dropSubscriptionStmt, err = db.PrepareContext(ctx, dropSubscription); err != nil {
 		return nil, fmt.Errorf("error preparing query DropSubscription: %w", err)
 	}
+	if q.endedRunsStmt, err = db.PrepareContext(ctx, endedRuns); err != nil {
+		return nil, fmt.Errorf("error preparing query EndedRuns: %w", err)
+	}
 	if q.eventsAfterStmt, err = db.PrepareContext(ctx, eventsAfter); err != nil {
 		return nil, fmt.Errorf("error preparing query EventsAfter: %w", err)
 	}
 	if q.eventsBeforeStmt, err = db.PrepareContext(ctx, eventsBefore); err != nil {
 		return nil, fmt.Errorf("error preparing query EventsBefore: %w", err)
+	}
+	if q.fileHashesStmt, err = db.PrepareContext(ctx, fileHashes); err != nil {
+		return nil, fmt.Errorf("error preparing query FileHashes: %w", err)
 	}
 	if q.getBalanceStmt, err = db.PrepareContext(ctx, getBalance); err != nil {
 		return nil, fmt.Errorf("error preparing query GetBalance: %w", err)
@@ -222,6 +240,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.lockRunStmt, err = db.PrepareContext(ctx, lockRun); err != nil {
 		return nil, fmt.Errorf("error preparing query LockRun: %w", err)
 	}
+	if q.markPrunedStmt, err = db.PrepareContext(ctx, markPruned); err != nil {
+		return nil, fmt.Errorf("error preparing query MarkPruned: %w", err)
+	}
+	if q.measureCommentaryStmt, err = db.PrepareContext(ctx, measureCommentary); err != nil {
+		return nil, fmt.Errorf("error preparing query MeasureCommentary: %w", err)
+	}
 	if q.milestonesAfterStmt, err = db.PrepareContext(ctx, milestonesAfter); err != nil {
 		return nil, fmt.Errorf("error preparing query MilestonesAfter: %w", err)
 	}
@@ -242,6 +266,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.projectVersionStmt, err = db.PrepareContext(ctx, projectVersion); err != nil {
 		return nil, fmt.Errorf("error preparing query ProjectVersion: %w", err)
+	}
+	if q.pruneCommentaryStmt, err = db.PrepareContext(ctx, pruneCommentary); err != nil {
+		return nil, fmt.Errorf("error preparing query PruneCommentary: %w", err)
 	}
 	if q.putAttemptStmt, err = db.PrepareContext(ctx, putAttempt); err != nil {
 		return nil, fmt.Errorf("error preparing query PutAttempt: %w", err)
@@ -275,6 +302,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.replaceProjectFileStmt, err = db.PrepareContext(ctx, replaceProjectFile); err != nil {
 		return nil, fmt.Errorf("error preparing query ReplaceProjectFile: %w", err)
+	}
+	if q.runChargesStmt, err = db.PrepareContext(ctx, runCharges); err != nil {
+		return nil, fmt.Errorf("error preparing query RunCharges: %w", err)
 	}
 	if q.runDocumentsStmt, err = db.PrepareContext(ctx, runDocuments); err != nil {
 		return nil, fmt.Errorf("error preparing query RunDocuments: %w", err)
@@ -384,9 +414,24 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing addTokenStmt: %w", cerr)
 		}
 	}
+	if q.allArtifactsStmt != nil {
+		if cerr := q.allArtifactsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing allArtifactsStmt: %w", cerr)
+		}
+	}
+	if q.chargesSinceStmt != nil {
+		if cerr := q.chargesSinceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing chargesSinceStmt: %w", cerr)
+		}
+	}
 	if q.claimNoticeStmt != nil {
 		if cerr := q.claimNoticeStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing claimNoticeStmt: %w", cerr)
+		}
+	}
+	if q.countPrunedStmt != nil {
+		if cerr := q.countPrunedStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countPrunedStmt: %w", cerr)
 		}
 	}
 	if q.countRecentCallsStmt != nil {
@@ -402,6 +447,11 @@ func (q *Queries) Close() error {
 	if q.countRunCallsStmt != nil {
 		if cerr := q.countRunCallsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countRunCallsStmt: %w", cerr)
+		}
+	}
+	if q.deleteArtifactStmt != nil {
+		if cerr := q.deleteArtifactStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteArtifactStmt: %w", cerr)
 		}
 	}
 	if q.deleteDeviceStmt != nil {
@@ -459,6 +509,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing dropSubscriptionStmt: %w", cerr)
 		}
 	}
+	if q.endedRunsStmt != nil {
+		if cerr := q.endedRunsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing endedRunsStmt: %w", cerr)
+		}
+	}
 	if q.eventsAfterStmt != nil {
 		if cerr := q.eventsAfterStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing eventsAfterStmt: %w", cerr)
@@ -467,6 +522,11 @@ func (q *Queries) Close() error {
 	if q.eventsBeforeStmt != nil {
 		if cerr := q.eventsBeforeStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing eventsBeforeStmt: %w", cerr)
+		}
+	}
+	if q.fileHashesStmt != nil {
+		if cerr := q.fileHashesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing fileHashesStmt: %w", cerr)
 		}
 	}
 	if q.getBalanceStmt != nil {
@@ -644,6 +704,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing lockRunStmt: %w", cerr)
 		}
 	}
+	if q.markPrunedStmt != nil {
+		if cerr := q.markPrunedStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing markPrunedStmt: %w", cerr)
+		}
+	}
+	if q.measureCommentaryStmt != nil {
+		if cerr := q.measureCommentaryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing measureCommentaryStmt: %w", cerr)
+		}
+	}
 	if q.milestonesAfterStmt != nil {
 		if cerr := q.milestonesAfterStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing milestonesAfterStmt: %w", cerr)
@@ -677,6 +747,11 @@ func (q *Queries) Close() error {
 	if q.projectVersionStmt != nil {
 		if cerr := q.projectVersionStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing projectVersionStmt: %w", cerr)
+		}
+	}
+	if q.pruneCommentaryStmt != nil {
+		if cerr := q.pruneCommentaryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing pruneCommentaryStmt: %w", cerr)
 		}
 	}
 	if q.putAttemptStmt != nil {
@@ -732,6 +807,11 @@ func (q *Queries) Close() error {
 	if q.replaceProjectFileStmt != nil {
 		if cerr := q.replaceProjectFileStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing replaceProjectFileStmt: %w", cerr)
+		}
+	}
+	if q.runChargesStmt != nil {
+		if cerr := q.runChargesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing runChargesStmt: %w", cerr)
 		}
 	}
 	if q.runDocumentsStmt != nil {
@@ -842,10 +922,14 @@ type Queries struct {
 	addRequestStmt           *sql.Stmt
 	addToBalanceStmt         *sql.Stmt
 	addTokenStmt             *sql.Stmt
+	allArtifactsStmt         *sql.Stmt
+	chargesSinceStmt         *sql.Stmt
 	claimNoticeStmt          *sql.Stmt
+	countPrunedStmt          *sql.Stmt
 	countRecentCallsStmt     *sql.Stmt
 	countRecordsStmt         *sql.Stmt
 	countRunCallsStmt        *sql.Stmt
+	deleteArtifactStmt       *sql.Stmt
 	deleteDeviceStmt         *sql.Stmt
 	deleteFileStmt           *sql.Stmt
 	deleteFilesBelowStmt     *sql.Stmt
@@ -857,8 +941,10 @@ type Queries struct {
 	deleteTokenStmt          *sql.Stmt
 	deviceByHashStmt         *sql.Stmt
 	dropSubscriptionStmt     *sql.Stmt
+	endedRunsStmt            *sql.Stmt
 	eventsAfterStmt          *sql.Stmt
 	eventsBeforeStmt         *sql.Stmt
+	fileHashesStmt           *sql.Stmt
 	getBalanceStmt           *sql.Stmt
 	getDeviceStmt            *sql.Stmt
 	getEntryStmt             *sql.Stmt
@@ -894,6 +980,8 @@ type Queries struct {
 	lockFileTreeStmt         *sql.Stmt
 	lockProjectFileStmt      *sql.Stmt
 	lockRunStmt              *sql.Stmt
+	markPrunedStmt           *sql.Stmt
+	measureCommentaryStmt    *sql.Stmt
 	milestonesAfterStmt      *sql.Stmt
 	milestonesBeforeStmt     *sql.Stmt
 	mutatingCallsStmt        *sql.Stmt
@@ -901,6 +989,7 @@ type Queries struct {
 	openEntriesStmt          *sql.Stmt
 	profileHistoryStmt       *sql.Stmt
 	projectVersionStmt       *sql.Stmt
+	pruneCommentaryStmt      *sql.Stmt
 	putAttemptStmt           *sql.Stmt
 	putEvaluationStmt        *sql.Stmt
 	putFileStmt              *sql.Stmt
@@ -912,6 +1001,7 @@ type Queries struct {
 	putTaskStmt              *sql.Stmt
 	renewLeaseStmt           *sql.Stmt
 	replaceProjectFileStmt   *sql.Stmt
+	runChargesStmt           *sql.Stmt
 	runDocumentsStmt         *sql.Stmt
 	runOfGoalStmt            *sql.Stmt
 	runOfTaskStmt            *sql.Stmt
@@ -943,10 +1033,14 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addRequestStmt:           q.addRequestStmt,
 		addToBalanceStmt:         q.addToBalanceStmt,
 		addTokenStmt:             q.addTokenStmt,
+		allArtifactsStmt:         q.allArtifactsStmt,
+		chargesSinceStmt:         q.chargesSinceStmt,
 		claimNoticeStmt:          q.claimNoticeStmt,
+		countPrunedStmt:          q.countPrunedStmt,
 		countRecentCallsStmt:     q.countRecentCallsStmt,
 		countRecordsStmt:         q.countRecordsStmt,
 		countRunCallsStmt:        q.countRunCallsStmt,
+		deleteArtifactStmt:       q.deleteArtifactStmt,
 		deleteDeviceStmt:         q.deleteDeviceStmt,
 		deleteFileStmt:           q.deleteFileStmt,
 		deleteFilesBelowStmt:     q.deleteFilesBelowStmt,
@@ -958,8 +1052,10 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteTokenStmt:          q.deleteTokenStmt,
 		deviceByHashStmt:         q.deviceByHashStmt,
 		dropSubscriptionStmt:     q.dropSubscriptionStmt,
+		endedRunsStmt:            q.endedRunsStmt,
 		eventsAfterStmt:          q.eventsAfterStmt,
 		eventsBeforeStmt:         q.eventsBeforeStmt,
+		fileHashesStmt:           q.fileHashesStmt,
 		getBalanceStmt:           q.getBalanceStmt,
 		getDeviceStmt:            q.getDeviceStmt,
 		getEntryStmt:             q.getEntryStmt,
@@ -995,6 +1091,8 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		lockFileTreeStmt:         q.lockFileTreeStmt,
 		lockProjectFileStmt:      q.lockProjectFileStmt,
 		lockRunStmt:              q.lockRunStmt,
+		markPrunedStmt:           q.markPrunedStmt,
+		measureCommentaryStmt:    q.measureCommentaryStmt,
 		milestonesAfterStmt:      q.milestonesAfterStmt,
 		milestonesBeforeStmt:     q.milestonesBeforeStmt,
 		mutatingCallsStmt:        q.mutatingCallsStmt,
@@ -1002,6 +1100,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		openEntriesStmt:          q.openEntriesStmt,
 		profileHistoryStmt:       q.profileHistoryStmt,
 		projectVersionStmt:       q.projectVersionStmt,
+		pruneCommentaryStmt:      q.pruneCommentaryStmt,
 		putAttemptStmt:           q.putAttemptStmt,
 		putEvaluationStmt:        q.putEvaluationStmt,
 		putFileStmt:              q.putFileStmt,
@@ -1013,6 +1112,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putTaskStmt:              q.putTaskStmt,
 		renewLeaseStmt:           q.renewLeaseStmt,
 		replaceProjectFileStmt:   q.replaceProjectFileStmt,
+		runChargesStmt:           q.runChargesStmt,
 		runDocumentsStmt:         q.runDocumentsStmt,
 		runOfGoalStmt:            q.runOfGoalStmt,
 		runOfTaskStmt:            q.runOfTaskStmt,

@@ -1,0 +1,28 @@
+-- name: EndedRuns :many
+SELECT r.id FROM runs r
+WHERE r.status IN ('completed', 'cancelled') AND r.created_at < @before
+  AND NOT EXISTS (SELECT 1 FROM pruned p WHERE p.run_id = r.id AND p.part = @part)
+  AND (SELECT e.at FROM events e WHERE e.run_id = r.id AND e.seq = r.event_seq) < @before;
+
+-- name: MarkPruned :exec
+INSERT INTO pruned (run_id, part) VALUES ($1, $2) ON CONFLICT DO NOTHING;
+
+-- name: CountPruned :one
+SELECT count(*) FROM pruned WHERE run_id = $1 AND part = $2;
+
+-- name: MeasureCommentary :one
+SELECT count(*) AS events, CAST(coalesce(sum(length(payload)), 0) AS bigint) AS bytes FROM events
+WHERE run_id = $1 AND payload <> '' AND type IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult');
+
+-- name: PruneCommentary :exec
+UPDATE events SET payload = ''
+WHERE run_id = @run_id AND seq > @after AND seq <= @through AND type IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult');
+
+-- name: AllArtifacts :many
+SELECT doc FROM records WHERE id > $1 AND kind = 'artifact' ORDER BY id LIMIT $2;
+
+-- name: DeleteArtifact :exec
+DELETE FROM records WHERE id = $1 AND kind = 'artifact';
+
+-- name: FileHashes :many
+SELECT DISTINCT hash FROM files;
