@@ -5,9 +5,13 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
+	"path"
+	"time"
 
+	"agentos/internal/backend/harness"
 	"agentos/internal/domain"
 	"agentos/internal/link"
 	"agentos/internal/timeline"
@@ -15,6 +19,12 @@ import (
 
 // Harness is where a route's harness program is in the sandbox.
 const Harness = "/opt/agentos/harness"
+
+// ToolTimeout is what harnesses are given for a tool call. It leaves it to the door to end a wait for the operator.
+const ToolTimeout = 24 * time.Hour
+
+// ErrNoTools is the failure of a harness that would carry on without its tools.
+var ErrNoTools = errors.New("the harness could not connect to its tools")
 
 // Backend adapts one harness.
 type Backend interface {
@@ -31,6 +41,30 @@ type Backend interface {
 	// Run returns when the harness has exited. A harness that fails is a Result;
 	// an error means that the sandbox was lost or that ctx has ended.
 	Run(ctx context.Context, session Session) (Result, error)
+}
+
+// Installable is a Backend whose harness AgentOS can install.
+type Installable interface {
+	Backend
+	Harness() harness.Harness
+}
+
+// Programs returns the files on this machine that a route's harness consists of, by their paths in the sandbox.
+func Programs(b Backend, route domain.Route) (map[string]string, error) {
+	installable, ok := b.(Installable)
+	if !ok {
+		return nil, nil
+	}
+	h := installable.Harness()
+	files, err := h.Files(route.Harness)
+	if err != nil {
+		return nil, domain.Problemf(domain.CodeNoHarness, "the harness is gone: %v", err).Then("Install it again with: %s", h.InstallCommand())
+	}
+	programs := map[string]string{Harness: files[0]}
+	for i, name := range h.Companions {
+		programs[path.Join(path.Dir(Harness), name)] = files[i+1]
+	}
+	return programs, nil
 }
 
 // Place is where in a sandbox a run's harness works. It is the same for all its attempts.
@@ -54,6 +88,7 @@ type Session struct {
 	// reaches its tools at $AGENTOS_MCP_URL, with $AGENTOS_TOKEN as a bearer token.
 	Env    []string
 	Route  domain.Route
+	Window int64  // the most input tokens that the model takes
 	System string // the agent's standing instructions
 	Brief  string
 	// Wary keeps the checkout's own instructions for agents from loading, as they are part of what is judged.

@@ -4,10 +4,12 @@ package backendtest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"path"
 	"strings"
 	"sync"
@@ -17,7 +19,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"agentos/internal/backend"
+	"agentos/internal/budget"
 	"agentos/internal/domain"
+	"agentos/internal/gateway/model"
+	"agentos/internal/gateway/model/modeltest"
 	"agentos/internal/link"
 	"agentos/internal/redact"
 	"agentos/internal/scripted"
@@ -39,12 +44,15 @@ type Subject struct {
 	Arrange func(agent Agent) (domain.Route, scripted.Script)
 }
 
-const token = "made-up-token"
+const token, key = "made-up-token", "made-up-key"
+
+var place = backend.Place{RunID: "r-test", Dir: target.Root + "/app", Private: target.Root + "/.private"}
 
 // Rig is one sandbox with a session that is ready to run.
 type Rig struct {
 	backend.Session
 	Provider *scripted.Provider
+	Ledger   *modeltest.Ledger
 	Messages chan string
 	Link     *link.Link
 
@@ -55,19 +63,19 @@ type Rig struct {
 	noted   chan struct{}
 }
 
-// NewRig starts a sandbox, with a scripted model and a tools endpoint that has one tool, ping.
+// NewRig starts a sandbox, with a scripted model behind the model door, and a tools endpoint that has one tool, ping.
 func NewRig(t *testing.T, subject Subject, agent Agent) *Rig {
 	t.Helper()
 	route, script := subject.Arrange(agent)
 	route, err := subject.Backend.Resolve(route, "")
 	must(t, err)
 	spec := target.Spec{Volume: "v", Toolchain: domain.Toolchain{Path: []string{"/usr/bin", "/bin"}}}
-	if route.Harness != "" {
-		spec.Programs = map[string]string{backend.Harness: route.Harness}
-	}
+	spec.Programs, err = backend.Programs(subject.Backend, route)
+	must(t, err)
+	route.API = cmp.Or(route.API, subject.Backend.Speaks()[0])
 	box, err := bwraptest.New(t).Start(t.Context(), spec)
 	must(t, err)
-	r := &Rig{t: t, subject: subject, Provider: scripted.New(token, script), Messages: make(chan string, 1), noted: make(chan struct{}, 1)}
+	r := &Rig{t: t, subject: subject, Provider: scripted.New(key, script), Messages: make(chan string, 1), noted: make(chan struct{}, 1)}
 	r.Link, err = link.Connect(t.Context(), box)
 	must(t, err)
 	t.Cleanup(func() { _ = r.Link.Close() })
@@ -77,17 +85,39 @@ func NewRig(t *testing.T, subject Subject, agent Agent) *Rig {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "pong"}}}, nil, nil
 	})
 	door := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{Stateless: true})
-	place := backend.Place{RunID: "r-test", Dir: target.Root + "/app", Private: target.Root + "/.private"}
 	r.Session = backend.Session{
-		Place: place, Sandbox: r.Link, Route: route, System: "Standing orders.", Brief: "The brief.", Messages: r.Messages,
+		Place: place, Sandbox: r.Link, Route: route, Window: 200_000, System: "Standing orders.", Brief: "The brief.", Messages: r.Messages,
 		Log: &timeline.Log{Redactor: redact.New(), Now: time.Now, Add: r.note},
-		Env: []string{
-			"HOME=" + target.Home, "PATH=/usr/bin:/bin", "ANTHROPIC_API_KEY=" + token, "AGENTOS_TOKEN=" + token, "GREETING=hello",
-			"ANTHROPIC_BASE_URL=" + r.serve(r.Provider), "AGENTOS_MCP_URL=" + r.serve(door),
-		},
+		Env: append(backend.ModelEnv(r.serve(r.modelDoor(route)), token),
+			"HOME="+target.Home, "PATH=/usr/bin:/bin", "AGENTOS_TOKEN="+token, "GREETING=hello", "AGENTOS_MCP_URL="+r.serve(door)),
 	}
 	r.Write(place.Dir+"/README", "")
 	return r
+}
+
+// modelDoor fails the test if the harness makes a call that an attempt's door would refuse.
+func (r *Rig) modelDoor(route domain.Route) http.Handler {
+	provider := httptest.NewServer(r.Provider)
+	r.t.Cleanup(provider.Close)
+	if route.API != domain.Messages {
+		provider.URL += "/v1"
+	}
+	r.Ledger = modeltest.NewLedger(budget.Amount{Cost: 100 * domain.Dollar, Tokens: budget.Unlimited})
+	prices := budget.DefaultPrices()
+	if _, priced := prices[route.Model]; !priced {
+		prices[route.Model] = budget.Price{Free: true}
+	}
+	door := model.New(model.Config{
+		Token: token, Prices: prices, Models: []string{route.Model}, Ledger: r.Ledger, Client: provider.Client(),
+		Provider: model.Provider{BaseURL: provider.URL, Key: key, APIs: []domain.API{route.API}},
+		Notify: func(notice model.Notice) {
+			if notice.Kind == model.Refused {
+				r.t.Errorf("the door refused a call: %s", notice.Message)
+			}
+		},
+	})
+	r.t.Cleanup(door.Close)
+	return door
 }
 
 func (r *Rig) serve(handler http.Handler) string {
@@ -217,11 +247,14 @@ func resumes(t *testing.T, subject Subject) {
 		return
 	}
 	for conversation, remembered := range map[string]bool{first.Read(file): true, "damaged": false} {
-		next := NewRig(t, subject, Agent{Shell: "true"})
+		next := NewRig(t, subject, Agent{Shell: "echo later"})
 		next.Write(file, conversation)
 		next.Resumed = true
 		if result := next.Run(); result.Failure != "" || next.Provider.Requests()[0].Contains("first words") != remembered {
 			t.Errorf("remembered should be %v: %+v\n%s", remembered, result, next.Events())
+		}
+		if saved := next.Read(file); !strings.Contains(saved, "echo later") || strings.Contains(saved, "first words") != remembered {
+			t.Errorf("remembered should be %v in what the next attempt would resume:\n%.2000s", remembered, saved)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"agentos/internal/backend"
+	"agentos/internal/backend/harness"
 	"agentos/internal/domain"
 	"agentos/internal/link"
 )
@@ -29,26 +30,23 @@ var aliases = map[string]string{
 // sandbox. Leaving out the rest also makes every request much smaller.
 const tools = "Bash,Read,Edit,Write,Glob,Grep,NotebookEdit,Agent,Skill"
 
-// mcpConfig names the tools door. Claude Code fills in the variables. Its timeout, of
-// a day, leaves it to the door to end a wait for the operator.
-const mcpConfig = `{"mcpServers":{"agentos":{"type":"http","url":"${AGENTOS_MCP_URL}",` +
-	`"headers":{"Authorization":"Bearer ${AGENTOS_TOKEN}"},"timeout":86400000,"alwaysLoad":true}}}`
+// mcpConfig names the tools door. Claude Code fills in the variables.
+var mcpConfig = fmt.Sprintf(`{"mcpServers":{"agentos":{"type":"http","url":"${AGENTOS_MCP_URL}",`+
+	`"headers":{"Authorization":"Bearer ${AGENTOS_TOKEN}"},"timeout":%d,"alwaysLoad":true}}}`, backend.ToolTimeout.Milliseconds())
 
-// Backend implements backend.Backend.
+// Backend implements backend.Installable.
 type Backend struct {
-	// Dir is where Install puts the pinned harness.
+	// Dir is where harnesses are installed.
 	Dir string
 }
 
+// Harness implements backend.Installable.
+func (b Backend) Harness() harness.Harness { return harness.Harness{Release: Release, Dir: b.Dir} }
+
 // Resolve implements backend.Backend.
 func (b Backend) Resolve(route domain.Route, searchPath string) (domain.Route, error) {
-	if route.Command != "" {
-		return route, domain.Problemf(domain.CodeInvalid, "the %s backend runs no command of yours", Name).Then("Leave out --command, or use --backend command.")
-	}
-	route.Model = cmp.Or(route.Model, defaultModel)
+	route, err := b.Harness().Resolve(route, defaultModel, searchPath)
 	route.Model = cmp.Or(aliases[route.Model], route.Model)
-	var err error
-	route.Harness, err = b.Find(searchPath)
 	return route, err
 }
 
@@ -75,6 +73,14 @@ func sessionID(p backend.Place) string {
 
 // Run implements backend.Backend.
 func (b Backend) Run(ctx context.Context, s backend.Session) (backend.Result, error) {
+	// Claude Code reads a CLAUDE.md itself.
+	own, err := s.Shell(ctx, "ls -d CLAUDE.md .claude/CLAUDE.md")
+	if own == "" && err == nil {
+		s.System, err = s.Instructions(ctx, "AGENTS.md")
+	}
+	if err != nil {
+		return backend.Result{}, err
+	}
 	if err := s.Sandbox.WriteFile(ctx, systemFile(s), 0o644, strings.NewReader(s.System)); err != nil {
 		return backend.Result{}, err
 	}
@@ -82,7 +88,7 @@ func (b Backend) Run(ctx context.Context, s backend.Session) (backend.Result, er
 	if err != nil || started || !s.Resumed {
 		return result, err
 	}
-	s.Log.Warn("the saved conversation cannot be resumed, so a new one starts: %s", domain.Headline(result.Output, 200))
+	s.WarnNotResumed(result.Output)
 	if _, err := s.Sandbox.Run(ctx, link.Command{Args: []string{"rm", "-f", b.Conversation(s.Place)}, Env: s.Env}); err != nil {
 		return backend.Result{}, err
 	}
@@ -128,8 +134,8 @@ func converse(ctx context.Context, s backend.Session) (_ backend.Result, started
 	t := newTalk(s, stop)
 	defer t.hangUp()
 	stderr := s.Log.Capture(4 << 10)
-	code, err := s.Sandbox.Run(ctx, link.Command{Args: args, Env: env, Dir: s.Dir, Stdin: t, Stdout: &lineWriter{line: t.hear}, Stderr: stderr})
-	if errors.Is(err, errNoTools) {
+	code, err := s.Sandbox.Run(ctx, link.Command{Args: args, Env: env, Dir: s.Dir, Stdin: t, Stdout: &backend.JSONLines{Line: t.hear}, Stderr: stderr})
+	if errors.Is(err, backend.ErrNoTools) {
 		return backend.Result{Failure: err.Error()}, true, nil
 	}
 	if err != nil && !errors.Is(err, errAnswered) {

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -9,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -22,8 +20,6 @@ import (
 // errAnswered ends a harness that has given its result and would now take a whole
 // new turn over a message that came too late.
 var errAnswered = errors.New("the harness has answered")
-
-var errNoTools = errors.New("the harness could not connect to its tools")
 
 // talk is both sides of the harness's stream-json protocol: it is its stdin, and hears its stdout.
 type talk struct {
@@ -99,7 +95,7 @@ func (t *talk) Read(p []byte) (int, error) {
 
 // hear takes one line of the harness's output.
 func (t *talk) hear(line []byte) {
-	if t.result.Exists() || !gjson.ValidBytes(line) {
+	if t.result.Exists() {
 		return
 	}
 	event := gjson.ParseBytes(line)
@@ -110,7 +106,7 @@ func (t *talk) hear(line []byte) {
 		}
 		// Claude Code would carry on without its tools.
 		if t.started = true; event.Get(`mcp_servers.#(name=="agentos").status`).Str != "connected" {
-			t.stop(errNoTools)
+			t.stop(backend.ErrNoTools)
 		}
 	case "assistant":
 		for _, block := range event.Get("message.content").Array() {
@@ -124,7 +120,7 @@ func (t *talk) hear(line []byte) {
 			if block.Get("type").Str == "tool_result" {
 				t.stopPassing()
 				result := domain.ToolResult{ID: block.Get("tool_use_id").Str, Failed: block.Get("is_error").Bool()}
-				t.session.Log.Note(domain.EventToolResult, textOf(block.Get("content")), result)
+				t.session.Log.Note(domain.EventToolResult, backend.TextOf(block.Get("content")), result)
 			}
 		}
 	case "result":
@@ -142,26 +138,10 @@ func (t *talk) hearAssistant(block gjson.Result) {
 		t.lastWords = block.Get("text").Str
 		t.session.Log.Note(domain.EventMessage, t.lastWords, nil)
 	case "tool_use":
-		input := block.Get("input")
-		call := domain.ToolCall{ID: block.Get("id").Str, Tool: block.Get("name").Str, Input: json.RawMessage(cmp.Or(input.Raw, "{}"))}
-		subject := cmp.Or(input.Get("command").Str, input.Get("pattern").Str, input.Get("description").Str, input.Get("path").Str,
-			strings.TrimPrefix(input.Get("file_path").Str, t.session.Dir+"/"))
-		t.session.Log.Note(domain.EventToolCall, strings.TrimSpace(strings.TrimPrefix(call.Tool, "mcp__agentos__")+" "+subject), call)
+		t.session.NoteCall(block.Get("id").Str, block.Get("name").Str, block.Get("input"))
 		t.stopPassing()
 		t.passMessage()
 	}
-}
-
-// textOf reads content that is a string or a list of blocks.
-func textOf(content gjson.Result) string {
-	if !content.IsArray() {
-		return content.Str
-	}
-	var parts []string
-	for _, block := range content.Array() {
-		parts = append(parts, cmp.Or(block.Get("text").Str, "["+block.Get("type").Str+"]"))
-	}
-	return strings.Join(parts, "\n")
 }
 
 // outcome trusts neither the exit status nor the subtype: an API failure has the subtype "success".
@@ -175,25 +155,4 @@ func (t *talk) outcome(exitCode int, stderr string) backend.Result {
 	}
 	reason := cmp.Or(t.result.Get("terminal_reason").Str, t.result.Get("subtype").Str)
 	return backend.Result{Failure: "Claude Code gave up: " + domain.Headline(reason, 80), Output: cmp.Or(said, t.result.Get("errors.0").Str, stderr)}
-}
-
-// maxLine fits a tool result with a large image. A longer line is skipped.
-const maxLine = 32 << 20
-
-type lineWriter struct {
-	line    func([]byte)
-	pending []byte
-}
-
-func (w *lineWriter) Write(p []byte) (int, error) {
-	for part := range bytes.Lines(p) {
-		if len(w.pending) < maxLine {
-			w.pending = append(w.pending, part...)
-		}
-		if part[len(part)-1] == '\n' {
-			w.line(w.pending)
-			w.pending = nil
-		}
-	}
-	return len(p), nil
 }

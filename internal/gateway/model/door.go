@@ -139,6 +139,9 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Door) serve(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
+	if r.Method == http.MethodGet && r.URL.Path == "/" {
+		return &failure{status: http.StatusNotFound, message: "there is nothing here"} // Grok asks at its start, to open a connection
+	}
 	if !d.authorized(r) {
 		return refuse(http.StatusUnauthorized, "the request does not carry this attempt's token")
 	}
