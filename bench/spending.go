@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"agentos/internal/backend/claude"
+	"agentos/internal/backend/harness"
 	"agentos/internal/domain"
 	"agentos/internal/intake"
 	"agentos/internal/scripted"
@@ -51,9 +51,9 @@ func gateway(r *rig) {
 }
 
 func budget(r *rig) {
-	harness := claude.Backend{Dir: filepath.Join(must(os.UserCacheDir()), "agentos-tests")}
-	check(harness.Install(r.ctx, cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), claude.Registry)))
-	check(os.Symlink(harness.Pinned(), r.path("tools/claude")))
+	installed := claude.Backend{Dir: filepath.Join(must(os.UserCacheDir()), "agentos-tests")}.Harness()
+	check(installed.Install(r.ctx, harness.Registry()))
+	check(os.Symlink(installed.Pinned(), r.path("tools/claude")))
 	r.serve("home")
 	r.agent("loops", `for i in $(seq 20); do while curl -sf -o /dev/null "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY" `+
 		`-H content-type:application/json -d '`+request("claude-opus-5-6", 32000, 4000)+`'; do :; done & done; wait`)

@@ -9,7 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"agentos/internal/backend/claude/claudetest"
+	"agentos/internal/backend/claude"
+	"agentos/internal/backend/harness/harnesstest"
 	"agentos/internal/domain"
 	"agentos/internal/repo/repotest"
 	"agentos/internal/scripted"
@@ -111,7 +112,7 @@ func TestItWorksForAnOrdinaryUser(t *testing.T) {
 	// Run by an ordinary user, every other test shows this. Under root, this one steps down.
 	if os.Geteuid() == 0 {
 		const uid = 54321
-		harness := filepath.Dir(claudetest.Backend(t).Pinned())
+		harness := filepath.Dir(harnesstest.Install(t, claude.Release).Pinned())
 		w.must(exec.Command("cp", "-r", harness, filepath.Join(w.env["HOME"], "bin")).Run())
 		w.env["PATH"] = filepath.Join(w.env["HOME"], "bin") + ":/usr/bin:/bin"
 		w.must(exec.Command("chown", "-R", "54321:54321", filepath.Dir(w.root)).Run())

@@ -20,7 +20,9 @@ import (
 	"time"
 
 	"agentos/internal/api"
-	"agentos/internal/backend/claude/claudetest"
+	"agentos/internal/backend/claude"
+	"agentos/internal/backend/harness"
+	"agentos/internal/backend/harness/harnesstest"
 	"agentos/internal/client"
 	"agentos/internal/domain"
 	"agentos/internal/home"
@@ -127,8 +129,11 @@ func (w *world) script(script scripted.Script) *world {
 }
 
 // withClaude puts the pinned Claude Code on the world's PATH.
-func (w *world) withClaude() *world {
-	w.env["PATH"] = filepath.Dir(claudetest.Backend(w.t).Pinned()) + ":" + w.env["PATH"]
+func (w *world) withClaude() *world { return w.with(claude.Release) }
+
+// with puts a pinned harness on the world's PATH.
+func (w *world) with(release harness.Release) *world {
+	w.env["PATH"] = filepath.Dir(harnesstest.Install(w.t, release).Pinned()) + ":" + w.env["PATH"]
 	return w
 }
 

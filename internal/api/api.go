@@ -46,8 +46,6 @@ type Server struct {
 	LocalToken string
 	// Transcript decrypts a checkpoint.
 	Transcript func(domain.Artifact) (func(io.Writer) error, error)
-	// InstallHarness installs the pinned Claude Code and returns its path.
-	InstallHarness func(context.Context) (string, error)
 	// Stop asks the server to shut down, and Stopping is closed when it begins to.
 	Stop     func()
 	Stopping <-chan struct{}

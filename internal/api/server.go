@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"agentos/internal/backend/harness"
 	"agentos/internal/budget"
 	"agentos/internal/domain"
 	"agentos/internal/intake"
@@ -25,7 +26,10 @@ type Checkup struct {
 
 // Harness is an installed harness.
 type Harness struct {
-	Path string `json:"path"`
+	Title   string `json:"title"`
+	Version string `json:"version"`
+	Terms   string `json:"terms"`
+	Path    string `json:"path"`
 }
 
 func (s *Server) serverRoutes() {
@@ -38,9 +42,14 @@ func (s *Server) serverRoutes() {
 		server := intake.Finding{Name: "server", OK: true, Detail: "agentos " + s.Version + " on " + s.Store.Kind() + ", with its state in " + string(s.Intake.Home)}
 		return all(append([]intake.Finding{server}, s.Intake.Doctor(ctx, in.Body.Local)...), nil)
 	})
-	route(s, operation(http.MethodPost, "/server/harness", "installHarness", "Install the tested release of Claude Code"), func(ctx context.Context, _ *struct{}) (Harness, error) {
-		path, err := s.InstallHarness(ctx)
-		return Harness{path}, err
+	route(s, operation(http.MethodPost, "/server/harness", "installHarness", "Install the tested release of a harness"), func(ctx context.Context, in *struct {
+		Backend string `query:"backend" default:"claude-code" doc:"claude-code, codex, grok or opencode."`
+	}) (Harness, error) {
+		h, err := s.Intake.Harness(in.Backend)
+		if err != nil {
+			return Harness{}, err
+		}
+		return Harness{Title: h.Title, Version: h.Version, Terms: h.Terms, Path: h.Pinned()}, h.Install(ctx, harness.Registry())
 	})
 	route(s, operation(http.MethodPost, "/server/stop", "stopServer", "Save all running work and shut down"), func(context.Context, *struct{}) (Done, error) {
 		s.Stop()

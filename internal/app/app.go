@@ -20,9 +20,6 @@ import (
 	"agentos/internal/api"
 	"agentos/internal/attempt"
 	"agentos/internal/authority"
-	"agentos/internal/backend"
-	"agentos/internal/backend/claude"
-	"agentos/internal/backend/command"
 	"agentos/internal/blob"
 	"agentos/internal/cli"
 	"agentos/internal/domain"
@@ -146,9 +143,8 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	if err != nil {
 		return parts{}, err
 	}
-	harness := claude.Backend{Dir: dir.Path("harness")}
 	keys, mirrors := secret.NewKeys(redactor, !options.Automatic), repo.NewMirrors(dir.Path("repos"))
-	backends := map[string]backend.Backend{claude.Name: harness, command.Name: command.Backend{}}
+	backends := newBackends(dir.Path("harness"))
 	db, err := store.Open(ctx, store.Config{URL: options.DatabaseURL, Path: dir.Path("agentos.db"), Blobs: blobs, Redactor: redactor})
 	if err != nil {
 		return parts{}, err
@@ -212,9 +208,6 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 			Notifier: &notify.Service{
 				Store: db, Vault: vault, PublicURL: publicURL, Now: now, Client: notify.NewClient(func() []string { return config.Current().PushHosts }),
 			},
-		},
-		InstallHarness: func(ctx context.Context) (string, error) {
-			return harness.Pinned(), harness.Install(ctx, cmp.Or(os.Getenv("NPM_CONFIG_REGISTRY"), os.Getenv("npm_config_registry"), claude.Registry))
 		},
 	}}, nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -139,12 +138,9 @@ func (a *Agents) open(ctx context.Context, job Job, permit *Permit) (*workspace.
 	case a.Keys.Of(route) == "":
 		return nil, p.NoKey()
 	}
-	if route.Harness != "" {
-		program, err := filepath.EvalSymlinks(route.Harness)
-		if err != nil {
-			return nil, domain.Problemf(domain.CodeNoHarness, "the harness is gone: %v", err).Then("Install it again with: agentos harness install")
-		}
-		request.Programs = map[string]string{backend.Harness: program}
+	var err error
+	if request.Programs, err = backend.Programs(a.Backends[route.Backend], route); err != nil {
+		return nil, err
 	}
 	// A cached checkout would hide the loss until the work is saved. A first attempt, whose
 	// base was fetched a moment ago, is spared the time.

@@ -16,8 +16,6 @@ import (
 	"agentos/internal/store"
 )
 
-const nearCapWarning = "AgentOS: the budget for this work is nearly used up. Leave the files in their best working state now, and finish."
-
 // modelDoor is an attempt's model door, with what it has seen. The reason for a stop
 // comes from here and never from the harness's account of it.
 type modelDoor struct {
@@ -61,7 +59,7 @@ func (w *working) newModelDoor() *modelDoor {
 			d.providerError.Store(nil)
 		case model.NearCap:
 			job.Log.Warn("%s", notice.Message)
-			d.messages <- nearCapWarning
+			d.messages <- backend.NearCap
 		case model.Refused:
 			job.Log.Refused(notice.Message)
 		case model.ProviderError:

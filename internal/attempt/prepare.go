@@ -54,9 +54,10 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 		Place: place(job), Sandbox: w.watched, Route: job.Attempt.Route, Messages: w.model.messages, Wary: job.Attempt.Role == domain.RoleReview, Log: job.Log,
 		System: strings.TrimSpace(profile.Foundation + "\n\n" + profile.Prompt), Brief: brief(job, w.permit.Standing, thread),
 	}
+	price, _ := w.model.provider.Prices.Lookup(session.Route.Model)
+	session.Window = price.Window()
 	skills := adapter.Skills(session.Place)
-	session.Env = append(slices.Clone(w.sandbox.Env),
-		fmt.Sprintf("ANTHROPIC_BASE_URL=http://127.0.0.1:%d", workspace.ModelPort), "ANTHROPIC_API_KEY="+w.token,
+	session.Env = append(slices.Concat(w.sandbox.Env, backend.ModelEnv(fmt.Sprintf("http://127.0.0.1:%d", workspace.ModelPort), w.token)),
 		fmt.Sprintf("AGENTOS_MCP_URL=http://127.0.0.1:%d%s", workspace.ToolsPort, tools.Path), "AGENTOS_TOKEN="+w.token,
 		"AGENTOS_PROMPT_FILE="+promptFile, "AGENTOS_SKILLS_DIR="+skills)
 	if err := w.sandbox.WriteFile(ctx, promptFile, 0o644, strings.NewReader(session.Brief+"# How to work\n\n"+session.System+"\n")); err != nil {

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -28,7 +29,8 @@ func (w *working) restore(ctx context.Context, to string) (resumed bool, _ error
 		job.Log.Warn("the checkpoint %s cannot be read, so a new conversation starts on the same commits: %v", sealed.ID, err)
 		return false, nil
 	}
-	if why := outgrown(c, job.State.Attempt(sealed.AttemptID), w.permit.Manifest); why != "" {
+	maker := job.State.Attempt(sealed.AttemptID)
+	if why := cmp.Or(outgrown(c, maker, w.permit.Manifest), foreign(maker, job.Attempt.Route)); why != "" {
 		job.Log.Warn("the checkpoint %s is not resumed, so a new conversation starts on the same commits: %s", sealed.ID, why)
 		return false, nil
 	}
@@ -37,6 +39,21 @@ func (w *working) restore(ctx context.Context, to string) (resumed bool, _ error
 	}
 	job.Log.Note(domain.EventCheckpoint, "the conversation goes on from the checkpoint "+sealed.ID, c)
 	return true, nil
+}
+
+// foreign says why a conversation is of no use on a route, or nothing if it is. Each harness has
+// its own form, and only the provider that encrypted a model's reasoning can read it.
+func foreign(maker *domain.Attempt, now domain.Route) string {
+	switch {
+	case maker == nil:
+		return ""
+	case maker.Route.Backend != now.Backend:
+		return "it was made by " + maker.Route.Backend
+	case maker.Route.ProviderName != now.ProviderName && maker.Route.ProviderName != "":
+		return "it was made with the provider " + maker.Route.ProviderName
+	default:
+		return ""
+	}
 }
 
 // unseen are the kinds of grant that show an agent nothing, and so leave nothing in its conversation.

@@ -127,7 +127,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 func arguments(command *cobra.Command, args []string) error {
 	wanted := strings.Fields(command.Use)[1:]
 	switch {
-	case len(args) < len(wanted):
+	case len(args) < len(wanted) && !strings.HasPrefix(wanted[len(args)], "["):
 		return fmt.Errorf("%s is missing", wanted[len(args)])
 	case len(args) > len(wanted):
 		return fmt.Errorf("%q is one argument too many; put text with spaces in quotes", args[len(wanted)])

@@ -57,8 +57,8 @@ func (s *session) demo(ctx context.Context) error {
 
 	var goal subject
 	err = s.withServer(ctx, dir, env, func() (err error) {
-		if _, err := (claude.Backend{Dir: dir.Path("harness")}).Find(env["PATH"]); err != nil {
-			if _, err := s.installHarness(ctx, s.server); err != nil {
+		if _, err := (claude.Backend{Dir: dir.Path("harness")}).Harness().Find(env["PATH"]); err != nil {
+			if _, err := s.installHarness(ctx, s.server, claude.Name); err != nil {
 				return err
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"slices"
 	"time"
@@ -113,16 +114,20 @@ func (s *session) doctorCommand() *cobra.Command {
 
 func (s *session) harnessCommand() *cobra.Command {
 	return group("harness", "Manage agent harnesses",
-		s.command("install", "Install the tested release of Claude Code, for AgentOS alone", func(ctx context.Context, c *connection, _ []string) error {
-			harness, err := s.installHarness(ctx, c)
+		s.command("install [BACKEND]", "Install the tested release of claude-code (default), codex, grok or opencode, for AgentOS alone", func(ctx context.Context, c *connection, args []string) error {
+			harness, err := s.installHarness(ctx, c, append(args, claude.Name)[0])
 			if err != nil {
 				return err
 			}
-			return s.print(harness, "Claude Code is at "+harness.Path)
+			return s.print(harness, plain(harness.Title+" is at "+harness.Path))
 		}))
 }
 
-func (s *session) installHarness(ctx context.Context, c *connection) (api.Harness, error) {
-	s.notice("Installing Claude Code %s from its npm package (about 170 MB, once). Anthropic's terms apply to it.", claude.Version)
-	return client.Post[api.Harness](ctx, c.Client, "/server/harness", nil)
+func (s *session) installHarness(ctx context.Context, c *connection, backend string) (api.Harness, error) {
+	s.notice("Installing %s from its npm package (up to 170 MB, once).", backend)
+	harness, err := client.Post[api.Harness](ctx, c.Client, "/server/harness?backend="+url.QueryEscape(backend), nil)
+	if err == nil {
+		s.notice("%s", plain(fmt.Sprintf("%s %s is installed. %s.", harness.Title, harness.Version, harness.Terms)))
+	}
+	return harness, err
 }

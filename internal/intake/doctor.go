@@ -10,7 +10,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"agentos/internal/backend/claude"
 	"agentos/internal/domain"
 	"agentos/internal/toolchain"
 )
@@ -54,8 +53,7 @@ func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
 		findings[len(findings)-1].Next = strings.Join(info.Notes, "\n")
 	}
 
-	route, err := in.Backends[claude.Name].Resolve(domain.Route{}, env["PATH"])
-	report("harness", "Claude Code at "+route.Harness, err)
+	findings = append(findings, in.checkHarnesses(env["PATH"]))
 
 	providers, err := in.Providers(brought)
 	var ready []string

@@ -81,6 +81,7 @@ func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject polic
 	if m.Route, err = in.Route(m.Route, local); err != nil {
 		return err
 	}
+	in.capTokens(m)
 	if m.Crew, err = in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local); err != nil {
 		return err
 	}

@@ -77,3 +77,14 @@ func (in *Intake) unserved(all []provider.Provider, route domain.Route) error {
 	return domain.Problemf(domain.CodeUnknownModel, "the model %q has no price, so no budget could hold it", route.Model).
 		Then("Use one of %s, or add it under prices or providers in %s.", strings.Join(slices.Compact(models), ", "), in.Home.Path("config.yml"))
 }
+
+// freeTokens pays for a thousand calls that each read 100,000 tokens.
+const freeTokens = 100_000_000
+
+// capTokens gives a token cap to a mandate that has none and whose model is free, since no cap in dollars would stop it.
+func (in *Intake) capTokens(m *domain.Mandate) {
+	p, _ := provider.Named(in.Settings.Current().Providers(), m.Route.ProviderName)
+	if price, _ := p.Prices.Lookup(m.Route.Model); price.Free {
+		m.Budget.Tokens = cmp.Or(m.Budget.Tokens, freeTokens)
+	}
+}

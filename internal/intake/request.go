@@ -32,7 +32,7 @@ type GoalRequest struct {
 	Risk domain.Level `json:"risk,omitempty" enum:"low,moderate,high,critical" doc:"No lower than the rules put it."`
 	Limits
 
-	Backend string `json:"backend,omitempty" doc:"claude-code, or command. Default: command if there is one, else claude-code."`
+	Backend string `json:"backend,omitempty" doc:"claude-code, codex, grok, opencode, acp or command. Default: command if there is one, else claude-code."`
 	Model   string `json:"model,omitempty"`
 	Command string `json:"command,omitempty"`
 	Target  string `json:"target,omitempty"`

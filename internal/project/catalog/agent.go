@@ -32,13 +32,14 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 	if in.Command != "" {
 		out.Backend = cmp.Or(in.Backend, "command")
 	}
+	commanded := out.Backend == "command" || out.Backend == "acp"
 	switch {
 	case name == human:
 		r.Fault(at, "this name stands for the operator; choose another")
-	case out.Backend == "command" && strings.TrimSpace(in.Command) == "":
-		r.Fault(at, "the command backend needs a command")
-	case out.Backend != "command" && in.Command != "":
-		r.Fault(at.To("command"), "only the command backend runs a command")
+	case commanded && strings.TrimSpace(in.Command) == "":
+		r.Fault(at, "the %s backend needs a command", out.Backend)
+	case !commanded && in.Command != "":
+		r.Fault(at.To("command"), "only the command backend runs a command, or acp for an agent that speaks that protocol")
 	}
 	r.shellLine(at.To("command"), in.Command)
 	r.registered(at.To("capabilities"), in.Capabilities)

@@ -108,9 +108,9 @@ type Skill struct {
 // Agent is a role and all that it is granted.
 type Agent struct {
 	Title              string         `json:"title" aka:"name description"`
-	Backend            string         `json:"backend" enum:"claude-code codex grok opencode command" doc:"Default: command if there is one."`
+	Backend            string         `json:"backend" enum:"claude-code codex grok opencode acp command" doc:"Default: command if there is one."`
 	Model              string         `json:"model"`
-	Command            string         `json:"command" doc:"The shell line that the command backend runs."`
+	Command            string         `json:"command" doc:"The shell line that the command or acp backend runs."`
 	Target             string         `json:"target" doc:"Where its sandboxes run."`
 	Runner             string         `json:"runner" enum:"cloud local inherit" aka:"runnerPreference"`
 	Budget             Budget         `json:"budget" doc:"The limits of a task that names none: dollars, or each limit by name."`

@@ -1,0 +1,99 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"agentos/internal/backend/acp"
+	"agentos/internal/backend/codex"
+	"agentos/internal/backend/harness"
+	"agentos/internal/domain"
+	"agentos/internal/scripted"
+)
+
+// at moves the world's provider from Anthropic's variables to those with another prefix.
+func (w *world) at(prefix string) {
+	address := w.env["ANTHROPIC_BASE_URL"] + "/v1"
+	delete(w.env, "ANTHROPIC_BASE_URL")
+	delete(w.env, "ANTHROPIC_API_KEY")
+	w.env[prefix+"_BASE_URL"], w.env[prefix+"_API_KEY"] = address, key
+}
+
+// wrongThenRight mends the answer only if it has both the check's failure and its own first try in view.
+func wrongThenRight(r scripted.Request) scripted.Reply {
+	switch {
+	case r.Step() > 0:
+		return scripted.Say("Done.")
+	case r.Contains("want 42, got 43") && r.Contains("a first guess"):
+		return scripted.Bash(fix + "; env | grep -c made-up >keys.txt")
+	}
+	return scripted.Bash("echo 43 >answer.txt # a first guess")
+}
+
+func TestEachHarnessResumesAndProvesAGoalWithOneKey(t *testing.T) {
+	for _, c := range []struct {
+		release harness.Release
+		prefix  string
+	}{{codex.Release, "OPENAI"}, {acp.GrokRelease, "XAI"}} {
+		t.Run(c.release.Backend, func(t *testing.T) {
+			w := newWorld(t, broken).with(c.release).script(wrongThenRight)
+			run := []string{"run", "Find the answer", "--check", fixedCheck, "--backend", c.release.Backend}
+			expectText(t, w.agentos(1, run...).stderr, "no API key", c.prefix+"_API_KEY")
+			w.at(c.prefix)
+			goal := w.goal(0, run...)
+			expect(t, "attempts, and keys in the sandbox", fmt.Sprint(goal.Attempts, " ", w.onBranch(goal, "keys.txt")), "2 0")
+			expect(t, "spend", goal.Spend, w.provider.Meter())
+			w.expectClean(goal, "")
+		})
+	}
+}
+
+func TestALocalModelIsFreeUnderATokenCap(t *testing.T) {
+	w := newWorld(t, broken).with(acp.GrokRelease)
+	w.provider = scripted.New("none", func(r scripted.Request) scripted.Reply {
+		if r.Contains("Never stop") {
+			return scripted.Bash(fmt.Sprint("echo ", r.Step()))
+		}
+		return wrongThenRight(r)
+	})
+	server := httptest.NewServer(w.provider)
+	t.Cleanup(server.Close)
+	w.configure(fmt.Sprintf("providers: {attic: {url: %s/v1, local: true, models: {small: {free: true, contextWindow: 128000}}}}", server.URL))
+	flags := []string{"--check", fixedCheck, "--model", "small"}
+	expectText(t, w.agentos(1, append([]string{"run", "Find the answer", "--backend", "codex"}, flags...)...).stderr, "attic", "does not speak")
+
+	flags = append(flags, "--backend", "grok")
+	goal := w.goal(0, append([]string{"run", "Find the answer"}, flags...)...)
+	expect(t, "provider, spend and token cap", fmt.Sprint(goal.Route.ProviderName, " ", goal.Spend, " ", goal.Budget.Tokens), "attic $0.00 100000000")
+	endless := w.goal(3, append([]string{"run", "Never stop", "--max-tokens", "150000"}, flags...)...)
+	expectText(t, endless.Ending.Cause, "the budget is spent", "tokens")
+}
+
+func TestAHandoffFromClaudeCodeToCodexCompletesAGoal(t *testing.T) {
+	w := newWorld(t, broken).withClaude().with(codex.Release).script(func(r scripted.Request) scripted.Reply {
+		switch {
+		case r.Step() > 0:
+			return scripted.Say("Done.")
+		case r.API == domain.Messages:
+			return scripted.Bash("echo 42 >notes.txt")
+		case strings.Contains(r.Prompt(), "offers you"):
+			return scripted.Reply{Tool: "mcp__agentos__task_accept", Input: map[string]any{"accept": true, "reason": "I can."}}
+		}
+		return scripted.Bash("cp notes.txt answer.txt")
+	})
+	w.env["OPENAI_BASE_URL"], w.env["OPENAI_API_KEY"] = w.env["ANTHROPIC_BASE_URL"]+"/v1", key
+	w.declare("agents: {expert: {backend: codex, inherits: true, capabilities: [tests.run]}}\n")
+	stuck := w.goal(3, "run", "Find the answer", "--check", fixedCheck, "--backend", "claude-code", "--max-attempts", "1")
+	goal := w.goal(0, "goal", "handoff", stuck.ID, "expert")
+	var backends []string
+	for _, a := range w.detail(goal).Attempts {
+		if a.Kind == domain.KindAgent {
+			backends = append(backends, a.Route.Backend)
+		}
+	}
+	expect(t, "who worked", fmt.Sprint(backends), "[claude-code codex codex]")
+	expect(t, "the answer", w.onBranch(goal, "answer.txt"), "42")
+	expect(t, "spend", goal.Spend, w.provider.Meter())
+}
