@@ -47,7 +47,7 @@ func TestProjectPushAndPull(t *testing.T) {
 	expectText(t, w.agentos(1, "pull").stderr, "not pushed", "--force")
 	expect(t, "the local file", w.projectFile(), edited)
 	expect(t, "the server's file", w.agentos(0, "pull", "--print").stdout, strings.Replace(savedOnWindows, "[app]", "[{id: app, permissions: git-write}]", 1))
-	expectText(t, w.agentos(0, "push", "--force").stdout, "- write repository app", "nothing runs them yet")
+	expectText(t, w.agentos(0, "push", "--force").stdout, "- write repository app")
 
 	w.agentos(0, "agent", "update", "dev", "--title", "Dev")
 	w.agentos(0, "pull")

@@ -11,16 +11,16 @@ import (
 
 // layers is the order of docs/architecture.md. A package imports only what stands before it, or its own subpackages.
 var layers = strings.Fields(`
-	domain policy budget provider redact ecosystem testreport protect grade decide
+	domain policy budget provider redact ecosystem testreport protect grade schedule payload decide
 	keyed blob store secret repo timeline home settings retain
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside
 	project files authority gateway/tools
-	workspace backend attempt evaluate engine intake proof notify
+	workspace backend attempt evaluate engine intake trigger proof notify
 	scripted demo api client assistant cli app`)
 
 // pure is how many of the first layers have no clock, database, network or goroutine.
-const pure = 10
+const pure = 12
 
 func rank(pkg string) int {
 	for ; pkg != "."; pkg = path.Dir(pkg) {

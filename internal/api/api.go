@@ -22,6 +22,7 @@ import (
 	"agentos/internal/secret"
 	"agentos/internal/settings"
 	"agentos/internal/store"
+	"agentos/internal/trigger"
 )
 
 // Prefix starts the path of every route but /healthz.
@@ -40,6 +41,7 @@ type Server struct {
 	Files    *files.Service
 	Outside  *outside.Dialer
 	Proofs   *proof.Service
+	Routines *trigger.Service
 	Redactor *redact.Redactor
 	Version  string
 	// LocalToken is an operator's token that is not in the database.
@@ -59,6 +61,7 @@ type Server struct {
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	s.register(mux)
+	mux.HandleFunc("POST /hooks/{project}/{trigger}", s.hooks())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))

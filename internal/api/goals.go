@@ -85,8 +85,10 @@ func (s *Server) goalRoutes() {
 }
 
 func (s *Server) createGoal(ctx context.Context, project string, request intake.GoalRequest) (GoalState, error) {
-	runID, err := s.file(ctx, request.Approve, func() (domain.Mandate, error) { return s.Intake.Goal(ctx, project, request) },
-		func(t *decide.Turn, m domain.Mandate, by string) { t.OpenGoal(project, m, domain.Builder, by) })
+	runID, err := s.file(ctx, request.Attachments, func() (domain.Filing, error) {
+		mandate, err := s.Intake.Goal(ctx, project, request)
+		return domain.Filing{Project: project, Mandate: mandate, Goal: true, Agent: domain.Builder, Start: request.Approve}, err
+	})
 	if err != nil {
 		return GoalState{}, err
 	}

@@ -114,10 +114,10 @@ func (s *Server) planRoutes(goals subjects[GoalState]) {
 		if err != nil {
 			return GoalState{}, err
 		}
-		runID, err := s.file(ctx, true, func() (domain.Mandate, error) { return s.Intake.FollowUp(ctx, before, in.Body) },
-			func(t *decide.Turn, m domain.Mandate, by string) {
-				t.OpenGoal(before.Run.Project, m, domain.Builder, by)
-			})
+		runID, err := s.file(ctx, nil, func() (domain.Filing, error) {
+			mandate, err := s.Intake.FollowUp(ctx, before, in.Body)
+			return domain.Filing{Project: before.Run.Project, Mandate: mandate, Goal: true, Agent: domain.Builder, Start: true}, err
+		})
 		if err != nil {
 			return GoalState{}, err
 		}

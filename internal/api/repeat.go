@@ -15,7 +15,9 @@ import (
 func (s *Server) repeatable(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A file is streamed, under a limit of its own, and putting it twice changes nothing. Nor does a rerun.
-		if r.Method == http.MethodGet || r.URL.Path == Prefix+RerunPath || r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/files/content") {
+		// A delivery has its own limits, and its own way to tell a repeat.
+		if r.Method == http.MethodGet || r.URL.Path == Prefix+RerunPath || r.URL.Path == Prefix+UploadsPath || strings.HasPrefix(r.URL.Path, "/hooks/") ||
+			r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/files/content") {
 			next.ServeHTTP(w, r)
 			return
 		}

@@ -112,8 +112,12 @@ func (s *Server) review(ctx context.Context, in *struct {
 		return Reviewed{}, err
 	}
 	planned := slices.ContainsFunc(state.Tasks, func(t *domain.Task) bool { return t.Origin == domain.Planned && t.Open() })
+	// On a chain, the comments answer the gate that its work waits at.
+	gated := slices.IndexFunc(state.Tasks, func(t *domain.Task) bool {
+		return t.ChainID != "" && state.GateOf(t.ID) != nil && cmp.Or(in.Task, t.ID) == t.ID
+	})
 	outcome := "retry"
-	if planned && !state.Run.Status.Final() {
+	if planned && gated < 0 && !state.Run.Status.Final() {
 		outcome = "message"
 	}
 	runID, err := s.once(ctx, func() (string, error) {
@@ -128,6 +132,8 @@ func (s *Server) review(ctx context.Context, in *struct {
 			return "", err
 		case state.Run.Status.Final():
 			return s.followReview(ctx, *state, text, in.Body.Local)
+		case gated >= 0:
+			return in.ID, s.control(ctx, in.ID, func(t *decide.Turn) error { return t.SendBack(state.Tasks[gated].ID, text, by) })
 		case planned:
 			return in.ID, s.Store.Say(ctx, domain.Message{RunID: in.ID, From: by, Text: text, At: s.Now()})
 		}
@@ -147,14 +153,13 @@ func (s *Server) review(ctx context.Context, in *struct {
 }
 
 func (s *Server) followReview(ctx context.Context, before domain.RunState, text string, local intake.Local) (string, error) {
-	project, agent := before.Run.Project, before.Tasks[0].Agent
+	if before.Chain() {
+		return "", domain.Problemf(domain.CodeConflict, "the template's chain is over").Then("Start a goal on its branch, with: agentos run --ref BRANCH")
+	}
 	followUp := intake.FollowUp{Objective: "Address the review of: " + before.Run.Title + "\n\n" + text, Local: local}
-	return s.file(ctx, true, func() (domain.Mandate, error) { return s.Intake.FollowUp(ctx, before, followUp) }, func(t *decide.Turn, m domain.Mandate, by string) {
-		if before.Goal != nil {
-			t.OpenGoal(project, m, domain.Builder, by)
-		} else {
-			t.OpenTask(project, m, agent, by)
-		}
+	return s.file(ctx, nil, func() (domain.Filing, error) {
+		mandate, err := s.Intake.FollowUp(ctx, before, followUp)
+		return domain.Filing{Project: before.Run.Project, Mandate: mandate, Goal: before.Goal != nil, Agent: before.Tasks[0].Agent, Gate: before.Tasks[0].Gate, Start: true}, err
 	})
 }
 

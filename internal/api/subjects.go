@@ -104,7 +104,9 @@ func (s subjects[View]) state(ctx context.Context, id string) (domain.RunState, 
 func focus(state *domain.RunState, id string) {
 	if task := state.Task(id); task != nil && task.ParentID != "" {
 		state.Run.Commits, state.Run.Attachments = state.WorkOf(task)
-		state.Run.Title, state.Run.Delivered = task.Name, nil
+		if state.Run.Title = task.Name; !task.Card() {
+			state.Run.Delivered = nil
+		}
 	}
 }
 
@@ -140,7 +142,7 @@ func (s subjects[View]) resume(ctx context.Context, in *struct {
 	}
 	runID, err := s.runOf(ctx, in.ID)
 	if err == nil {
-		err = s.restart(ctx, runID, body.Local, onWhole(in.ID, func(t *decide.Turn) error { return t.Resume(callerOf(ctx).name, limits) }))
+		err = s.restart(ctx, runID, body.Local, func(t *decide.Turn) error { return t.Resume(callerOf(ctx).name, limits) })
 	}
 	if err != nil {
 		return view, err
@@ -163,7 +165,11 @@ func (s subjects[View]) post(ctx context.Context, in *struct {
 	runID, err := s.runOf(ctx, in.ID)
 	if err == nil {
 		_, err = s.once(ctx, func() (string, error) {
-			return runID, s.Store.Say(ctx, domain.Message{RunID: runID, From: callerOf(ctx).name, Text: in.Body.Text, At: s.Now()})
+			message := domain.Message{RunID: runID, From: callerOf(ctx).name, Text: in.Body.Text, At: s.Now()}
+			if s.noun == "Task" {
+				message.TaskID = in.ID
+			}
+			return runID, s.Store.Say(ctx, message)
 		})
 	}
 	return Done{true}, err
@@ -206,24 +212,17 @@ func (s subjects[View]) bundle(ctx context.Context, in *struct {
 }
 
 // file stores a new run, and returns its id.
-func (s *Server) file(ctx context.Context, approve bool, intake func() (domain.Mandate, error), open func(t *decide.Turn, m domain.Mandate, by string)) (string, error) {
+func (s *Server) file(ctx context.Context, attachments []intake.Attach, intake func() (domain.Filing, error)) (string, error) {
 	return s.once(ctx, func() (string, error) {
-		mandate, err := intake()
+		by := callerOf(ctx).name
+		filing, err := intake()
 		if err == nil {
-			// Its first attempt starts from memory, and must see no more than later ones do.
-			mandate, err = store.Redacted(s.Store, mandate)
+			filing.Files, err = s.Intake.Files(attachments, by)
 		}
 		if err != nil {
 			return "", err
 		}
-		by := callerOf(ctx).name
-		state, err := s.Engine.Create(ctx, func(t *decide.Turn) error {
-			// A goal that is yet to be drafted cannot be approved in advance.
-			if open(t, mandate, by); approve && (t.State.Goal == nil || len(mandate.Criteria) > 0) {
-				return t.Approve(by)
-			}
-			return nil
-		})
+		state, err := s.Engine.File(ctx, filing, by, nil)
 		if err != nil {
 			return "", err
 		}
@@ -241,25 +240,31 @@ func (s *Server) standing(ctx context.Context, runID, id string) (view RunStandi
 	focus(state, id)
 	view.Standing, view.Question = state.Standing(), state.OpenQuestion()
 	view.Elapsed = domain.Duration(state.Elapsed(s.Now()).Round(time.Millisecond))
-	if latest := state.LatestBuilder(); latest != nil {
+	latest, task := state.LatestBuilder(), cmp.Or(state.Task(id), state.Tasks[0])
+	if task.ParentID != "" {
+		view.Agent, view.Route, latest = task.Agent, cmp.Or(state.Run.Crew[task.Agent].Route, view.Route), state.LatestOn(id, domain.KindAgent)
+		view.Question = cmp.Or(state.GateOf(id), view.Question)
+	}
+	if latest != nil {
 		view.Summary = latest.Summary
 	}
 	view.Steps, view.Outline = state.Steps(), state.Outline()
-	view.Manifest = s.manifest(ctx, state)
+	view.Manifest = s.manifest(ctx, state, task)
 	balance, err := s.Store.Balance(ctx, store.RunScope(runID))
 	view.Spend, view.Tokens = balance.Spent.Cost, balance.Spent.Tokens
 	return view, state, err
 }
 
-func (s *Server) manifest(ctx context.Context, state *domain.RunState) domain.Manifest {
-	if latest := state.LatestOn(state.Tasks[0].ID, domain.KindAgent); latest != nil && latest.Manifest != nil {
+func (s *Server) manifest(ctx context.Context, state *domain.RunState, task *domain.Task) domain.Manifest {
+	if latest := state.LatestOn(task.ID, domain.KindAgent); latest != nil && latest.Manifest != nil {
 		return *latest.Manifest
 	}
-	subject, _, err := s.Intake.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)
+	subject, _, err := s.Intake.Issuer.Subject(ctx, state.Run.Project, task.Agent)
 	if err != nil {
 		return policy.Resolve(nil, nil) // an agent that is gone is granted nothing
 	}
-	subject.Mandate, subject.GoalID = &state.Run.Mandate, state.Run.GoalID
+	view := state.As(domain.Attempt{Dispatch: domain.Dispatch{Kind: domain.KindAgent, TaskID: task.ID}, Route: state.Run.Crew[task.Agent].Route})
+	subject.Mandate, subject.GoalID, subject.Spawns = &view.Run.Mandate, state.Run.GoalID, task.Spawns
 	return subject.Manifest()
 }
 

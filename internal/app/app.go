@@ -41,6 +41,7 @@ import (
 	"agentos/internal/store"
 	"agentos/internal/target"
 	"agentos/internal/target/bubblewrap"
+	"agentos/internal/trigger"
 	"agentos/internal/workspace"
 	"agentos/web"
 )
@@ -83,6 +84,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 
 	var duties sync.WaitGroup
 	duties.Go(func() { parts.Engine.Run(ctx) })
+	duties.Go(func() { parts.Routines.Run(ctx) })
 	duties.Go(func() { tidy(ctx, parts.Store, parts.workspaces) })
 	duties.Go(func() { prune(ctx, parts.Pruner, parts.Intake.Settings) })
 	duties.Go(func() { learnKeys(ctx, parts.Store, parts.Intake) })
@@ -160,7 +162,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	issuer := &authority.Issuer{Store: db, Projects: projects, Organization: func() domain.Policy { return config.Current().Policy }}
 	permits := attempt.Permits{Issuer: issuer, Vault: vault}
 	goals := &intake.Intake{
-		Home: dir, Settings: config, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Backends: backends,
+		Home: dir, Settings: config, Blobs: blobs, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Backends: backends,
 		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
@@ -200,6 +202,11 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	return parts{workspaces: workspaces, Server: &api.Server{
 		Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Files: shared, Outside: dialer,
 		Redactor: redactor, Version: cli.Version(), Now: now, Transcript: checkpoints.Transcript,
+		Routines: &trigger.Service{
+			Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Now: now,
+			Address: func() string { return cmp.Or(publicURL(), ownURL) },
+			Slots:   loop.Slots, DailyCap: func() domain.Money { return domain.Money(config.Current().DailyBudget) },
+		},
 		Proofs: &proof.Service{
 			Home: dir, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
 		},

@@ -20,6 +20,8 @@ const (
 	pruneEvery = 6 * time.Hour
 	// requestsKept is how long an Idempotency-Key is honoured.
 	requestsKept = 7 * 24 * time.Hour
+	// firesKept is how long a delivery can be replayed, and is known when it comes again.
+	firesKept = 30 * 24 * time.Hour
 )
 
 // tidy removes what nothing needs any more, now and then until ctx ends.
@@ -27,7 +29,7 @@ func tidy(ctx context.Context, db *store.Store, workspaces *workspace.Manager) {
 	for {
 		live, err := db.Leases(ctx)
 		if err == nil {
-			err = errors.Join(workspaces.Sweep(ctx, live, started, now()), db.ForgetRequests(ctx, now().Add(-requestsKept)))
+			err = errors.Join(workspaces.Sweep(ctx, live, started, now()), db.ForgetRequests(ctx, now().Add(-requestsKept)), db.ForgetFires(ctx, now().Add(-firesKept)))
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Error("cannot tidy up", "error", err)

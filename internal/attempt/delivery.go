@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -26,7 +27,7 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 	defer cancel()
 	outcome := domain.Outcome{End: domain.End{Reason: domain.EndFinished}}
 	_, id := job.State.Subject()
-	if _, err := d.Permits.Issuer.Issue(ctx, job.State, job.Attempt); err != nil {
+	if err := d.Permits.Issuer.MayDeliver(ctx, job.State, job.Attempt); err != nil {
 		outcome.End = EndOf(ctx, job, err)
 		job.Log.Warn("no branch is made: %s", outcome.End.Cause)
 		return outcome
@@ -62,11 +63,11 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 
 func (d Deliveries) push(ctx context.Context, job Job, c domain.Checkout, commit string) (branch string, err error) {
 	_, id := job.State.Subject()
-	names := BranchNames(job.State.Run.Title, id)
+	names := BranchNames(job.State.Run.Mandate, id)
 	if before := job.State.Run.Delivered[c.Repo.Name].Branch; before != "" {
 		// If the operator has checked the branch out, or added to it, it is theirs now.
 		suffix := fmt.Sprint("-", job.State.AgentAttempts())
-		names = []string{before, names[0] + suffix, names[1] + suffix}
+		names = []string{before, names[0] + suffix, names[len(names)-1] + suffix}
 	}
 	for _, branch = range names {
 		if err = d.Mirrors.Get(c.Repo.ID).Push(ctx, c.Repo.Source, commit, branch); err == nil {
@@ -83,11 +84,11 @@ func (Deliveries) Recover(_ context.Context, job Job) domain.Outcome {
 
 var words = regexp.MustCompile(`[a-z0-9]+`)
 
-// BranchNames are made of a title's first words, and enough of an id to be that one's alone.
-// The second is for a repository with a branch called agentos, which rules out the first.
-func BranchNames(title, id string) []string {
+// BranchNames are tried in order: the one that the mandate asks for, if any, and then a title's first words with enough
+// of an id to be that one's alone. The last is for a repository with a branch called agentos, which rules out the others.
+func BranchNames(m domain.Mandate, id string) (names []string) {
 	name := ""
-	for _, word := range words.FindAllString(strings.ToLower(title), -1) {
+	for _, word := range words.FindAllString(strings.ToLower(cmp.Or(m.Branch, m.Title)), -1) {
 		if len(name)+len(word) > 40 {
 			break
 		}
@@ -95,5 +96,8 @@ func BranchNames(title, id string) []string {
 	}
 	_, id, _ = strings.Cut(id, "-")
 	name += id[:min(len(id), 6)]
-	return []string{"agentos/" + name, "agentos-" + name}
+	if m.Branch != "" {
+		names = []string{"agentos/" + m.Branch}
+	}
+	return append(names, "agentos/"+name, "agentos-"+name)
 }

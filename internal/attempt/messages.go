@@ -2,6 +2,7 @@ package attempt
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"agentos/internal/domain"
@@ -32,7 +33,7 @@ func (w *working) relay(ctx context.Context, since time.Time) {
 		for _, m := range messages {
 			// The last place is kept for the warning about the budget.
 			if m.AttemptID == "" && m.At.After(since) && len(w.model.messages) < cap(w.model.messages)-1 {
-				w.model.messages <- "The operator writes: " + m.Text
+				w.model.messages <- strings.ToUpper(m.From[:1]) + m.From[1:] + " writes: " + m.Text
 				since = m.At
 			}
 		}

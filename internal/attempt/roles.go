@@ -48,10 +48,17 @@ func assignment(s *domain.RunState, task *domain.Task) string {
 			"Then answer with task_accept. You can change nothing yet: if you accept, you start in a new sandbox.\n\n" + task.Description
 	default:
 	}
-	if task.ParentID == "" {
-		return ""
+	var text string
+	switch {
+	case task.ParentID == "":
+	case s.Chain():
+		text = task.Name + "\n\n" + task.Description + "\n\nDo this alone. Your attachments and commits are passed on to the later steps."
+	default:
+		text = task.Name + "\n\n" + task.Description + "\n\nDo this part alone. It is merged with the rest, and the whole is checked."
 	}
-	text := task.Name + "\n\n" + task.Description + "\n\nDo this part alone. It is merged with the rest, and the whole is checked."
+	if task.Gate {
+		text += "\n\nOnly the operator can mark this done. When it is ready for them, call task_finish with the outcome review."
+	}
 	if len(task.ExpectedOutputs) > 0 {
 		text += " It is to leave: " + strings.Join(task.ExpectedOutputs, "; ")
 	}

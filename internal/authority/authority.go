@@ -82,6 +82,22 @@ func (i *Issuer) Issue(ctx context.Context, state *domain.RunState, attempt doma
 	return a, Covers(a.Issued.Manifest, state.Run.Mandate)
 }
 
+// MayDeliver returns a *Denial unless those who made a run's work are still granted it.
+func (i *Issuer) MayDeliver(ctx context.Context, state *domain.RunState, delivery domain.Attempt) error {
+	if !state.Chain() {
+		_, err := i.Issue(ctx, state, delivery)
+		return err
+	}
+	for _, a := range state.Attempts {
+		if a.Kind == domain.KindAgent && len(a.Commits) > 0 {
+			if _, err := i.Issue(ctx, state.As(*a), *a); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Covers returns a *Denial unless the manifest grants the mandate's repositories and model.
 func Covers(manifest domain.Manifest, m domain.Mandate) error {
 	var needed []domain.Grant
@@ -131,7 +147,8 @@ func (a *Authority) standing(ctx context.Context) (Standing, error) {
 // place puts an agent's levels in an attempt. A delegate is bound by what its parent had when it delegated, and by what it would have now.
 func place(subject policy.Subject, catalog *project.Catalog, state *domain.RunState, attempt domain.Attempt) policy.Subject {
 	subject.Mandate, subject.GoalID, subject.Above = &state.As(attempt).Run.Mandate, state.Run.GoalID, nil
-	if task := state.Task(attempt.TaskID); task.Origin == domain.Delegated {
+	task := state.Task(attempt.TaskID)
+	if subject.Spawns = task.Spawns; task.Origin == domain.Delegated {
 		parent, above := state.Attempt(task.Subject), subject
 		above.Profile = catalog.Agents[parent.Agent]
 		subject.Above = []domain.Manifest{*parent.Manifest, place(above, catalog, state, *parent).Manifest()}
@@ -143,7 +160,7 @@ func place(subject policy.Subject, catalog *project.Catalog, state *domain.RunSt
 func (l Live) ReposFor(agent string) (map[string]bool, error) {
 	child, mandate := l.Subject, *l.Mandate
 	mandate.Route = cmp.Or(mandate.Crew[agent].Route, mandate.Route)
-	child.Profile, child.Mandate, child.Above = l.Catalog.Agents[agent], &mandate, []domain.Manifest{l.issued, l.Manifest}
+	child.Profile, child.Mandate, child.Spawns, child.Above = l.Catalog.Agents[agent], &mandate, nil, []domain.Manifest{l.issued, l.Manifest}
 	manifest, repos := child.Manifest(), map[string]bool{}
 	for _, c := range mandate.Workspace.Checkouts {
 		if policy.Allows(manifest, domain.GrantRepoRead, c.Repo.Resource()) {

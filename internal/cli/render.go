@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"agentos/internal/api"
 	"agentos/internal/domain"
 )
 
@@ -45,7 +46,12 @@ func header(paint painter, it subject) string {
 	if it.project != domain.DefaultProject {
 		f.add("project", it.project)
 	}
-	f.add("agent", fmt.Sprintf("%s: %s with %s, in %s", it.Agent, it.Route.Backend, cmp.Or(it.Route.Model, "any priced model"), it.Route.Target))
+	if it.task != nil && it.task.Role == domain.RoleOperator {
+		return f.String()
+	}
+	if it.Agent != "" {
+		f.add("agent", fmt.Sprintf("%s: %s with %s, in %s", it.Agent, it.Route.Backend, cmp.Or(it.Route.Model, "any priced model"), it.Route.Target))
+	}
 	f.add("limits", it.Budget.String())
 	if it.Forecast > it.Budget.Cost {
 		f.add("forecast", it.Forecast.String()+", which is over the cap")
@@ -69,6 +75,9 @@ func header(paint painter, it subject) string {
 		f.add("services", strings.Join(slices.Sorted(maps.Keys(c.Services)), ", "))
 	}
 	reach := func(kind domain.GrantKind) string { return strings.Join(it.Manifest.Resources(kind), ", ") }
+	if it.Agent == "" {
+		return f.String() // each step has grants of its own
+	}
 	f.add("network", cmp.Or(reach(domain.GrantHost), "none"))
 	f.add("forwards", reach(domain.GrantForward))
 	f.add("tools", reach(domain.GrantTool))
@@ -92,6 +101,9 @@ func (s *session) showWith(it subject, next string) error {
 func summary(paint painter, it subject, next string) string {
 	f := &fields{paint: paint}
 	fmt.Fprintf(f, "\n%s  %s  %s\n", headline(paint, it), plain(it.Title), paint.in(faint, it.id))
+	if it.task != nil {
+		cardFields(f, it.task)
+	}
 	if ending := it.Ending; ending != nil {
 		f.add("why", ending.Cause)
 		f.add("output", domain.Clip(strings.TrimSpace(ending.Output), 7<<10))
@@ -109,13 +121,13 @@ func summary(paint painter, it subject, next string) string {
 		}
 		fmt.Fprintf(f, "  %s %s %s  %s\n", mark(paint, criterion.Status), paint.in(faint, criterion.ID), nameOf(criterion, 100), paint.in(faint, plain(note)))
 		// Nothing is approved unseen.
-		for i := 0; it.Status == domain.AwaitingApproval && i < len(criterion.Terms()); i++ {
-			fmt.Fprintf(f, "%s\n", indent(plain(criterion.Terms()[i]), "       "))
+		if terms := criterion.Terms(); it.Status == domain.AwaitingApproval && len(terms) > 0 {
+			fmt.Fprintf(f, "%s\n", indent(plain(strings.Join(terms, "\n")), "       "))
 		}
 	}
 	if it.Status == domain.AwaitingApproval {
 		f.add("plan", it.Outline)
-	} else {
+	} else if it.task == nil || it.task.ChainID == "" {
 		f.add("tasks", stepLines(it.Steps))
 	}
 	if it.Question == nil && (it.Route.Command == "" || it.task != nil && it.Status == domain.Completed) {
@@ -131,7 +143,9 @@ func summary(paint painter, it subject, next string) string {
 	for _, name := range slices.Sorted(maps.Keys(it.Attached)) {
 		f.add("attached", name+": agentos artifact "+it.Attached[name].ArtifactID)
 	}
-	f.add("spent", fmt.Sprintf("%s of %s, in %s and %s", it.Spend, it.Budget.Cost, domain.Count(it.Attempts, "attempt"), it.Elapsed.Std().Round(time.Second)))
+	if it.task == nil || it.task.Role != domain.RoleOperator && it.task.Schedule == nil || it.Attempts > 0 {
+		f.add("spent", fmt.Sprintf("%s of %s, in %s and %s", it.Spend, it.Budget.Cost, domain.Count(it.Attempts, "attempt"), it.Elapsed.Std().Round(time.Second)))
+	}
 	if it.Question != nil {
 		fmt.Fprintf(f, "\n%s\n", question(paint, *it.Question))
 	}
@@ -141,9 +155,24 @@ func summary(paint painter, it subject, next string) string {
 	return f.String()
 }
 
+func cardFields(f *fields, task *api.TaskState) {
+	if task.ChainID != "" {
+		f.add("step", fmt.Sprintf("%d of the chain %s", task.ChainIndex, task.ChainID))
+	}
+	if task.Source != nil {
+		f.add("from", task.Source.String())
+	}
+	if routine := task.Routine; routine != nil {
+		f.add("runs", cmp.Or(slotLines(routine.Upcoming), routine.Paused))
+	}
+}
+
 func stepLines(all []domain.Step) string {
 	var lines []string
 	for _, step := range all {
+		if step.Origin == domain.Consulted && step.Status != domain.TaskDoing && step.Closed != domain.GivenUp {
+			continue
+		}
 		state := string(step.Status)
 		if step.Closed != "" && step.Closed != domain.Finished {
 			state = string(step.Closed)
@@ -167,6 +196,9 @@ func nameOf(c domain.Criterion, length int) string {
 func headline(paint painter, it subject) string {
 	judged := slices.ContainsFunc(it.Criteria, func(c domain.Criterion) bool { return c.Approval != nil || c.Status == domain.Waived })
 	switch {
+	case it.task != nil && it.task.Card() && (it.task.ChainID != "" || it.task.Agent == "" || it.Status == domain.AwaitingApproval || it.task.Gate && len(it.Criteria) == 0 && it.Status == domain.Completed):
+		column := standingOf(it.task.Task)
+		return paint.in(bold, strings.ToUpper(column[:1])+column[1:])
 	case it.Status == domain.Completed && len(it.Criteria) == 0:
 		return paint.in(green, "Done, unverified")
 	case it.Status == domain.Completed && judged:
@@ -191,10 +223,12 @@ func nextSteps(it subject) []string {
 		steps = append(steps, "Read the change:  agentos diff "+it.id)
 	}
 	switch {
+	case it.Status == domain.AwaitingApproval && it.task != nil && it.task.Role == domain.RoleOperator:
+		steps = append(steps, "Mark it done:        "+it.command("done"), "Give it to an agent: "+it.command("edit")+" --agent NAME")
+	case it.Status == domain.AwaitingApproval && it.task != nil:
+		steps = append(steps, "Run it now: "+it.command("run"))
 	case it.Status == domain.AwaitingApproval:
-		if steps = append(steps, "Start it:  "+it.command("approve")); it.task == nil {
-			steps = append(steps, "Change it: "+it.command("edit")+" --help")
-		}
+		steps = append(steps, "Start it:  "+it.command("approve"), "Change it: "+it.command("edit")+" --help")
 	case it.Status == domain.Active || it.Status == domain.Draft:
 		steps = append(steps, "Follow it:  agentos logs "+it.id+" -f")
 	case it.Commit != "" && it.Branch == "":
@@ -207,7 +241,9 @@ func nextSteps(it subject) []string {
 			steps = append(steps, fmt.Sprintf("Unmerged work:    agentos checkout %s  (%s)", step.ID, step.Name))
 		}
 	}
-	if it.Question != nil {
+	if it.Question != nil && it.Question.Kind == domain.AboutGate {
+		steps = append(steps, "Approve it:       agentos task done "+it.Question.TaskID, "Send it back:     agentos task send-back "+it.Question.TaskID+" COMMENTS")
+	} else if it.Question != nil {
 		steps = append(steps, "Answer:           agentos inbox answer "+it.Question.ID+" TEXT")
 	}
 	if it.Ending != nil && it.Ending.Remedy != "" {
@@ -225,6 +261,9 @@ func question(paint painter, item domain.InboxItem) string {
 	}
 	fmt.Fprintf(&b, "%s  %s\n", paint.in(bold, plain(asker+item.Question.Question)), paint.in(faint, item.ID+", "+string(item.Severity)))
 	for _, doubt := range item.Evidence {
+		if doubt.Kind == domain.DoubtFile {
+			doubt.Summary += "  (agentos artifact " + doubt.ArtifactID + ")"
+		}
 		fmt.Fprintf(&b, "\n  %s\n", plain(doubt.Summary))
 		if doubt.Detail != "" {
 			// The bar marks what an agent may have written.

@@ -96,7 +96,7 @@ func (s *session) checkoutCommand() *cobra.Command {
 		}
 		names := []string{change.Branch}
 		if change.Branch == "" {
-			names = attempt.BranchNames(it.Title, it.id)
+			names = attempt.BranchNames(it.Mandate, it.id)
 		}
 		for _, change.Branch = range names {
 			if err = here.FetchBundle(ctx, bundle.Name(), change.Commit, change.Branch); err == nil {

@@ -41,6 +41,7 @@ Ctrl-C only detaches.`
 func (s *session) filingCommand(name, short string, approve bool, next func(context.Context, subject) error) *cobra.Command {
 	request, spec := intake.GoalRequest{Approve: approve}, ""
 	var readDone func() error
+	var files []string
 	command := &cobra.Command{
 		Use: name + " GOAL", Short: short,
 		Args: func(command *cobra.Command, args []string) error {
@@ -60,7 +61,7 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 			if request.NoRepo && !command.Flags().Changed("repo") {
 				request.Repo = ""
 			}
-			goal, err := s.file(command.Context(), request)
+			goal, err := s.file(command.Context(), request, files...)
 			if err != nil {
 				return err
 			}
@@ -68,6 +69,7 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 		},
 	}
 	readDone = goalFlags(command.Flags(), &request, &spec)
+	attachFlag(command.Flags(), &files)
 	return command
 }
 
@@ -106,7 +108,7 @@ func readText(path, flag string) (string, error) {
 }
 
 // file sends a goal to the server, and shows its bounds.
-func (s *session) file(ctx context.Context, request intake.GoalRequest) (goal subject, err error) {
+func (s *session) file(ctx context.Context, request intake.GoalRequest, files ...string) (goal subject, err error) {
 	if err := request.Validate(); err != nil {
 		return goal, err
 	}
@@ -119,6 +121,9 @@ func (s *session) file(ctx context.Context, request intake.GoalRequest) (goal su
 	}
 	c, err := s.connect(ctx)
 	if err != nil {
+		return goal, err
+	}
+	if request.Attachments, err = c.upload(ctx, files); err != nil {
 		return goal, err
 	}
 	request.Local = c.local()

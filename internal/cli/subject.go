@@ -138,6 +138,9 @@ func (s *session) showInFull(ctx context.Context, c *connection, args []string) 
 	for _, m := range thread.Items {
 		messages = append(messages, paint.in(faint, when(m.At)+"  "+plain(m.From))+"\n"+indent(plain(m.Text), "  "))
 	}
+	if it.task != nil {
+		run.Artifacts = it.task.Attachments
+	}
 	for _, a := range run.Artifacts {
 		if a.Kind == domain.ArtifactFile {
 			attachments = append(attachments, plain(a.Name)+"  "+paint.in(faint, a.ID))
@@ -160,14 +163,22 @@ func section(paint painter, title, hint string, entries []string) string {
 	return "\n" + paint.in(bold, title) + paint.in(faint, hint) + "\n" + indent(strings.Join(entries, "\n"), "  ") + "\n"
 }
 
-// listFlags adds the flags of a list, and returns the query that they make.
+// listFlags adds the flags of a list that can be searched, and returns the query that they make.
 func listFlags(flags *pflag.FlagSet) func() url.Values {
+	page, search := pageFlags(flags), flags.StringP("search", "q", "", "only those whose text holds this `TEXT`")
+	return func() url.Values {
+		query := page()
+		query.Set("q", *search)
+		return query
+	}
+}
+
+func pageFlags(flags *pflag.FlagSet) func() url.Values {
 	status := flags.String("status", "", "only those with this `STATUS`")
-	search := flags.StringP("search", "q", "", "only those whose text holds this `TEXT`")
 	cursor := flags.String("cursor", "", "go on from the page that printed this `CURSOR`")
 	limit := flags.Int("limit", 50, "list at most `N`")
 	return func() url.Values {
-		return url.Values{"status": {*status}, "q": {*search}, "cursor": {*cursor}, "limit": {strconv.Itoa(*limit)}}
+		return url.Values{"status": {*status}, "cursor": {*cursor}, "limit": {strconv.Itoa(*limit)}}
 	}
 }
 

@@ -18,7 +18,9 @@ import (
 // does not change s. Apply the decisions and ask again until there are none.
 func Decide(s *domain.RunState, now time.Time) []domain.Decision {
 	// A run that waits for such an answer rests, so the operator can look at the branch.
-	resting := slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool { return item.Status == domain.ItemOpen && item.Kind.Rests() })
+	resting := slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool {
+		return item.Status == domain.ItemOpen && item.Kind.Rests() && item.TaskID == s.Tasks[0].ID
+	})
 	switch {
 	case s.Run.Status.Final() || !s.Run.Approved && !drafting(s):
 		return nil
@@ -26,6 +28,9 @@ func Decide(s *domain.RunState, now time.Time) []domain.Decision {
 		return deliver(s)
 	}
 	next := work(s, now)
+	if len(next) == 0 && s.Chain() && len(s.Live()) == 0 {
+		return deliver(s)
+	}
 	// A result that is already judged is worth more than a stop, and so is an answer that may come.
 	if len(next) > 0 && next[0].Dispatch == nil || len(next) == 0 && !working(s) {
 		return next
@@ -70,7 +75,7 @@ func deadlineWarning(s *domain.RunState) time.Time {
 // Wake returns when time alone will next change what Decide says, or the zero time.
 func Wake(s *domain.RunState, now time.Time) (wake time.Time) {
 	if s.Run.Ending != nil {
-		return wake
+		return s.Run.ArchiveAt
 	}
 	at := func(t time.Time) {
 		if t.After(now) && (wake.IsZero() || t.Before(wake)) {
@@ -104,8 +109,14 @@ func work(s *domain.RunState, now time.Time) []domain.Decision {
 	}
 	root := s.Tasks[0]
 	next := lead(s, root, now)
-	if next.finished != nil {
-		next = judge(s, next.finished, now)
+	if made := next.finished; made != nil {
+		if next = judge(s, made, now); next.decision != nil && next.decision.Action == domain.Complete {
+			if held, passed := gate(s, root, made, now); !passed {
+				next = held
+			} else if root.Gate && len(s.Run.Criteria) == 0 {
+				next = decided(complete("the operator approved it", domain.Assessment{Confidence: domain.Moderate}))
+			}
+		}
 	}
 	switch {
 	case next.impasse != nil:
@@ -123,6 +134,8 @@ func work(s *domain.RunState, now time.Time) []domain.Decision {
 func lead(s *domain.RunState, root *domain.Task, now time.Time) step {
 	untouched := len(s.Attempts) == 0 || !slices.ContainsFunc(s.Tasks[1:], func(t *domain.Task) bool { return t.Role != domain.RoleDraft }) && s.LatestBuilder() == nil
 	switch {
+	case s.Chain() && root.Order == nil && len(openBelow(s, root)) == 0:
+		return decided(complete("every step is done", domain.Assessment{Confidence: domain.Low}))
 	case root.Order != nil || helperBelow(s, root) != nil:
 	case drafting(s):
 		return decided(planning(s, domain.RoleDraft, domain.Continue, "the goal needs a definition of done", ""))

@@ -42,8 +42,8 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 	case last == nil && task.Rivals > 1 && !slices.ContainsFunc(s.Tasks, func(t *domain.Task) bool { return t.ParentID == task.ID && t.Origin == domain.Rival }):
 		return decided(fork(task, task.Rivals, "the plan has rivals compete for it", ""))
 	case last == nil:
-		return send(s, task, domain.Continue, "the task is ready", domain.Dispatch{})
-	case last.Kind == domain.KindMerge:
+		return send(s, task, domain.Continue, "the task is ready", domain.Dispatch{Feedback: specialistsOf(s, task)})
+	case last.Kind == domain.KindMerge || task.Accepted:
 		return step{finished: last}
 	}
 	switch reason, reports := last.End.Reason, reportsTo(s, last); {
@@ -70,7 +70,7 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 func producer(s *domain.RunState, task *domain.Task) *domain.Attempt {
 	parts := map[string]bool{}
 	for _, below := range s.Tasks {
-		if below.ParentID == task.ID && below.Origin != domain.Delegated && below.Origin != domain.Carried {
+		if below.ParentID == task.ID && below.Origin != domain.Delegated && below.Origin != domain.Carried && below.Origin != domain.Consulted {
 			parts[below.ID] = true
 		}
 	}

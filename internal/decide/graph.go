@@ -32,14 +32,15 @@ func driveBelow(s *domain.RunState, parent *domain.Task, below []*domain.Task, n
 		switch next := contribute(s, task, now); {
 		case next.decision != nil:
 			return next
-		case next.impasse != nil && task.Origin == domain.Delegated:
+		case next.impasse != nil && (task.Origin == domain.Delegated || task.Origin == domain.Consulted):
 			return giveUp(task, next.impasse)
 		case next.impasse != nil:
 			impasse = cmp.Or(impasse, next.impasse)
 		}
 	}
 	// Whatever else can be done is done first.
-	if busy(s, parent) || slices.ContainsFunc(subtree(s, parent), func(t *domain.Task) bool { return waits(s, t) }) {
+	// A gate may stay shut for weeks, so a failure beside it is not kept waiting.
+	if busy(s, parent) || slices.ContainsFunc(subtree(s, parent), func(t *domain.Task) bool { return waits(s, t) && s.GateOf(t.ID) == nil }) {
 		return step{}
 	}
 	return step{impasse: impasse}
@@ -50,6 +51,8 @@ func contribute(s *domain.RunState, task *domain.Task, now time.Time) step {
 	switch {
 	case task.Role == domain.RoleOperator && waits(s, task):
 		return step{}
+	case task.Role == domain.RoleOperator && s.Chain():
+		return decided(askForStep(s, task, now))
 	case task.Role == domain.RoleOperator:
 		return decided(askForChore(task, now))
 	}
@@ -61,6 +64,9 @@ func contribute(s *domain.RunState, task *domain.Task, now time.Time) step {
 		return step{}
 	case merge != nil && merge.End.Reason == domain.EndConflict && slices.Index(s.Attempts, merge) > slices.Index(s.Attempts, next.finished):
 		return retry(s, task)
+	}
+	if held, passed := gate(s, task, next.finished, now); !passed {
+		return held
 	}
 	onto, _ := s.WorkOf(s.Task(task.ParentID))
 	return decided(dispatch(task, domain.Continue, "its work is to be merged", domain.Dispatch{Kind: domain.KindMerge, From: task.Commits, Onto: onto}))

@@ -107,6 +107,16 @@ func (t *Turn) settle(item *domain.InboxItem, answer domain.Answer) {
 	t.note(domain.EventInbox, item.AttemptID, *item, "%s: %s", said, strings.TrimSpace(answer.Option+" "+answer.Text))
 	switch option := answer.Option; {
 	case item.Kind == domain.AboutTask:
+	case item.Kind == domain.AboutGate && option != domain.OptionStop:
+		if task := t.State.Task(item.TaskID); task.Role == domain.RoleOperator {
+			t.settleStep(task, answer)
+		}
+	case option == domain.OptionLeave:
+		t.end(domain.Cancel, "", domain.Ending{Status: domain.Cancelled, Cause: said + " leave"})
+	case item.Kind == domain.AboutStart:
+		_ = t.Approve(answer.By) // while the question is open, nothing stands in its way
+	case item.Kind == domain.AboutSource:
+		t.end(domain.Complete, answer.By, domain.Ending{Status: domain.Completed, Cause: answer.By + " resumed it"})
 	case item.Kind == domain.AboutPlan && option == domain.OptionAccept:
 		t.State.Plan.Approved = true
 	case item.Kind == domain.AboutPlan && option == domain.OptionRetry:
@@ -128,7 +138,7 @@ func (t *Turn) settle(item *domain.InboxItem, answer domain.Answer) {
 
 // synonyms are whole answers that stand for an option, if the question has it.
 var synonyms = map[string][]string{
-	domain.OptionAccept: {"yes", "y", "approve"}, domain.OptionRetry: {"no", "n", "reject"},
+	domain.OptionAccept: {"yes", "y", "approve", "approved", "done", "resume"}, domain.OptionRetry: {"no", "n", "reject"}, domain.OptionLeave: {"no", "n", "reject"},
 	domain.OptionApprove: {"yes", "y", "accept", "allow"}, domain.OptionDeny: {"no", "n", "reject"},
 	domain.OptionHappened: {"yes", "y"}, domain.OptionFailed: {"no", "n"},
 }
@@ -156,7 +166,7 @@ func readAnswer(q domain.Question, text string) (domain.Answer, error) {
 		names = append(names, option.ID)
 	}
 	switch {
-	case q.Kind == domain.AboutResult || q.Kind == domain.AboutPlan:
+	case q.Offers(domain.OptionRetry):
 		return domain.Answer{Option: domain.OptionRetry, Text: text}, nil
 	case q.Kind == domain.AboutRun:
 		return domain.Answer{Option: domain.OptionContinue, Text: text}, nil

@@ -82,6 +82,10 @@ func (t *Turn) Approve(by string) error {
 	case drafting(t.State):
 		return t.stillDrafting()
 	case !run.Approved:
+		if err := t.startable(); err != nil {
+			return err
+		}
+		t.withdraw(func(item *domain.InboxItem) bool { return item.Kind == domain.AboutStart })
 		run.Approved, t.State.Plan.Approved = true, true
 		t.note(domain.EventOperator, "", run.Mandate, "%s approved it, with a cap of %s", by, run.Budget.Cost)
 		t.setStatus(domain.Active)

@@ -29,7 +29,7 @@ func (t *Turn) Order(taskID string, order domain.Order) error {
 	t.halt(within(s, task))
 	t.withdraw(func(item *domain.InboxItem) bool {
 		// Whether a call ran must still be settled.
-		return item.Kind.Rests() || item.Kind != domain.AboutOutcome && item.Kind != domain.AboutDeadline && slices.Contains(tasks, s.Task(item.TaskID))
+		return item.Kind.Rests() && item.TaskID == s.Tasks[0].ID || item.Kind != domain.AboutOutcome && item.Kind != domain.AboutDeadline && slices.Contains(tasks, s.Task(item.TaskID))
 	})
 	t.note(domain.EventOperator, "", order, "%s", about(task, fmt.Sprintf("%s chose to %s", order.By, order.Action)))
 	return t.Resume(order.By, domain.Budget{})
@@ -45,9 +45,11 @@ func (t *Turn) admits(task *domain.Task, order domain.Order) error {
 	switch {
 	case len(order.Text) > maxAnswer:
 		return invalid("Put long text among the project's files, and name it.", "the text is over the limit of 16 KiB")
+	case slices.ContainsFunc(task.DependsOn, func(id string) bool { return s.Chain() && s.Task(id).Open() }):
+		return invalid("Leave its agent a message instead.", "the step has not started")
 	case whole && task.ParentID != "":
 		return invalid("Name no task.", "%s applies to the whole run", order.Action)
-	case !whole && planned:
+	case !whole && (planned || task.Agent == ""):
 		return invalid("Name one with --task, or replan.", "its plan has tasks that are still open")
 	case strings.TrimSpace(order.Text) == "" && (whole || order.Action == domain.Retry):
 		return invalid("Say what should be different.", "a %s needs its reason", order.Action)

@@ -122,6 +122,7 @@ func (t *Turn) queue(d domain.Dispatch) {
 	a := &domain.Attempt{ID: t.NewID("a"), RunID: s.Run.ID, Dispatch: d, Status: domain.Queued, CreatedAt: t.Now}
 	if d.Kind == domain.KindAgent {
 		a.Number, a.Agent, a.Role, a.Route = 1, task.Agent, task.Role, cmp.Or(s.Run.Crew[task.Agent].Route, s.Run.Route)
+		task.Accepted = false // the operator has not seen what this one will do
 		if before := s.LatestOn(task.ID, domain.KindAgent); before != nil {
 			a.Number = before.Number + 1
 		}
@@ -159,7 +160,7 @@ func (t *Turn) windDown(ending *domain.Ending) {
 func status(s *domain.RunState) domain.Status {
 	live, question := len(s.Live()) > 0, s.OpenQuestion()
 	switch {
-	case question != nil && (!live || !question.Kind.Rests()):
+	case question != nil && question.Kind != domain.AboutStart && (!live || !question.Kind.Rests()):
 		return domain.Blocked
 	case s.Run.Ending != nil && !live:
 		return s.Run.Ending.Status
@@ -174,39 +175,11 @@ func status(s *domain.RunState) domain.Status {
 
 func (t *Turn) setStatus(to domain.Status) {
 	if t.State.Run.Status != to {
-		t.State.Run.Status = to
-		t.note(domain.EventStatus, "", domain.StatusChange{Status: to}, "the run is %s", to)
-	}
-}
-
-// mirror makes the task and the goal say what the run says.
-func (t *Turn) mirror() {
-	s, task := t.State, t.State.Tasks[0]
-	task.Cause = ""
-	switch s.Run.Status {
-	case domain.Completed:
-		task.Status, task.Unverified = domain.TaskDone, len(s.Run.Criteria) == 0
-	case domain.Active, domain.Blocked:
-		task.Status = domain.TaskDoing
-	case domain.Draft, domain.AwaitingApproval:
-		task.Status = domain.TaskTodo
-	default:
-		task.Status, task.Cause = domain.TaskReview, s.Run.Ending.Cause
-	}
-	for _, task := range s.Tasks[1:] {
-		switch {
-		case task.Closed == domain.Finished:
-			task.Status = domain.TaskDone
-		case !task.Open() || s.Run.Status.Final():
-			task.Status = domain.TaskReview
-		case task.Commits != nil && s.Run.Ending == nil:
-			task.Status = domain.TaskDoing
-		default:
-			task.Status = domain.TaskTodo
+		run := &t.State.Run
+		if run.Status = to; to == domain.Completed && run.Source != nil && t.State.Goal == nil {
+			run.ArchiveAt = t.Now.Add(run.Source.ArchiveAfter.Std())
 		}
-	}
-	if s.Goal != nil && len(t.Notes) > 0 {
-		s.Goal.Standing, s.Goal.UpdatedAt = s.Standing(), t.Now
+		t.note(domain.EventStatus, "", domain.StatusChange{Status: to}, "the run is %s", to)
 	}
 }
 

@@ -3,6 +3,7 @@ package domain
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Attachment is the latest file of one name that a run's agents have attached.
@@ -45,3 +46,11 @@ func (d Dispatch) Digest() string { return digest(d.From, d.Attached) }
 
 // BaseDigest names what is there before any work.
 func (w Workspace) BaseDigest() string { return digest(w.Bases(), w.Attached) }
+
+// CheckAttachmentName refuses what could not be a file in one folder.
+func CheckAttachmentName(name string) error {
+	if strings.Trim(name, ".") == "" || strings.ContainsAny(name, "/\\\x00") || len(name) > 200 || name != Headline(name, 200) {
+		return Problemf(CodeInvalid, "%q is not a file name", name).Then("Give one such as report.md, with no folder.")
+	}
+	return nil
+}

@@ -47,7 +47,8 @@ type SentCall struct {
 type Message struct {
 	ID        string `json:"id"`
 	RunID     string `json:"runId"`
-	AttemptID string `json:"attemptId,omitempty"` // empty if it is the operator's
+	AttemptID string `json:"attemptId,omitempty"` // empty unless it is an agent's
+	TaskID    string `json:"taskId,omitempty"`    // the card that the operator wrote on
 	From      string `json:"from"`
 	// Note marks a record of progress, as opposed to words meant for someone.
 	Note bool      `json:"note,omitempty"`

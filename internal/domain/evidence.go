@@ -154,6 +154,7 @@ const (
 	DoubtPlan         DoubtKind = "plan"
 	DoubtProgress     DoubtKind = "progress"
 	DoubtAgent        DoubtKind = "agent" // an agent's own account
+	DoubtFile         DoubtKind = "file"  // an attachment to read, which is the ArtifactID
 	DoubtCall         DoubtKind = "call"  // a call to an outside tool
 )
 

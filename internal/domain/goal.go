@@ -73,7 +73,11 @@ type Mandate struct {
 	Criteria []Criterion `json:"criteria"`
 	Risk     Risk        `json:"risk"`
 	Budget   Budget      `json:"budget"`
-	Route    Route       `json:"route"`
+	// Stated are the limits that a card names itself. The rest follow its agent until it starts.
+	Stated Budget `json:"stated,omitzero"`
+	// Branch names the result's branch below agentos/. Default: from the title.
+	Branch string `json:"branchName,omitempty"`
+	Route  Route  `json:"route"`
 	// Crew are the other agents that may work on it, by name.
 	Crew map[string]Member `json:"crew,omitempty"`
 	// Forecast is what its planner expects it to cost.
@@ -96,6 +100,9 @@ type Budget struct {
 	// CheckTime bounds one run of one check.
 	CheckTime Duration `json:"checkTime"`
 }
+
+// DefaultCap is the cost of a budget that names none.
+const DefaultCap = 10 * Dollar
 
 // DefaultStuckThreshold is that of a budget that names none.
 const DefaultStuckThreshold = 19
@@ -143,10 +150,18 @@ const (
 // Has reports whether an agent of the crew can take the goal's repository.
 func (m *Mandate) Has(agent string) bool { return m.Crew[agent].Inherits }
 
+// Builds reports whether an agent with these capabilities may be given a goal's tasks.
+func Builds(capabilities []string) bool {
+	return len(capabilities) == 0 || slices.Contains(capabilities, "code.write")
+}
+
+// Roles are the agents with a part of their own in a goal.
+var Roles = []string{Builder, Planner, Reviewer, Specialist, Orchestrator}
+
 // Builders lists the agents that a goal's tasks can be given to.
 func (m *Mandate) Builders() []string {
 	others := slices.DeleteFunc(slices.Sorted(maps.Keys(m.Crew)), func(name string) bool {
-		return !m.Has(name) || slices.Contains([]string{Builder, Planner, Reviewer, Specialist, Orchestrator}, name)
+		return !m.Has(name) || slices.Contains(Roles, name) || !Builds(m.Crew[name].Capabilities)
 	})
 	return append([]string{Builder}, others...)
 }

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -17,11 +18,16 @@ const (
 	AboutPlan     QuestionKind = "plan"     // it needs approval before any of it starts
 	AboutChore    QuestionKind = "chore"    // a task of the plan that is the operator's
 	AboutRun      QuestionKind = "run"      // whether to go on at all
+	AboutGate     QuestionKind = "gate"     // a card that only the operator can mark done
+	AboutStart    QuestionKind = "start"    // a goal from a trigger or a schedule, too risky to start unseen
+	AboutSource   QuestionKind = "source"   // a trigger or a schedule that keeps failing
 	AboutDeadline QuestionKind = "deadline" // it is near; the work goes on meanwhile
 )
 
-// Rests reports whether the whole run waits for the answer, with its work on its branch.
-func (k QuestionKind) Rests() bool { return k == AboutResult || k == AboutPlan || k == AboutRun }
+// Rests reports whether its task waits for the answer with the work so far on its branch. If that is the run's own task, all else waits too.
+func (k QuestionKind) Rests() bool {
+	return k == AboutResult || k == AboutPlan || k == AboutRun || k == AboutGate
+}
 
 // Question is a decision that only the operator can make, with all that it takes to make it.
 type Question struct {
@@ -35,11 +41,18 @@ type Question struct {
 	Default      string    `json:"default"`
 	DueAt        time.Time `json:"dueAt"`
 	EvaluationID string    `json:"evaluationId,omitempty"`
+	// Subject is the attempt whose work waits at a gate.
+	Subject string `json:"subject,omitempty"`
 	// Concerns is the task that waits for the answer. Default: the run's own.
 	Concerns string `json:"-"`
 	Call     *Call  `json:"call,omitempty"`
 	// Fingerprint is equal for an agent's questions that are the same in all that the operator decides on.
 	Fingerprint string `json:"fingerprint,omitempty"`
+}
+
+// Offers reports whether the question has the option.
+func (q Question) Offers(option string) bool {
+	return slices.ContainsFunc(q.Options, func(o Option) bool { return o.ID == option })
 }
 
 // Option is one possible answer.
@@ -60,6 +73,7 @@ const (
 	OptionFailed   = "failed"
 	OptionDone     = "done"
 	OptionContinue = "continue"
+	OptionLeave    = "leave"
 	OptionExtend   = "extend"
 )
 

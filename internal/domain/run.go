@@ -25,8 +25,11 @@ type Run struct {
 	// before it no longer stop the run.
 	ResumedAfter int `json:"resumedAfter,omitempty"`
 	// RaisedAfter is how many there were when the contingency was released.
-	RaisedAfter int       `json:"raisedAfter,omitempty"`
-	CreatedAt   time.Time `json:"createdAt"`
+	RaisedAfter int `json:"raisedAfter,omitempty"`
+	// Source is set on a run that a trigger or a schedule started. Its cards leave the board at ArchiveAt.
+	Source    *Source   `json:"source,omitempty"`
+	ArchiveAt time.Time `json:"archiveAt,omitzero"`
+	CreatedAt time.Time `json:"createdAt"`
 }
 
 // Ending is how a run ends, or rests until it is resumed.

@@ -27,6 +27,7 @@ type Step struct {
 	Name   string     `json:"name"`
 	Agent  string     `json:"agent,omitempty"`
 	Role   Role       `json:"role"`
+	Origin Origin     `json:"origin,omitempty"`
 	Status TaskStatus `json:"status"`
 	Cause  string     `json:"cause,omitempty"`
 	Closed Closure    `json:"closed,omitempty"`
@@ -69,7 +70,7 @@ func (s *RunState) Standing() Standing {
 func (s *RunState) Steps() (steps []Step) {
 	for _, t := range s.Tasks[1:] {
 		steps = append(steps, Step{
-			ID: t.ID, Name: t.Name, Agent: t.Agent, Role: t.Role, Status: t.Status, Closed: t.Closed, Cause: t.Cause, DependsOn: t.DependsOn,
+			ID: t.ID, Name: t.Name, Agent: t.Agent, Role: t.Role, Origin: t.Origin, Status: t.Status, Closed: t.Closed, Cause: t.Cause, DependsOn: t.DependsOn,
 			Unmerged: t.Closed != Finished && !maps.Equal(t.Commits, t.Base),
 		})
 	}

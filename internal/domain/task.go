@@ -37,6 +37,7 @@ const (
 	Planned   Origin = "plan"
 	Rival     Origin = "fork"
 	Delegated Origin = "delegation"
+	Consulted Origin = "specialist"   // it reports to a template's step before that step's agent starts
 	Carried   Origin = "earlier-plan" // its work is what its parent had done under an earlier plan
 	Upstream  Origin = "base"         // its work is the commits by which the base has moved
 )
@@ -74,6 +75,22 @@ type Task struct {
 	Unverified bool      `json:"unverified,omitempty"`
 	CreatedAt  time.Time `json:"createdAt"`
 
+	// Gate says that only the operator can mark it done.
+	Gate     bool      `json:"approvalGate,omitempty"`
+	Schedule *Schedule `json:"schedule,omitempty"`
+	Source   *Source   `json:"source,omitempty"`
+	Archived bool      `json:"archived,omitempty"`
+	Template string    `json:"templateId,omitempty"`
+	// ChainID is the task that holds a template's steps, and ChainIndex this one's place among them, from 1.
+	ChainID    string `json:"chainId,omitempty"`
+	ChainIndex int    `json:"chainIndex,omitempty"`
+	// Spawns, unless nil, are the only ones of its agent's collaborators that it may delegate to.
+	Spawns []string `json:"spawns,omitzero"`
+	// Apart keeps the attachments of earlier steps from it.
+	Apart bool `json:"apart,omitempty"`
+	// Accepted says that the operator has taken a step's work as it stands.
+	Accepted bool `json:"accepted,omitempty"`
+
 	ParentID string  `json:"parentId,omitempty"`
 	Origin   Origin  `json:"origin,omitempty"`
 	Key      string  `json:"key,omitempty"`    // its name in the planner's graph
@@ -110,6 +127,9 @@ func (s *RunState) WorkOf(t *Task) (Commits, Attachments) {
 	commits, attached := s.WorkOf(s.Task(t.ParentID))
 	if t.Commits != nil {
 		commits = t.Commits
+	}
+	if t.Apart {
+		attached = s.Run.Workspace.Attached
 	}
 	return commits, attached.With(t.Attachments)
 }

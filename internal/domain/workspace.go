@@ -23,7 +23,9 @@ type Checkout struct {
 	// Follows is the branch that Base was the tip of, if the goal is to keep up with it.
 	Follows string `json:"follows,omitempty"`
 	// Write says that changes to it are kept. Otherwise they go with the sandbox.
-	Write      bool               `json:"write"`
+	Write bool `json:"write"`
+	// Lent says that a template gives it to those of its steps' agents that inherit.
+	Lent       bool               `json:"lent,omitempty"`
 	Submodules []Submodule        `json:"submodules,omitempty"`
 	Setup      Setup              `json:"setup"`
 	Services   map[string]Service `json:"services,omitempty"`

@@ -66,6 +66,7 @@ func (e *Engine) Do(ctx context.Context, runID string, command Command) (*domain
 type turn struct {
 	decide.Turn
 	taken []*lease
+	also  Also
 }
 
 func (e *Engine) turn(ctx context.Context, runID string, command func(*turn) error) (*domain.RunState, error) {
@@ -85,7 +86,10 @@ func (e *Engine) turn(ctx context.Context, runID string, command func(*turn) err
 		t.Advance()
 		e.startQueued(t)
 		run.State = t.State
-		return save(ctx, tx, run, &t.Turn)
+		if err := save(ctx, tx, run, &t.Turn); err != nil || t.also == nil {
+			return err
+		}
+		return t.also(ctx, tx, t.State)
 	})
 	for _, l := range t.taken {
 		if err != nil {

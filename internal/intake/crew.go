@@ -55,6 +55,8 @@ func (in *Intake) Crew(ctx context.Context, project, lead string, route domain.R
 		collaborators(profile)
 	}
 	collaborators(catalog.Agents[lead])
-	invite(func(p domain.Profile) bool { return goal && p.Inherits && (routed(p) || route.Command == "") })
+	invite(func(p domain.Profile) bool {
+		return goal && p.Inherits && (slices.Contains(domain.Roles, p.Agent) || domain.Builds(p.Capabilities)) && (routed(p) || route.Command == "")
+	})
 	return crew, nil
 }

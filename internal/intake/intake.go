@@ -15,6 +15,7 @@ import (
 
 	"agentos/internal/authority"
 	"agentos/internal/backend"
+	"agentos/internal/blob"
 	"agentos/internal/domain"
 	"agentos/internal/ecosystem"
 	"agentos/internal/home"
@@ -30,6 +31,7 @@ import (
 type Intake struct {
 	Home       home.Home
 	Settings   *settings.File
+	Blobs      *blob.Store
 	Mirrors    *repo.Mirrors
 	Keys       *secret.Keys
 	Stored     *secret.ProviderKeys
@@ -50,6 +52,24 @@ type Intake struct {
 
 // complete gives a mandate, whose checkouts are in place, its toolchain and its route, and holds it against the policy.
 func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject policy.Subject, local Local) (err error) {
+	if err := in.furnish(ctx, subject.Profile.Project, m, local); err != nil {
+		return err
+	}
+	if m.Route, err = in.Route(m.Route, local); err != nil {
+		return err
+	}
+	if m.Crew, err = in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local); err != nil {
+		return err
+	}
+	in.capTokens(m)
+	if err := granted(subject); err != nil {
+		return err
+	}
+	return in.isolation(ctx)
+}
+
+// furnish finds the toolchain for a mandate's checkouts, and checks its policy on its face.
+func (in *Intake) furnish(ctx context.Context, project string, m *domain.Mandate, local Local) error {
 	private := []string{string(in.Home)}
 	for _, c := range m.Workspace.Checkouts {
 		if c.Repo.Local {
@@ -57,7 +77,7 @@ func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject polic
 		}
 	}
 	// No repository of the project's is seen through a toolchain's folder either.
-	catalog, err := in.Issuer.Projects.Current(ctx, subject.Profile.Project)
+	catalog, err := in.Issuer.Projects.Current(ctx, project)
 	if err != nil {
 		return err
 	}
@@ -75,19 +95,11 @@ func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject polic
 			setup.Hosts = slices.Concat(setup.Hosts, m.Workspace.Toolchain.Mirrors)
 		}
 	}
-	if err := policy.Validate(m.Authority.Policy, catalog.Capabilities...); err != nil {
-		return err
-	}
-	if m.Route, err = in.Route(m.Route, local); err != nil {
-		return err
-	}
-	in.capTokens(m)
-	if m.Crew, err = in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local); err != nil {
-		return err
-	}
-	if err := granted(subject); err != nil {
-		return err
-	}
+	return policy.Validate(m.Authority.Policy, catalog.Capabilities...)
+}
+
+// isolation refuses work that no sandbox could hold.
+func (in *Intake) isolation(ctx context.Context) (err error) {
 	if !in.isolated.Load() {
 		_, err = in.Target.Probe(ctx)
 		in.isolated.Store(err == nil)

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -83,8 +84,10 @@ const freeTokens = 100_000_000
 
 // capTokens gives a token cap to a mandate that has none and whose model is free, since no cap in dollars would stop it.
 func (in *Intake) capTokens(m *domain.Mandate) {
-	p, _ := provider.Named(in.Settings.Current().Providers(), m.Route.ProviderName)
-	if price, _ := p.Prices.Lookup(m.Route.Model); price.Free {
-		m.Budget.Tokens = cmp.Or(m.Budget.Tokens, freeTokens)
+	for _, member := range append(slices.Collect(maps.Values(m.Crew)), domain.Member{Route: m.Route}) {
+		p, _ := provider.Named(in.Settings.Current().Providers(), member.Route.ProviderName)
+		if price, _ := p.Prices.Lookup(member.Route.Model); price.Free {
+			m.Budget.Tokens = cmp.Or(m.Budget.Tokens, freeTokens)
+		}
 	}
 }

@@ -25,6 +25,8 @@ type GoalRequest struct {
 	Project     string     `json:"project,omitempty"`
 	Approve     bool       `json:"approve,omitempty" doc:"Start at once."`
 
+	Attachments []Attach `json:"attachments,omitempty"`
+
 	Repo   string `json:"repo,omitempty" doc:"The name of one of the project's repositories, an absolute path on the server's machine, or a URL."`
 	NoRepo bool   `json:"noRepo,omitempty" doc:"The result is what its agents attach, such as a report."`
 	Ref    string `json:"ref,omitempty" doc:"The commit to start from. Default: HEAD."`
@@ -63,7 +65,7 @@ type Limits struct {
 
 // DefaultBudget holds the limits of a goal that names none.
 var DefaultBudget = domain.Budget{
-	Cost: 10 * domain.Dollar, Time: domain.Duration(2 * time.Hour), Attempts: 5, CheckTime: domain.Duration(30 * time.Minute),
+	Cost: domain.DefaultCap, Time: domain.Duration(2 * time.Hour), Attempts: 5, CheckTime: domain.Duration(30 * time.Minute),
 }
 
 // Stated returns the limits that l names, and zero for the rest.

@@ -54,6 +54,10 @@ func (in *Intake) RouteOf(profile domain.Profile) domain.Route {
 
 // Reroute finds a run's harness, provider and crew anew, for a resume. A lone task also takes up its agent's current route.
 func (in *Intake) Reroute(ctx context.Context, state domain.RunState, brought Local) (domain.Route, map[string]domain.Member, error) {
+	if state.Tasks[0].Agent == "" {
+		route, crew, err := in.chainCrew(ctx, state.Run.Project, slices.DeleteFunc(slices.Clone(state.Tasks), func(t *domain.Task) bool { return !t.Open() }), brought)
+		return cmp.Or(route, state.Run.Route), over(state.Run.Crew, crew), err
+	}
 	route := state.Run.Route
 	if state.Goal == nil {
 		subject, _, err := in.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)

@@ -1,53 +1,145 @@
 package intake
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"agentos/internal/domain"
 	"agentos/internal/policy"
+	"agentos/internal/schedule"
 )
 
-// TaskRequest is a lone task as the operator states it.
+// TaskRequest is a lone card as the operator states it.
 type TaskRequest struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitempty"`
-	Agent       string `json:"agent"`
-	Priority    int    `json:"priority,omitempty" doc:"Higher leaves the queue first."`
-	Draft       bool   `json:"draft,omitempty" doc:"Wait for approval, and do not run now."`
+	Name        string           `json:"name"`
+	Description string           `json:"description,omitempty"`
+	Agent       string           `json:"agent,omitempty" doc:"Without one, or with human, the card is yours and waits in todo."`
+	Gate        bool             `json:"approvalGate,omitempty" doc:"Its agent can take it to review, and only you to done."`
+	Schedule    *domain.Schedule `json:"schedule,omitempty" doc:"Default: it runs now."`
+	Attachments []Attach         `json:"attachments,omitempty"`
+	Priority    int              `json:"priority,omitempty" doc:"Higher leaves the queue first."`
+	Draft       bool             `json:"draft,omitempty" doc:"Wait in todo, and do not run now."`
+	Done
 	Limits
 	Policy domain.Policy `json:"policy,omitzero" doc:"Narrows what the agent is granted."`
 	Local  Local         `json:"local,omitempty" doc:"As for a goal."`
 }
 
 // Task checks a request, and mirrors the repositories that its agent is granted.
-func (in *Intake) Task(ctx context.Context, project string, r TaskRequest) (m domain.Mandate, err error) {
+func (in *Intake) Task(ctx context.Context, project string, r TaskRequest) (domain.Filing, error) {
 	limits, err := r.Stated()
+	f := domain.Filing{Project: project, Agent: r.Agent, Gate: r.Gate, Schedule: r.Schedule, Start: !r.Draft, Mandate: domain.Mandate{
+		Title: r.Name, Objective: r.Description, Priority: r.Priority, Stated: limits, Authority: domain.Authority{Policy: r.Policy},
+	}}
+	if err = cmp.Or(err, checkSchedule(r.Schedule)); err != nil {
+		return f, err
+	}
+	return in.equip(ctx, f, r.Done, r.Local)
+}
+
+// TaskEdit changes a card that has not started. What it leaves out stays as it is.
+type TaskEdit struct {
+	Name        *string          `json:"name,omitempty"`
+	Description *string          `json:"description,omitempty"`
+	Agent       *string          `json:"agent,omitempty" doc:"Empty, or human, makes it yours."`
+	Gate        *bool            `json:"approvalGate,omitempty"`
+	Schedule    *domain.Schedule `json:"schedule,omitempty" doc:"An empty one takes its schedule away."`
+	Priority    *int             `json:"priority,omitempty"`
+	Done
+	Limits
+	Local Local `json:"local,omitempty"`
+}
+
+// Empty reports an edit that changes nothing.
+func (e TaskEdit) Empty() bool {
+	return e.Name == nil && e.Description == nil && e.Agent == nil && e.Gate == nil && e.Schedule == nil && e.Priority == nil && e.empty() && e.Limits == Limits{}
+}
+
+// Recast states a card anew with an edit, on its repositories and its agent as they are now.
+func (in *Intake) Recast(ctx context.Context, state domain.RunState, e TaskEdit) (domain.Filing, error) {
+	card, m := state.Tasks[0], state.Run.Mandate
+	limits, err := e.Stated()
+	m.Title, m.Objective, m.Priority = *cmp.Or(e.Name, &m.Title), *cmp.Or(e.Description, &m.Objective), *cmp.Or(e.Priority, &m.Priority)
+	m.Stated = m.Stated.With(limits)
+	f := domain.Filing{Project: state.Run.Project, Mandate: m, Agent: *cmp.Or(e.Agent, &card.Agent), Gate: *cmp.Or(e.Gate, &card.Gate), Schedule: cmp.Or(e.Schedule, card.Schedule)}
+	if e.Schedule != nil && *e.Schedule == (domain.Schedule{}) {
+		f.Schedule, e.Schedule = nil, nil
+	}
+	if err = cmp.Or(err, checkSchedule(e.Schedule)); err != nil {
+		return f, err
+	}
+	return in.equip(ctx, f, e.Done, e.Local)
+}
+
+func checkSchedule(s *domain.Schedule) (err error) {
+	if s != nil {
+		_, err = schedule.First(*s, time.Now())
+	}
+	return err
+}
+
+func checkCard(name, description string) error {
 	switch {
-	case err != nil:
-		return m, err
-	case strings.TrimSpace(r.Name) == "" || r.Name != strings.Join(strings.FieldsFunc(r.Name, unicode.IsControl), "") || len(r.Name) > 1000:
-		return m, invalid("a task needs a name: one line of up to 1,000 bytes").Then("Put the rest in its description.")
-	case len(r.Description) > MaxObjective || strings.ContainsRune(r.Description, 0):
-		return m, invalid("the description is over the limit of 1 MiB, or is not plain text").Then("Put it among the project's files, and name it in the task.")
+	case strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) || len(name) > 1000:
+		return invalid("a task needs a name: one line of up to 1,000 bytes").Then("Put the rest in its description.")
+	case len(description) > MaxObjective || strings.ContainsRune(description, 0):
+		return invalid("the description is over the limit of 1 MiB, or is not plain text").Then("Attach it as a file.")
 	}
-	subject, _, err := in.Issuer.Subject(ctx, project, r.Agent)
+	return nil
+}
+
+// cardRisk is that of work which no goal has classed.
+var cardRisk = domain.Risk{Class: domain.Low, Reasons: []string{"what it can do outside is gated call by call"}}
+
+// equip works out the parts of a card's mandate that follow from its agent.
+func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local Local) (domain.Filing, error) {
+	m := &f.Mandate
+	if err := checkCard(m.Title, m.Objective); err != nil {
+		return f, err
+	}
+	m.Title, m.Risk, m.Budget = strings.TrimSpace(m.Title), cardRisk, DefaultBudget
+	m.Route, m.Crew, m.Workspace = domain.Route{}, nil, domain.Workspace{Checkouts: []domain.Checkout{}}
+	proven := !done.empty() || len(m.Criteria) > 0
+	if f.Agent == "" || f.Agent == domain.Human {
+		if f.Agent, m.Budget = "", m.Budget.With(m.Stated); proven || f.Schedule != nil && f.Schedule.Cron == "" {
+			return f, invalid("a card with criteria, or with a time to run, needs an agent").Then("Name one with --agent. See them with: agentos agent list")
+		}
+		_, err := in.Issuer.Projects.Current(ctx, f.Project)
+		return f, err
+	}
+	subject, _, err := in.Issuer.Subject(ctx, f.Project, f.Agent)
 	if err != nil {
-		return m, err
+		return f, err
 	}
-	m = domain.Mandate{
-		Title: strings.TrimSpace(r.Name), Objective: r.Description, Priority: r.Priority,
-		Risk: domain.Risk{Class: domain.Low, Reasons: []string{"what it can do outside is gated call by call"}},
+	if !proven {
 		// Nothing would tell a second attempt what was wrong, and it might repeat what the first did.
-		Budget: DefaultBudget.With(domain.Budget{Attempts: 1}).With(subject.Profile.Budget).With(limits),
-		Route:  in.RouteOf(subject.Profile), Authority: domain.Authority{Policy: r.Policy},
+		m.Budget.Attempts = 1
 	}
-	subject.Mandate = &m
-	if m.Workspace.Checkouts, err = in.checkoutsOf(ctx, subject, ""); err == nil {
-		err = in.complete(ctx, &m, subject, r.Local)
+	m.Budget, m.Route, subject.Mandate = m.Budget.With(subject.Profile.Budget).With(m.Stated), in.RouteOf(subject.Profile), m
+	if m.Workspace.Checkouts, err = in.checkoutsOf(ctx, subject, ""); err != nil {
+		return f, err
 	}
-	return m, err
+	if proven {
+		checkedFirst(m.Workspace.Checkouts)
+	}
+	if err = in.complete(ctx, m, subject, local); err == nil && !done.empty() {
+		err = in.criteria(ctx, subject, done)
+	}
+	return f, err
+}
+
+// checkedFirst leaves one repository to write, and puts it where checks run. Changes to another would pass unchecked.
+func checkedFirst(checkouts []domain.Checkout) {
+	if first := slices.IndexFunc(checkouts, func(c domain.Checkout) bool { return c.Write }); first > 0 {
+		checkouts[0], checkouts[first] = checkouts[first], checkouts[0]
+	}
+	for i := 1; i < len(checkouts); i++ {
+		checkouts[i].Write = false
+	}
 }
 
 // checkoutsOf mirrors those of an agent's repositories that no policy withholds, but for the one named except.

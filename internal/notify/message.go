@@ -82,7 +82,8 @@ func (s *Service) aboutStatus(ctx context.Context, state *domain.RunState, event
 		return &Message{Title: "Needs your approval: " + run.Title, Body: "Its criteria and bounds are drafted.", URL: url, urgent: true}, nil
 	case run.Status == domain.Stopped:
 		return &Message{Title: "Stopped: " + run.Title, Body: cmp.Or(run.Ending.Cause, string(run.Ending.StopReason)), URL: url, urgent: true}, nil
-	case run.Status == domain.Completed:
+	// Nobody need hear of a routine success, or of a card that they have just marked done.
+	case run.Status == domain.Completed && run.Source == nil && state.Tasks[0].Role != domain.RoleOperator:
 		return &Message{Title: "Done: " + run.Title, Body: fmt.Sprintf("It cost %s: %s", balance.Spent.Cost, run.Ending.Cause), URL: url}, nil
 	}
 	return nil, nil

@@ -16,6 +16,8 @@ type Subject struct {
 	Repos                 map[string]domain.RepoConfig // the project's
 	Mandate               *domain.Mandate              // the run's
 	GoalID                string                       // empty for a lone task
+	// Spawns, unless nil, are the only collaborators that the task allows.
+	Spawns []string
 	// Above are manifests of the agent that delegated the task, which bound it.
 	Above []domain.Manifest
 }
@@ -59,9 +61,13 @@ func (s Subject) Levels() []Level {
 		// The route has the model's whole name. It is the agent's only while the agent asks for the same one.
 		model := grantIf(s.Mandate.Route.Asked == s.Profile.Model, domain.GrantModel, modelOf(*s.Mandate))
 		agent.Grants = slices.Concat(model, agent.Grants, presets(domain.GrantSetupHost, *s.Mandate))
+		work.Grants = s.lent()
 	} else {
 		work.Name, work.Grants = "goal", goalGrants(*s.Mandate, s.GoalID)
 		work.Grants = append(work.Grants, grants(domain.GrantRegistry, slices.Sorted(maps.Keys(s.Registries()))...)...)
+	}
+	if s.Spawns != nil {
+		work.Limits[domain.GrantCollaborator] = s.Spawns
 	}
 	if s.Mandate.Risk.Class == domain.Critical {
 		work.Deny = append(slices.Clone(work.Deny), standing)
@@ -75,6 +81,17 @@ func (s Subject) Levels() []Level {
 		levels = append(levels, delegating(manifest))
 	}
 	return levels
+}
+
+// lent is what a template gives with its repository, as a goal does with its own.
+func (s Subject) lent() (all []domain.Grant) {
+	for _, c := range s.Mandate.Workspace.Checkouts {
+		if c.Lent && s.Profile.Inherits {
+			all = slices.Concat(all, repoGrants(c.Repo.Resource(), c.Write), grants(domain.GrantHost, c.Setup.Hosts...),
+				grants(domain.GrantRegistry, slices.Sorted(maps.Keys(s.Registries()))...))
+		}
+	}
+	return all
 }
 
 // delegating limits every kind but the model, which the budget bounds, to what a manifest holds.

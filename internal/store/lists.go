@@ -39,13 +39,6 @@ func (s *Store) Goals(ctx context.Context, f Filter) (Page[domain.Goal], error) 
 	})
 }
 
-// Tasks lists the tasks of f.Project.
-func (s *Store) Tasks(ctx context.Context, f Filter) (Page[domain.Task], error) {
-	return page[domain.Task](f, func(at int64, id string, most int32) ([]sqlgen.ListTasksRow, error) {
-		return s.reads.ListTasks(ctx, sqlgen.ListTasksParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Pattern: f.pattern(), Most: most})
-	})
-}
-
 // Runs lists runs.
 func (s *Store) Runs(ctx context.Context, f Filter) (Page[domain.Run], error) {
 	return page[domain.Run](f, func(at int64, id string, most int32) ([]sqlgen.ListRunsRow, error) {
@@ -75,19 +68,28 @@ type listed = struct {
 }
 
 func page[T any, Row ~listed](f Filter, query func(beforeAt int64, beforeID string, most int32) ([]Row, error)) (Page[T], error) {
+	raw, err := rawPage(f, query)
+	result := Page[T]{Items: make([]T, len(raw.Items)), Next: raw.Next}
+	for i := 0; err == nil && i < len(raw.Items); i++ {
+		err = json.Unmarshal(raw.Items[i], &result.Items[i])
+	}
+	return result, err
+}
+
+func rawPage[Row ~listed](f Filter, query func(beforeAt int64, beforeID string, most int32) ([]Row, error)) (Page[json.RawMessage], error) {
 	beforeAt, beforeID := int64(math.MaxInt64), ""
 	if f.Cursor != "" {
 		at, id, _ := strings.Cut(f.Cursor, ".")
 		parsed, err := strconv.ParseInt(at, 10, 64)
 		if err != nil {
-			return Page[T]{}, domain.Problemf(domain.CodeInvalid, "%q is not a cursor", f.Cursor).Then(`Pass the "next" of the page before, or none.`)
+			return Page[json.RawMessage]{}, domain.Problemf(domain.CodeInvalid, "%q is not a cursor", f.Cursor).Then(`Pass the "next" of the page before, or none.`)
 		}
 		beforeAt, beforeID = parsed, id
 	}
 	rows, err := query(beforeAt, beforeID, int32(f.Limit)+1)
-	result := Page[T]{Items: make([]T, min(len(rows), f.Limit))}
-	for i := 0; err == nil && i < len(result.Items); i++ {
-		err = json.Unmarshal([]byte(listed(rows[i]).Doc), &result.Items[i])
+	result := Page[json.RawMessage]{Items: make([]json.RawMessage, min(len(rows), f.Limit))}
+	for i := range result.Items {
+		result.Items[i] = json.RawMessage(listed(rows[i]).Doc)
 	}
 	if len(rows) > f.Limit {
 		last := listed(rows[f.Limit-1])

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -49,31 +50,38 @@ const maxPosted = 2000
 
 // Post stores a record that changes nothing in its run's state, with its event.
 func Post[T Record](ctx context.Context, s *Store, record T, note domain.Note) error {
-	kind, _, runID := identify(record)
 	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		if err := tx.Append(ctx, runID, note); err != nil {
-			return err
-		}
-		posted, err := tx.q.CountRecords(ctx, runID, kind)
-		if err == nil && posted >= maxPosted {
-			err = domain.Problemf(domain.CodeTooLarge, "the run has %s, which is the limit", domain.Count(maxPosted, kind)).Then("Put further text in a file.")
-		}
-		if err == nil {
-			err = tx.Once(ctx, runID, note.At)
-		}
-		if err != nil {
-			return err
-		}
-		return Add(ctx, tx, record)
+		_, _, runID := identify(record)
+		return cmp.Or(post(ctx, tx, record, note), tx.Once(ctx, runID, note.At))
 	})
+}
+
+func post[T Record](ctx context.Context, tx *Tx, record T, note domain.Note) error {
+	kind, _, runID := identify(record)
+	if err := tx.Append(ctx, runID, note); err != nil {
+		return err
+	}
+	posted, err := tx.q.CountRecords(ctx, runID, kind)
+	if err == nil && posted >= maxPosted {
+		err = domain.Problemf(domain.CodeTooLarge, "the run has %s, which is the limit", domain.Count(maxPosted, kind)).Then("Put further text in a file.")
+	}
+	if err != nil {
+		return err
+	}
+	return Add(ctx, tx, record)
 }
 
 // Say adds a message to its run's thread.
 func (s *Store) Say(ctx context.Context, m domain.Message) error {
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error { return cmp.Or(tx.Say(ctx, m), tx.Once(ctx, m.RunID, m.At)) })
+}
+
+// Say adds a message to its run's thread.
+func (tx *Tx) Say(ctx context.Context, m domain.Message) error {
 	if m.ID = NewID("m"); strings.TrimSpace(m.Text) == "" || len(m.Text) > 16<<10 {
 		return domain.Problemf(domain.CodeInvalid, "a message must have some text, and at most 16 KiB of it").Then("Put long text in a file.")
 	}
-	return Post(ctx, s, m, domain.Note{Type: domain.EventThread, AttemptID: m.AttemptID, At: m.At, Text: m.From + ": " + m.Text, Data: m})
+	return post(ctx, tx, m, domain.Note{Type: domain.EventThread, AttemptID: m.AttemptID, At: m.At, Text: m.From + ": " + m.Text, Data: m})
 }
 
 // Get returns one record.

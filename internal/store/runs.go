@@ -129,10 +129,16 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 			err = write(doc)
 		}
 	}
+	var source string
+	if r.Source != nil {
+		if source = sourceKey(r.Source.SourceID); r.Status != domain.Active {
+			tx.topics = append(tx.topics, TopicFires)
+		}
+	}
 	put(r.ID, r, func(doc string) error {
 		return tx.q.PutRun(ctx, sqlgen.PutRunParams{
 			ID: r.ID, Project: r.Project, Status: string(r.Status), CreatedAt: micros(r.CreatedAt), WakeAt: micros(wake),
-			CapCost: int64(r.Budget.Cost), CapTokens: r.Budget.Tokens, Doc: doc,
+			CapCost: int64(r.Budget.Cost), CapTokens: r.Budget.Tokens, Source: source, Doc: doc,
 		})
 	})
 	if g := s.Goal; g != nil {
@@ -148,9 +154,10 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 	})
 	for i, task := range s.Tasks {
 		put(task.ID, task, func(doc string) error {
+			// Lists are newest first, and a template's steps are to stand in their order.
 			return tx.q.PutTask(ctx, sqlgen.PutTaskParams{
-				ID: task.ID, RunID: r.ID, Ordinal: int64(i), Project: r.Project, Status: string(task.Status), CreatedAt: micros(task.CreatedAt),
-				Search: tx.store.searchable(task.Name, task.Description), Doc: doc,
+				ID: task.ID, RunID: r.ID, Ordinal: int64(i), Project: r.Project, Status: string(task.Status), CreatedAt: micros(task.CreatedAt) - int64(task.ChainIndex),
+				Card: task.Card(), Archived: task.Archived, Search: tx.store.searchable(task.Name, task.Description), Doc: doc,
 			})
 		})
 	}
@@ -180,6 +187,12 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 				ID: item.ID, RunID: r.ID, Ordinal: int64(i), Status: string(item.Status), CreatedAt: micros(item.CreatedAt), Doc: doc,
 			})
 		})
+	}
+	if err == nil {
+		err = tx.keepSchedule(ctx, run, now)
+	}
+	if len(s.Inbox) > 0 && s.Inbox[0].Kind == domain.AboutSource {
+		tx.topics = append(tx.topics, TopicFires)
 	}
 	tx.topics = append(tx.topics, TopicWork, StatePrefix+r.ID)
 	return err

@@ -165,6 +165,12 @@ func TestListsPageAndSearchAlikeOnBoth(t *testing.T) {
 		s := storetest.Open(t, config)
 		for _, title := range []string{"100% Über", "100 über", "a_b", "axb", "wow!", "six", "seven"} {
 			running(t, s, domain.Mandate{Title: title})
+			card := decide.Turn{NewID: store.NewID, Now: epoch}
+			card.OpenTask(domain.DefaultProject, domain.Mandate{Title: title}, "a", "op")
+			card.Advance()
+			must(t, s.Write(t.Context(), func(ctx context.Context, tx *store.Tx) error {
+				return tx.Save(ctx, &store.Locked{State: card.State}, epoch, time.Time{})
+			}))
 		}
 		for query, want := range map[string]int{"": 7, "ÜBER": 2, "0%": 1, "_": 1, "!": 1, "none": 0} {
 			seen := map[string]bool{}
@@ -178,7 +184,7 @@ func TestListsPageAndSearchAlikeOnBoth(t *testing.T) {
 					break
 				}
 			}
-			tasks, err := s.Tasks(t.Context(), store.Filter{Query: query, Limit: 50, Project: domain.DefaultProject, Status: "doing"})
+			tasks, err := s.Cards(t.Context(), store.Filter{Query: query, Limit: 50, Project: domain.DefaultProject, Status: "todo"}, false)
 			if must(t, err); len(seen) != want || len(tasks.Items) != want {
 				t.Errorf("%q: %d goals and %d tasks, want %d", query, len(seen), len(tasks.Items), want)
 			}

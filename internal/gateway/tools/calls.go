@@ -121,7 +121,7 @@ func (d *Door) earlier(ctx context.Context, call domain.Call, arrived time.Time)
 			if item, err := d.Store.InboxItem(ctx, before.ApprovedIn); err == nil {
 				d.tell(ctx, item)
 			}
-			result := say("This very call was made already, and was not made again. It answered:\n" + untrusted(before.Name(), before.Result))
+			result := say("This very call was made already, and was not made again. It answered:\n" + domain.Untrusted(before.Name(), before.Result))
 			result.IsError = before.IsError
 			return result, nil
 		case before.Status == domain.CallSent:
@@ -170,7 +170,7 @@ func (d *Door) send(ctx context.Context, target found, call domain.Call, limits 
 	var result *mcp.CallToolResult
 	if record.AnsweredAt = d.Log.Now(); err != nil {
 		record.Status, record.Result = domain.CallFailed, err.Error()
-		result = fail("The call did not run:\n" + untrusted(call.Name(), d.Log.Redactor.String(err.Error())))
+		result = fail("The call did not run:\n" + domain.Untrusted(call.Name(), d.Log.Redactor.String(err.Error())))
 	} else {
 		var text string
 		result, text = d.label(call.Name(), answer)

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"mime"
 	"path"
 	"slices"
-	"strings"
 
 	"agentos/internal/authority"
 	"agentos/internal/blob"
@@ -22,12 +22,13 @@ func (d *Door) taskGet(ctx context.Context, live authority.Live, _ struct{}) (st
 	if err != nil {
 		return "", err
 	}
-	attachments := []string{}
+	attachments := slices.AppendSeq([]string{}, maps.Keys(d.Attempt.Attached))
 	for _, artifact := range artifacts {
-		if artifact.Kind == domain.ArtifactFile {
+		if artifact.Kind == domain.ArtifactFile && artifact.AttemptID == d.Attempt.ID {
 			attachments = append(attachments, artifact.Name)
 		}
 	}
+	slices.Sort(attachments)
 	criteria := []string{}
 	for _, criterion := range d.State.Run.Criteria {
 		criteria = append(criteria, criterion.Statement)
@@ -40,7 +41,7 @@ func (d *Door) taskGet(ctx context.Context, live authority.Live, _ struct{}) (st
 	}
 	return asJSON(map[string]any{
 		"id": task.ID, "name": task.Name, "description": task.Description, "project": task.Project, "agent": task.Agent,
-		"attempt": d.Attempt.Number, "criteria": criteria, "attachments": attachments, "grants": grants, "budgetLeftUsd": left,
+		"attempt": d.Attempt.Number, "criteria": criteria, "approvalGate": task.Gate, "attachments": slices.Compact(attachments), "grants": grants, "budgetLeftUsd": left,
 	})
 }
 
@@ -86,8 +87,8 @@ type attachment struct {
 }
 
 func (d *Door) taskAttach(ctx context.Context, _ authority.Live, in attachment) (string, error) {
-	if strings.Trim(in.Name, ".") == "" || strings.ContainsRune(in.Name, 0) || len(in.Name) > 200 || in.Name != domain.Headline(in.Name, 200) || strings.ContainsAny(in.Name, `/\`) {
-		return "", invalid("%q is not a file name", in.Name).Then("Give one such as report.md, with no folder.")
+	if err := domain.CheckAttachmentName(in.Name); err != nil {
+		return "", err
 	}
 	ref, err := d.Blobs.Write(func(w io.Writer) error { return d.copySource(ctx, in.source, w) })
 	if err != nil {
@@ -104,16 +105,19 @@ func (d *Door) taskAttach(ctx context.Context, _ authority.Live, in attachment) 
 
 type finishing struct {
 	Summary string `json:"summary,omitempty" jsonschema:"what you did, and what you are unsure of"`
-	Outcome string `json:"outcome,omitempty" jsonschema:"done (the default), or failed if you could not do the task"`
+	Outcome string `json:"outcome,omitempty" jsonschema:"done, review if only the operator may mark it done, or failed if you could not do it. Default: whichever of the first two applies"`
 }
 
 func (d *Door) taskFinish(_ context.Context, _ authority.Live, in finishing) (string, error) {
-	if !slices.Contains([]string{"", "done", "failed"}, in.Outcome) {
+	if !slices.Contains([]string{"", "done", "review", "failed"}, in.Outcome) {
 		return "", invalid("%q is not an outcome", in.Outcome).Then("Say done or failed.")
 	}
 	d.mu.Lock()
 	d.finish = Finish{Summary: in.Summary, Failed: in.Outcome == "failed"}
 	d.mu.Unlock()
+	if in.Outcome == "done" && d.State.Task(d.Attempt.TaskID).Gate {
+		return "", refusal("this task has an approval gate, so only the operator can mark it done. It goes to review when you end your turn")
+	}
 	d.record("task_finish %s", in.Outcome)
 	return "Recorded. End your turn now.", nil
 }

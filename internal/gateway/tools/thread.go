@@ -34,7 +34,7 @@ func Thread(ctx context.Context, s *store.Store, runID string) (string, error) {
 		return "", err
 	}
 	for _, item := range state.Inbox {
-		if item.Answer != nil && !slices.Contains([]domain.QuestionKind{domain.AboutResult, domain.AboutPlan, domain.AboutDeadline}, item.Kind) {
+		if item.Answer != nil && !slices.Contains([]domain.QuestionKind{domain.AboutResult, domain.AboutPlan, domain.AboutDeadline, domain.AboutStart}, item.Kind) {
 			entries = append(entries, entry{item.SettledAt, "The operator was asked: " + item.Question.Question + "\n" + Told(*item)})
 		}
 	}
@@ -69,7 +69,7 @@ func Told(item domain.InboxItem) string {
 		return "The operator chose: " + answer.Text
 	case item.Kind == domain.AboutTask:
 		return "The operator answers: " + answer.Text
-	case item.Kind == domain.AboutChore || item.Kind == domain.AboutRun:
+	case item.Kind == domain.AboutChore || item.Kind == domain.AboutGate || item.Kind == domain.AboutRun:
 		return strings.TrimSpace("The operator answers: " + answer.Option + ". " + answer.Text)
 	case item.Approved() && len(answer.Arguments) > 0:
 		return "The operator approved the call, with these arguments in place of yours: " + string(answer.Arguments)
@@ -90,9 +90,9 @@ func toldOfCall(call domain.SentCall) string {
 	text := fmt.Sprintf("%s was called with %s", toolName(call.Server, call.Tool), domain.Clip(string(call.Arguments), 1<<10))
 	switch call.Status {
 	case domain.CallAnswered:
-		return text + ". Do not repeat that. It answered:\n" + untrusted(call.Name(), domain.Clip(call.Result, 4<<10))
+		return text + ". Do not repeat that. It answered:\n" + domain.Untrusted(call.Name(), domain.Clip(call.Result, 4<<10))
 	case domain.CallFailed:
-		return text + ", but the call did not run:\n" + untrusted(call.Name(), domain.Clip(call.Result, 1<<10))
+		return text + ", but the call did not run:\n" + domain.Untrusted(call.Name(), domain.Clip(call.Result, 1<<10))
 	default:
 		return text + ", and no answer came back."
 	}

@@ -13,8 +13,6 @@ import (
 )
 
 const (
-	// human stands for the operator where an agent is named.
-	human = "human"
 	// maxProfiles bounds all profiles together, as each holds a copy of what it names.
 	maxProfiles = 64 << 20
 )
@@ -24,7 +22,7 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 		Project: r.file.Project, Agent: name, Title: in.Title,
 		Foundation: cmp.Or(in.FoundationalPrompt, r.file.FoundationalPrompt), Prompt: in.Prompt,
 		Backend: in.Backend, Model: in.Model, Command: in.Command, Target: in.Target, Runner: in.Runner,
-		Budget: domain.Budget{Cost: in.Budget.Cost, Tokens: in.Budget.Tokens, Time: in.Budget.Time, Attempts: in.Budget.Attempts, CheckTime: in.Budget.CheckTime}, Capabilities: in.Capabilities, Collaboration: in.Collaboration,
+		Budget: in.Budget.Limits(), Capabilities: in.Capabilities, Collaboration: in.Collaboration,
 		Repos: r.repoUses(at.To("repos"), in.Repos), Environment: r.environmentUse(at.To("environment"), in.Environment),
 		MCP: r.serverUses(at.To("mcp"), in.MCP), Approvals: in.Approvals, Files: r.folders(at.To("files"), in.Files),
 		Inbox: in.Inbox == nil || *in.Inbox, Memory: domain.MemoryAccess(in.Memory), Inherits: in.Inherits,
@@ -34,7 +32,7 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 	}
 	commanded := out.Backend == "command" || out.Backend == "acp"
 	switch {
-	case name == human:
+	case name == domain.Human:
 		r.Fault(at, "this name stands for the operator; choose another")
 	case commanded && strings.TrimSpace(in.Command) == "":
 		r.Fault(at, "the %s backend needs a command", out.Backend)

@@ -101,7 +101,7 @@ func TestAnEntryExtendsTheBuiltInOneOfItsName(t *testing.T) {
 	same(t, "Plan mode", board.Skills["plan-mode"].Name)
 	same(t, "/plan: make an ordered plan.\n", board.Agents["planner"].Skills[0].Body)
 	same(t, 9, len(board.File.Templates["compound-engineer-workflow"].Steps))
-	same(t, 2, len(board.Notes))
+	same(t, 1, len(board.Notes))
 	same(t, plain.Agents["builder"].ID, board.Agents["builder"].ID)
 	same(t, plain, load(t, "project: acme")) // nothing of the other file stayed behind
 }
@@ -115,7 +115,7 @@ func TestBuiltInAgentsHaveLeastPrivilege(t *testing.T) {
 		if len(agent.Repos)+len(agent.MCP)+len(agent.Environment.AllowedHosts) > 0 || agent.Environment.Open || len(agent.Files) > 0 != (name == "librarian") {
 			t.Errorf("%s has a grant: %v", name, grants(agent))
 		}
-		if agent.Inherits != slices.Contains([]string{"orchestrator", "planner", "builder", "reviewer", "security-reviewer"}, name) {
+		if agent.Inherits == slices.Contains([]string{"default", "customer-support", "linkedin-content"}, name) {
 			t.Errorf("%s: inherits is %t", name, agent.Inherits)
 		}
 		if strings.HasPrefix(agent.Prompt, label) == slices.Contains(ownWork, name) || !strings.HasPrefix(agent.Foundation, label) {

@@ -31,6 +31,7 @@ func Compare(before, after *Catalog) []Change {
 		compare("mcp", before.MCP, after.MCP, nil),
 		compare("skill", before.Skills, after.Skills, nil),
 		compare("template", before.File.Templates, after.File.Templates, nil),
+		compare("goal template", before.File.GoalTemplates, after.File.GoalTemplates, nil),
 		compare("trigger", before.File.Triggers, after.File.Triggers, nil),
 		compare("automation", before.File.Automations, after.File.Automations, nil),
 	)...)

@@ -72,7 +72,7 @@ func TestEachMistakeIsNamedOnceWithItsLine(t *testing.T) {
 		"mcp: {s: {url: 'https://a.example', class: destrutive}}":                   `did you mean "destructive"?`,
 		"skills: {s: {kind: file}}":                                                 "needs a filePath",
 		"triggers: {t: {agent: defalt, secret: s}}":                                 `did you mean "default"?`,
-		"automations: {t: {agent: plan, cron: '0 9'}}":                              "five fields",
+		"automations: {t: {agent: plan, cron: '0 9'}}":                              "5 fields",
 		"templates: [{id: t, steps: [{name: s, agent: hmn}]}]":                      "templates.t.steps[0].agent",
 		repos + "agents: {a: {repos: [ap]}}":                                        `did you mean "app"?`,
 		repos + "agents: {a: {repos: [app, app]}}":                                  "listed twice",

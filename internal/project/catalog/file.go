@@ -4,20 +4,21 @@ import "agentos/internal/domain"
 
 // File is agentos.yml. Package yamldoc explains the tags.
 type File struct {
-	Project            string                 `json:"project" required:"true" aka:"slug" doc:"The project's slug."`
-	Name               string                 `json:"name" aka:"title" doc:"Default: the slug."`
-	Policy             domain.Policy          `json:"policy" doc:"Narrows what any agent of the project can be granted. A list that is left out sets no limit, and an empty one allows nothing."`
-	DailyBudget        domain.Money           `json:"dailyBudget" aka:"budget" doc:"The most that the project may spend in a day, in dollars."`
-	Capabilities       map[string]string      `json:"capabilities" doc:"The project's own competences, each with its description."`
-	FoundationalPrompt string                 `json:"foundationalPrompt" doc:"Replaces the prompt that all agents share."`
-	Repos              map[string]Repo        `json:"repos" aka:"repositories"`
-	Environments       map[string]Environment `json:"environments" aka:"env"`
-	MCP                map[string]Server      `json:"mcp" aka:"mcpServers mcpConnections servers" doc:"Outside servers of tools."`
-	Skills             map[string]Skill       `json:"skills"`
-	Agents             map[string]Agent       `json:"agents" doc:"An entry named like a built-in agent extends it, key by key."`
-	Templates          map[string]Template    `json:"templates" listedBy:"id" doc:"Checked and kept, but not run yet."`
-	Triggers           map[string]Trigger     `json:"triggers" aka:"webhooks" doc:"Checked and kept, but not run yet."`
-	Automations        map[string]Automation  `json:"automations" aka:"schedules" doc:"Checked and kept, but not run yet."`
+	Project            string                  `json:"project" required:"true" aka:"slug" doc:"The project's slug."`
+	Name               string                  `json:"name" aka:"title" doc:"Default: the slug."`
+	Policy             domain.Policy           `json:"policy" doc:"Narrows what any agent of the project can be granted. A list that is left out sets no limit, and an empty one allows nothing."`
+	DailyBudget        domain.Money            `json:"dailyBudget" aka:"budget" doc:"The most that the project may spend in a day, in dollars."`
+	Capabilities       map[string]string       `json:"capabilities" doc:"The project's own competences, each with its description."`
+	FoundationalPrompt string                  `json:"foundationalPrompt" doc:"Replaces the prompt that all agents share."`
+	Repos              map[string]Repo         `json:"repos" aka:"repositories"`
+	Environments       map[string]Environment  `json:"environments" aka:"env"`
+	MCP                map[string]Server       `json:"mcp" aka:"mcpServers mcpConnections servers" doc:"Outside servers of tools."`
+	Skills             map[string]Skill        `json:"skills"`
+	Agents             map[string]Agent        `json:"agents" doc:"An entry named like a built-in agent extends it, key by key."`
+	Templates          map[string]Template     `json:"templates" listedBy:"id" doc:"Chains of cards. An entry named like a built-in one extends it, key by key."`
+	GoalTemplates      map[string]GoalTemplate `json:"goalTemplates" aka:"goals" doc:"Goals for triggers and automations to start."`
+	Triggers           map[string]Trigger      `json:"triggers" aka:"webhooks" doc:"Work that a webhook starts."`
+	Automations        map[string]Automation   `json:"automations" aka:"schedules" doc:"Work that the clock starts."`
 }
 
 // Repo is a repository that agents can be granted.
@@ -124,7 +125,7 @@ type Agent struct {
 	Collaboration      []string       `json:"collaboration" aka:"collaborationList" doc:"The agents or capabilities that it may hand work to."`
 	Inbox              *bool          `json:"inbox" aka:"inboxAccess" doc:"Whether it may ask and message the operator. Default: true."`
 	Memory             Memory         `json:"memory"`
-	Inherits           bool           `json:"inherits" doc:"Lets a goal give it a repository, hosts and a model."`
+	Inherits           bool           `json:"inherits" doc:"Lets a goal give it a repository, hosts and a model, and a template its repository."`
 	FoundationalPrompt string         `json:"foundationalPrompt" doc:"Replaces the project's."`
 	Prompt             string         `json:"prompt" aka:"rolePrompt instructions"`
 }
@@ -161,43 +162,4 @@ type Folder struct {
 type Memory struct {
 	Read  []string `json:"read" enum:"user project organization"`
 	Write []string `json:"write" enum:"user project organization"`
-}
-
-// Template is a chain of tasks.
-type Template struct {
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
-	Variables   []string `json:"variables"`
-	Steps       []Step   `json:"steps" required:"true"`
-}
-
-// Step is one task of a template.
-type Step struct {
-	Name                    string `json:"name" required:"true"`
-	Agent                   string `json:"agent" required:"true" aka:"agentName assignee" doc:"An agent, or human."`
-	Prompt                  string `json:"prompt"`
-	ApprovalGate            bool   `json:"approvalGate" aka:"gate" doc:"Only the operator can finish it."`
-	AttachmentsFromPrevious bool   `json:"attachmentsFromPrevious"`
-	SpawnPolicy             string `json:"spawnPolicy"`
-}
-
-// Job is the work that a trigger or an automation starts.
-type Job struct {
-	Agent    string `json:"agent" aka:"agentId"`
-	Template string `json:"template" aka:"taskTemplateId" doc:"In place of an agent."`
-	Prompt   string `json:"prompt" aka:"jobPrompt taskBody"`
-	Budget   Budget `json:"budget"`
-}
-
-// Trigger starts a job on a webhook.
-type Trigger struct {
-	Secret string `json:"secret" required:"true" aka:"webhookSecretId credential" doc:"The name of the secret that signs deliveries."`
-	Job
-}
-
-// Automation starts a job by the clock.
-type Automation struct {
-	Cron     string `json:"cron" required:"true" aka:"schedule"`
-	Timezone string `json:"timezone" aka:"tz" doc:"Such as Europe/Prague. Default: UTC."`
-	Job
 }

@@ -24,8 +24,11 @@ CREATE TABLE runs (
   cap_tokens bigint NOT NULL,
   event_seq bigint NOT NULL,
   event_hash text NOT NULL,
+  source text NOT NULL, -- empty unless a trigger or a schedule started it
   doc text NOT NULL
 );
+CREATE INDEX runs_of_sources ON runs (status, source) WHERE source <> '';
+CREATE INDEX runs_by_source ON runs (source, created_at) WHERE source <> '';
 CREATE INDEX runs_by_age ON runs (created_at, id);
 CREATE INDEX runs_by_wake ON runs (wake_at) WHERE wake_at > 0;
 
@@ -56,11 +59,15 @@ CREATE TABLE tasks (
   project text NOT NULL REFERENCES projects,
   status text NOT NULL,
   created_at bigint NOT NULL,
+  card boolean NOT NULL,
+  archived boolean NOT NULL,
   search text NOT NULL, -- lower case
   doc text NOT NULL,
   UNIQUE (run_id, ordinal)
 );
-CREATE INDEX tasks_by_age ON tasks (project, created_at, id);
+CREATE INDEX cards_by_age ON tasks (project, created_at, id) WHERE card;
+CREATE INDEX cards_by_shelf ON tasks (project, archived, created_at, id) WHERE card;
+CREATE INDEX cards_by_column ON tasks (project, archived, status, created_at, id) WHERE card;
 
 CREATE TABLE attempts (
   id text NOT NULL PRIMARY KEY,
@@ -208,4 +215,34 @@ CREATE TABLE files (
   updated_by text NOT NULL,
   updated_at bigint NOT NULL,
   PRIMARY KEY (project, parent, name)
+);
+
+-- Triggers, automations and scheduled cards. The id is project/kind/name.
+CREATE TABLE sources (
+  id text NOT NULL PRIMARY KEY,
+  project text NOT NULL REFERENCES projects,
+  due_at bigint NOT NULL, -- 0: no slot is coming
+  alarm_run text NOT NULL,
+  doc text NOT NULL
+);
+CREATE INDEX sources_by_due ON sources (due_at) WHERE due_at > 0;
+
+CREATE TABLE fires (
+  id text NOT NULL PRIMARY KEY,
+  source text NOT NULL,
+  status text NOT NULL,
+  created_at bigint NOT NULL,
+  delivery text NOT NULL, -- a hash, as is the key
+  fire_key text NOT NULL,
+  run_id text NOT NULL,
+  doc text NOT NULL
+);
+CREATE INDEX fires_by_age ON fires (source, created_at, id, status);
+CREATE INDEX fires_by_delivery ON fires (source, delivery, created_at);
+CREATE INDEX fires_by_key ON fires (source, fire_key, created_at);
+CREATE INDEX fires_queued ON fires (source, created_at, id) WHERE status = 'queued';
+
+CREATE TABLE payloads (
+  fire_id text NOT NULL PRIMARY KEY REFERENCES fires ON DELETE CASCADE,
+  content text NOT NULL
 );

@@ -4,8 +4,8 @@ UPDATE runs SET event_seq = event_seq WHERE id = $1
 RETURNING event_seq, event_hash, cap_cost, cap_tokens;
 
 -- name: PutRun :exec
-INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, event_seq, event_hash, doc)
-VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $1, $8)
+INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, event_seq, event_hash, doc, source)
+VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $1, $8, $9)
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, wake_at = excluded.wake_at,
   cap_cost = excluded.cap_cost, cap_tokens = excluded.cap_tokens, doc = excluded.doc;
 
@@ -18,8 +18,8 @@ INSERT INTO plans (id, run_id, version, doc) VALUES ($1, $2, $3, $4)
 ON CONFLICT (id) DO UPDATE SET doc = excluded.doc;
 
 -- name: PutTask :exec
-INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-ON CONFLICT (id) DO UPDATE SET status = excluded.status, search = excluded.search, doc = excluded.doc;
+INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc, card, archived) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+ON CONFLICT (id) DO UPDATE SET status = excluded.status, archived = excluded.archived, search = excluded.search, doc = excluded.doc;
 
 -- name: PutAttempt :exec
 INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc)
@@ -51,11 +51,21 @@ SELECT run_id FROM goals WHERE id = $1;
 -- name: RunOfTask :one
 SELECT run_id FROM tasks WHERE id = $1;
 
--- name: ListTasks :many
+-- name: ListCards :many
 SELECT id, created_at, doc FROM tasks
-WHERE project = @project AND (created_at, id) < (@before_at, CAST(@before_id AS text))
-  AND (CAST(@status AS text) = '' OR status = @status)
+WHERE card AND project = @project AND archived = @archived AND (created_at, id) < (@before_at, CAST(@before_id AS text))
+ORDER BY created_at DESC, id DESC LIMIT @most;
+
+-- name: ListColumn :many
+SELECT id, created_at, doc FROM tasks
+WHERE card AND project = @project AND archived = @archived AND status = @status AND (created_at, id) < (@before_at, CAST(@before_id AS text))
+ORDER BY created_at DESC, id DESC LIMIT @most;
+
+-- name: SearchCards :many
+SELECT id, created_at, doc FROM tasks
+WHERE card AND project = @project AND (created_at, id) < (@before_at, CAST(@before_id AS text))
   AND search LIKE CAST(@pattern AS text) ESCAPE '!'
+  AND (archived OR NOT CAST(@archived AS boolean)) AND (CAST(@status AS text) = '' OR status = @status)
 ORDER BY created_at DESC, id DESC LIMIT @most;
 
 -- name: ListGoals :many

@@ -69,14 +69,23 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.allArtifactsStmt, err = db.PrepareContext(ctx, allArtifacts); err != nil {
 		return nil, fmt.Errorf("error preparing query AllArtifacts: %w", err)
 	}
+	if q.answeredSourcesStmt, err = db.PrepareContext(ctx, answeredSources); err != nil {
+		return nil, fmt.Errorf("error preparing query AnsweredSources: %w", err)
+	}
 	if q.chargesSinceStmt, err = db.PrepareContext(ctx, chargesSince); err != nil {
 		return nil, fmt.Errorf("error preparing query ChargesSince: %w", err)
 	}
 	if q.claimNoticeStmt, err = db.PrepareContext(ctx, claimNotice); err != nil {
 		return nil, fmt.Errorf("error preparing query ClaimNotice: %w", err)
 	}
+	if q.countFiresStmt, err = db.PrepareContext(ctx, countFires); err != nil {
+		return nil, fmt.Errorf("error preparing query CountFires: %w", err)
+	}
 	if q.countPrunedStmt, err = db.PrepareContext(ctx, countPruned); err != nil {
 		return nil, fmt.Errorf("error preparing query CountPruned: %w", err)
+	}
+	if q.countQueuedStmt, err = db.PrepareContext(ctx, countQueued); err != nil {
+		return nil, fmt.Errorf("error preparing query CountQueued: %w", err)
 	}
 	if q.countRecentCallsStmt, err = db.PrepareContext(ctx, countRecentCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query CountRecentCalls: %w", err)
@@ -104,6 +113,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.deleteOldDevicesStmt, err = db.PrepareContext(ctx, deleteOldDevices); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteOldDevices: %w", err)
+	}
+	if q.deleteOldFiresStmt, err = db.PrepareContext(ctx, deleteOldFires); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteOldFires: %w", err)
 	}
 	if q.deleteOldInvitationsStmt, err = db.PrepareContext(ctx, deleteOldInvitations); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteOldInvitations: %w", err)
@@ -135,6 +147,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.fileHashesStmt, err = db.PrepareContext(ctx, fileHashes); err != nil {
 		return nil, fmt.Errorf("error preparing query FileHashes: %w", err)
 	}
+	if q.fireOfDeliveryStmt, err = db.PrepareContext(ctx, fireOfDelivery); err != nil {
+		return nil, fmt.Errorf("error preparing query FireOfDelivery: %w", err)
+	}
+	if q.fireOfKeyStmt, err = db.PrepareContext(ctx, fireOfKey); err != nil {
+		return nil, fmt.Errorf("error preparing query FireOfKey: %w", err)
+	}
 	if q.getBalanceStmt, err = db.PrepareContext(ctx, getBalance); err != nil {
 		return nil, fmt.Errorf("error preparing query GetBalance: %w", err)
 	}
@@ -150,11 +168,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getFileStmt, err = db.PrepareContext(ctx, getFile); err != nil {
 		return nil, fmt.Errorf("error preparing query GetFile: %w", err)
 	}
+	if q.getFireStmt, err = db.PrepareContext(ctx, getFire); err != nil {
+		return nil, fmt.Errorf("error preparing query GetFire: %w", err)
+	}
 	if q.getInboxItemStmt, err = db.PrepareContext(ctx, getInboxItem); err != nil {
 		return nil, fmt.Errorf("error preparing query GetInboxItem: %w", err)
 	}
 	if q.getLeaseStmt, err = db.PrepareContext(ctx, getLease); err != nil {
 		return nil, fmt.Errorf("error preparing query GetLease: %w", err)
+	}
+	if q.getPayloadStmt, err = db.PrepareContext(ctx, getPayload); err != nil {
+		return nil, fmt.Errorf("error preparing query GetPayload: %w", err)
 	}
 	if q.getProfileStmt, err = db.PrepareContext(ctx, getProfile); err != nil {
 		return nil, fmt.Errorf("error preparing query GetProfile: %w", err)
@@ -177,6 +201,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getSecretStmt, err = db.PrepareContext(ctx, getSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSecret: %w", err)
 	}
+	if q.getSourceStmt, err = db.PrepareContext(ctx, getSource); err != nil {
+		return nil, fmt.Errorf("error preparing query GetSource: %w", err)
+	}
+	if q.latestOutcomesStmt, err = db.PrepareContext(ctx, latestOutcomes); err != nil {
+		return nil, fmt.Errorf("error preparing query LatestOutcomes: %w", err)
+	}
 	if q.latestProfilesStmt, err = db.PrepareContext(ctx, latestProfiles); err != nil {
 		return nil, fmt.Errorf("error preparing query LatestProfiles: %w", err)
 	}
@@ -189,6 +219,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listCallsStmt, err = db.PrepareContext(ctx, listCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query ListCalls: %w", err)
 	}
+	if q.listCardsStmt, err = db.PrepareContext(ctx, listCards); err != nil {
+		return nil, fmt.Errorf("error preparing query ListCards: %w", err)
+	}
+	if q.listColumnStmt, err = db.PrepareContext(ctx, listColumn); err != nil {
+		return nil, fmt.Errorf("error preparing query ListColumn: %w", err)
+	}
 	if q.listDevicesStmt, err = db.PrepareContext(ctx, listDevices); err != nil {
 		return nil, fmt.Errorf("error preparing query ListDevices: %w", err)
 	}
@@ -200,6 +236,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.listFilesStmt, err = db.PrepareContext(ctx, listFiles); err != nil {
 		return nil, fmt.Errorf("error preparing query ListFiles: %w", err)
+	}
+	if q.listFiresStmt, err = db.PrepareContext(ctx, listFires); err != nil {
+		return nil, fmt.Errorf("error preparing query ListFires: %w", err)
 	}
 	if q.listGoalsStmt, err = db.PrepareContext(ctx, listGoals); err != nil {
 		return nil, fmt.Errorf("error preparing query ListGoals: %w", err)
@@ -222,8 +261,8 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listSecretsStmt, err = db.PrepareContext(ctx, listSecrets); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSecrets: %w", err)
 	}
-	if q.listTasksStmt, err = db.PrepareContext(ctx, listTasks); err != nil {
-		return nil, fmt.Errorf("error preparing query ListTasks: %w", err)
+	if q.listSourcesStmt, err = db.PrepareContext(ctx, listSources); err != nil {
+		return nil, fmt.Errorf("error preparing query ListSources: %w", err)
 	}
 	if q.listTokensStmt, err = db.PrepareContext(ctx, listTokens); err != nil {
 		return nil, fmt.Errorf("error preparing query ListTokens: %w", err)
@@ -240,6 +279,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.lockRunStmt, err = db.PrepareContext(ctx, lockRun); err != nil {
 		return nil, fmt.Errorf("error preparing query LockRun: %w", err)
 	}
+	if q.lockSourceStmt, err = db.PrepareContext(ctx, lockSource); err != nil {
+		return nil, fmt.Errorf("error preparing query LockSource: %w", err)
+	}
 	if q.markPrunedStmt, err = db.PrepareContext(ctx, markPruned); err != nil {
 		return nil, fmt.Errorf("error preparing query MarkPruned: %w", err)
 	}
@@ -255,11 +297,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.mutatingCallsStmt, err = db.PrepareContext(ctx, mutatingCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query MutatingCalls: %w", err)
 	}
+	if q.nextSourcesStmt, err = db.PrepareContext(ctx, nextSources); err != nil {
+		return nil, fmt.Errorf("error preparing query NextSources: %w", err)
+	}
 	if q.nextWakesStmt, err = db.PrepareContext(ctx, nextWakes); err != nil {
 		return nil, fmt.Errorf("error preparing query NextWakes: %w", err)
 	}
 	if q.openEntriesStmt, err = db.PrepareContext(ctx, openEntries); err != nil {
 		return nil, fmt.Errorf("error preparing query OpenEntries: %w", err)
+	}
+	if q.openFireOfKeyStmt, err = db.PrepareContext(ctx, openFireOfKey); err != nil {
+		return nil, fmt.Errorf("error preparing query OpenFireOfKey: %w", err)
 	}
 	if q.profileHistoryStmt, err = db.PrepareContext(ctx, profileHistory); err != nil {
 		return nil, fmt.Errorf("error preparing query ProfileHistory: %w", err)
@@ -279,11 +327,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putFileStmt, err = db.PrepareContext(ctx, putFile); err != nil {
 		return nil, fmt.Errorf("error preparing query PutFile: %w", err)
 	}
+	if q.putFireStmt, err = db.PrepareContext(ctx, putFire); err != nil {
+		return nil, fmt.Errorf("error preparing query PutFire: %w", err)
+	}
 	if q.putGoalStmt, err = db.PrepareContext(ctx, putGoal); err != nil {
 		return nil, fmt.Errorf("error preparing query PutGoal: %w", err)
 	}
 	if q.putInboxItemStmt, err = db.PrepareContext(ctx, putInboxItem); err != nil {
 		return nil, fmt.Errorf("error preparing query PutInboxItem: %w", err)
+	}
+	if q.putPayloadStmt, err = db.PrepareContext(ctx, putPayload); err != nil {
+		return nil, fmt.Errorf("error preparing query PutPayload: %w", err)
 	}
 	if q.putPlanStmt, err = db.PrepareContext(ctx, putPlan); err != nil {
 		return nil, fmt.Errorf("error preparing query PutPlan: %w", err)
@@ -294,8 +348,14 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putSecretStmt, err = db.PrepareContext(ctx, putSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query PutSecret: %w", err)
 	}
+	if q.putSourceStmt, err = db.PrepareContext(ctx, putSource); err != nil {
+		return nil, fmt.Errorf("error preparing query PutSource: %w", err)
+	}
 	if q.putTaskStmt, err = db.PrepareContext(ctx, putTask); err != nil {
 		return nil, fmt.Errorf("error preparing query PutTask: %w", err)
+	}
+	if q.queuedFireStmt, err = db.PrepareContext(ctx, queuedFire); err != nil {
+		return nil, fmt.Errorf("error preparing query QueuedFire: %w", err)
 	}
 	if q.renewLeaseStmt, err = db.PrepareContext(ctx, renewLease); err != nil {
 		return nil, fmt.Errorf("error preparing query RenewLease: %w", err)
@@ -315,6 +375,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.runOfTaskStmt, err = db.PrepareContext(ctx, runOfTask); err != nil {
 		return nil, fmt.Errorf("error preparing query RunOfTask: %w", err)
 	}
+	if q.searchCardsStmt, err = db.PrepareContext(ctx, searchCards); err != nil {
+		return nil, fmt.Errorf("error preparing query SearchCards: %w", err)
+	}
 	if q.seeDeviceStmt, err = db.PrepareContext(ctx, seeDevice); err != nil {
 		return nil, fmt.Errorf("error preparing query SeeDevice: %w", err)
 	}
@@ -323,6 +386,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.settleEntryStmt, err = db.PrepareContext(ctx, settleEntry); err != nil {
 		return nil, fmt.Errorf("error preparing query SettleEntry: %w", err)
+	}
+	if q.sourceLoadStmt, err = db.PrepareContext(ctx, sourceLoad); err != nil {
+		return nil, fmt.Errorf("error preparing query SourceLoad: %w", err)
+	}
+	if q.sourceSpendStmt, err = db.PrepareContext(ctx, sourceSpend); err != nil {
+		return nil, fmt.Errorf("error preparing query SourceSpend: %w", err)
 	}
 	if q.subscribeStmt, err = db.PrepareContext(ctx, subscribe); err != nil {
 		return nil, fmt.Errorf("error preparing query Subscribe: %w", err)
@@ -333,11 +402,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.tokenByHashStmt, err = db.PrepareContext(ctx, tokenByHash); err != nil {
 		return nil, fmt.Errorf("error preparing query TokenByHash: %w", err)
 	}
+	if q.troubledSourcesStmt, err = db.PrepareContext(ctx, troubledSources); err != nil {
+		return nil, fmt.Errorf("error preparing query TroubledSources: %w", err)
+	}
 	if q.updateCallStmt, err = db.PrepareContext(ctx, updateCall); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateCall: %w", err)
 	}
 	if q.updateProjectStmt, err = db.PrepareContext(ctx, updateProject); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateProject: %w", err)
+	}
+	if q.waitingSourcesStmt, err = db.PrepareContext(ctx, waitingSources); err != nil {
+		return nil, fmt.Errorf("error preparing query WaitingSources: %w", err)
 	}
 	return &q, nil
 }
@@ -419,6 +494,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing allArtifactsStmt: %w", cerr)
 		}
 	}
+	if q.answeredSourcesStmt != nil {
+		if cerr := q.answeredSourcesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing answeredSourcesStmt: %w", cerr)
+		}
+	}
 	if q.chargesSinceStmt != nil {
 		if cerr := q.chargesSinceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing chargesSinceStmt: %w", cerr)
@@ -429,9 +509,19 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing claimNoticeStmt: %w", cerr)
 		}
 	}
+	if q.countFiresStmt != nil {
+		if cerr := q.countFiresStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countFiresStmt: %w", cerr)
+		}
+	}
 	if q.countPrunedStmt != nil {
 		if cerr := q.countPrunedStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countPrunedStmt: %w", cerr)
+		}
+	}
+	if q.countQueuedStmt != nil {
+		if cerr := q.countQueuedStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countQueuedStmt: %w", cerr)
 		}
 	}
 	if q.countRecentCallsStmt != nil {
@@ -477,6 +567,11 @@ func (q *Queries) Close() error {
 	if q.deleteOldDevicesStmt != nil {
 		if cerr := q.deleteOldDevicesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteOldDevicesStmt: %w", cerr)
+		}
+	}
+	if q.deleteOldFiresStmt != nil {
+		if cerr := q.deleteOldFiresStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteOldFiresStmt: %w", cerr)
 		}
 	}
 	if q.deleteOldInvitationsStmt != nil {
@@ -529,6 +624,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing fileHashesStmt: %w", cerr)
 		}
 	}
+	if q.fireOfDeliveryStmt != nil {
+		if cerr := q.fireOfDeliveryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing fireOfDeliveryStmt: %w", cerr)
+		}
+	}
+	if q.fireOfKeyStmt != nil {
+		if cerr := q.fireOfKeyStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing fireOfKeyStmt: %w", cerr)
+		}
+	}
 	if q.getBalanceStmt != nil {
 		if cerr := q.getBalanceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getBalanceStmt: %w", cerr)
@@ -554,6 +659,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getFileStmt: %w", cerr)
 		}
 	}
+	if q.getFireStmt != nil {
+		if cerr := q.getFireStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getFireStmt: %w", cerr)
+		}
+	}
 	if q.getInboxItemStmt != nil {
 		if cerr := q.getInboxItemStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getInboxItemStmt: %w", cerr)
@@ -562,6 +672,11 @@ func (q *Queries) Close() error {
 	if q.getLeaseStmt != nil {
 		if cerr := q.getLeaseStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getLeaseStmt: %w", cerr)
+		}
+	}
+	if q.getPayloadStmt != nil {
+		if cerr := q.getPayloadStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getPayloadStmt: %w", cerr)
 		}
 	}
 	if q.getProfileStmt != nil {
@@ -599,6 +714,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getSecretStmt: %w", cerr)
 		}
 	}
+	if q.getSourceStmt != nil {
+		if cerr := q.getSourceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getSourceStmt: %w", cerr)
+		}
+	}
+	if q.latestOutcomesStmt != nil {
+		if cerr := q.latestOutcomesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing latestOutcomesStmt: %w", cerr)
+		}
+	}
 	if q.latestProfilesStmt != nil {
 		if cerr := q.latestProfilesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing latestProfilesStmt: %w", cerr)
@@ -619,6 +744,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listCallsStmt: %w", cerr)
 		}
 	}
+	if q.listCardsStmt != nil {
+		if cerr := q.listCardsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listCardsStmt: %w", cerr)
+		}
+	}
+	if q.listColumnStmt != nil {
+		if cerr := q.listColumnStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listColumnStmt: %w", cerr)
+		}
+	}
 	if q.listDevicesStmt != nil {
 		if cerr := q.listDevicesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listDevicesStmt: %w", cerr)
@@ -637,6 +772,11 @@ func (q *Queries) Close() error {
 	if q.listFilesStmt != nil {
 		if cerr := q.listFilesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listFilesStmt: %w", cerr)
+		}
+	}
+	if q.listFiresStmt != nil {
+		if cerr := q.listFiresStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listFiresStmt: %w", cerr)
 		}
 	}
 	if q.listGoalsStmt != nil {
@@ -674,9 +814,9 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listSecretsStmt: %w", cerr)
 		}
 	}
-	if q.listTasksStmt != nil {
-		if cerr := q.listTasksStmt.Close(); cerr != nil {
-			err = fmt.Errorf("error closing listTasksStmt: %w", cerr)
+	if q.listSourcesStmt != nil {
+		if cerr := q.listSourcesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listSourcesStmt: %w", cerr)
 		}
 	}
 	if q.listTokensStmt != nil {
@@ -704,6 +844,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing lockRunStmt: %w", cerr)
 		}
 	}
+	if q.lockSourceStmt != nil {
+		if cerr := q.lockSourceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing lockSourceStmt: %w", cerr)
+		}
+	}
 	if q.markPrunedStmt != nil {
 		if cerr := q.markPrunedStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing markPrunedStmt: %w", cerr)
@@ -729,6 +874,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing mutatingCallsStmt: %w", cerr)
 		}
 	}
+	if q.nextSourcesStmt != nil {
+		if cerr := q.nextSourcesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing nextSourcesStmt: %w", cerr)
+		}
+	}
 	if q.nextWakesStmt != nil {
 		if cerr := q.nextWakesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing nextWakesStmt: %w", cerr)
@@ -737,6 +887,11 @@ func (q *Queries) Close() error {
 	if q.openEntriesStmt != nil {
 		if cerr := q.openEntriesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing openEntriesStmt: %w", cerr)
+		}
+	}
+	if q.openFireOfKeyStmt != nil {
+		if cerr := q.openFireOfKeyStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing openFireOfKeyStmt: %w", cerr)
 		}
 	}
 	if q.profileHistoryStmt != nil {
@@ -769,6 +924,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putFileStmt: %w", cerr)
 		}
 	}
+	if q.putFireStmt != nil {
+		if cerr := q.putFireStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putFireStmt: %w", cerr)
+		}
+	}
 	if q.putGoalStmt != nil {
 		if cerr := q.putGoalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putGoalStmt: %w", cerr)
@@ -777,6 +937,11 @@ func (q *Queries) Close() error {
 	if q.putInboxItemStmt != nil {
 		if cerr := q.putInboxItemStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putInboxItemStmt: %w", cerr)
+		}
+	}
+	if q.putPayloadStmt != nil {
+		if cerr := q.putPayloadStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putPayloadStmt: %w", cerr)
 		}
 	}
 	if q.putPlanStmt != nil {
@@ -794,9 +959,19 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putSecretStmt: %w", cerr)
 		}
 	}
+	if q.putSourceStmt != nil {
+		if cerr := q.putSourceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putSourceStmt: %w", cerr)
+		}
+	}
 	if q.putTaskStmt != nil {
 		if cerr := q.putTaskStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putTaskStmt: %w", cerr)
+		}
+	}
+	if q.queuedFireStmt != nil {
+		if cerr := q.queuedFireStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing queuedFireStmt: %w", cerr)
 		}
 	}
 	if q.renewLeaseStmt != nil {
@@ -829,6 +1004,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing runOfTaskStmt: %w", cerr)
 		}
 	}
+	if q.searchCardsStmt != nil {
+		if cerr := q.searchCardsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing searchCardsStmt: %w", cerr)
+		}
+	}
 	if q.seeDeviceStmt != nil {
 		if cerr := q.seeDeviceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing seeDeviceStmt: %w", cerr)
@@ -842,6 +1022,16 @@ func (q *Queries) Close() error {
 	if q.settleEntryStmt != nil {
 		if cerr := q.settleEntryStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing settleEntryStmt: %w", cerr)
+		}
+	}
+	if q.sourceLoadStmt != nil {
+		if cerr := q.sourceLoadStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing sourceLoadStmt: %w", cerr)
+		}
+	}
+	if q.sourceSpendStmt != nil {
+		if cerr := q.sourceSpendStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing sourceSpendStmt: %w", cerr)
 		}
 	}
 	if q.subscribeStmt != nil {
@@ -859,6 +1049,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing tokenByHashStmt: %w", cerr)
 		}
 	}
+	if q.troubledSourcesStmt != nil {
+		if cerr := q.troubledSourcesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing troubledSourcesStmt: %w", cerr)
+		}
+	}
 	if q.updateCallStmt != nil {
 		if cerr := q.updateCallStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing updateCallStmt: %w", cerr)
@@ -867,6 +1062,11 @@ func (q *Queries) Close() error {
 	if q.updateProjectStmt != nil {
 		if cerr := q.updateProjectStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing updateProjectStmt: %w", cerr)
+		}
+	}
+	if q.waitingSourcesStmt != nil {
+		if cerr := q.waitingSourcesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing waitingSourcesStmt: %w", cerr)
 		}
 	}
 	return err
@@ -923,9 +1123,12 @@ type Queries struct {
 	addToBalanceStmt         *sql.Stmt
 	addTokenStmt             *sql.Stmt
 	allArtifactsStmt         *sql.Stmt
+	answeredSourcesStmt      *sql.Stmt
 	chargesSinceStmt         *sql.Stmt
 	claimNoticeStmt          *sql.Stmt
+	countFiresStmt           *sql.Stmt
 	countPrunedStmt          *sql.Stmt
+	countQueuedStmt          *sql.Stmt
 	countRecentCallsStmt     *sql.Stmt
 	countRecordsStmt         *sql.Stmt
 	countRunCallsStmt        *sql.Stmt
@@ -935,6 +1138,7 @@ type Queries struct {
 	deleteFilesBelowStmt     *sql.Stmt
 	deleteNoticeStmt         *sql.Stmt
 	deleteOldDevicesStmt     *sql.Stmt
+	deleteOldFiresStmt       *sql.Stmt
 	deleteOldInvitationsStmt *sql.Stmt
 	deleteOldRequestsStmt    *sql.Stmt
 	deleteSecretStmt         *sql.Stmt
@@ -945,13 +1149,17 @@ type Queries struct {
 	eventsAfterStmt          *sql.Stmt
 	eventsBeforeStmt         *sql.Stmt
 	fileHashesStmt           *sql.Stmt
+	fireOfDeliveryStmt       *sql.Stmt
+	fireOfKeyStmt            *sql.Stmt
 	getBalanceStmt           *sql.Stmt
 	getDeviceStmt            *sql.Stmt
 	getEntryStmt             *sql.Stmt
 	getEventHeadStmt         *sql.Stmt
 	getFileStmt              *sql.Stmt
+	getFireStmt              *sql.Stmt
 	getInboxItemStmt         *sql.Stmt
 	getLeaseStmt             *sql.Stmt
+	getPayloadStmt           *sql.Stmt
 	getProfileStmt           *sql.Stmt
 	getProjectStmt           *sql.Stmt
 	getProjectFileStmt       *sql.Stmt
@@ -959,14 +1167,19 @@ type Queries struct {
 	getRequestStmt           *sql.Stmt
 	getRunHeadingStmt        *sql.Stmt
 	getSecretStmt            *sql.Stmt
+	getSourceStmt            *sql.Stmt
+	latestOutcomesStmt       *sql.Stmt
 	latestProfilesStmt       *sql.Stmt
 	listActivityStmt         *sql.Stmt
 	listAllSecretsStmt       *sql.Stmt
 	listCallsStmt            *sql.Stmt
+	listCardsStmt            *sql.Stmt
+	listColumnStmt           *sql.Stmt
 	listDevicesStmt          *sql.Stmt
 	listEntriesStmt          *sql.Stmt
 	listEventsStmt           *sql.Stmt
 	listFilesStmt            *sql.Stmt
+	listFiresStmt            *sql.Stmt
 	listGoalsStmt            *sql.Stmt
 	listInboxStmt            *sql.Stmt
 	listNoticesStmt          *sql.Stmt
@@ -974,45 +1187,57 @@ type Queries struct {
 	listRecordsStmt          *sql.Stmt
 	listRunsStmt             *sql.Stmt
 	listSecretsStmt          *sql.Stmt
-	listTasksStmt            *sql.Stmt
+	listSourcesStmt          *sql.Stmt
 	listTokensStmt           *sql.Stmt
 	liveAttemptsStmt         *sql.Stmt
 	lockFileTreeStmt         *sql.Stmt
 	lockProjectFileStmt      *sql.Stmt
 	lockRunStmt              *sql.Stmt
+	lockSourceStmt           *sql.Stmt
 	markPrunedStmt           *sql.Stmt
 	measureCommentaryStmt    *sql.Stmt
 	milestonesAfterStmt      *sql.Stmt
 	milestonesBeforeStmt     *sql.Stmt
 	mutatingCallsStmt        *sql.Stmt
+	nextSourcesStmt          *sql.Stmt
 	nextWakesStmt            *sql.Stmt
 	openEntriesStmt          *sql.Stmt
+	openFireOfKeyStmt        *sql.Stmt
 	profileHistoryStmt       *sql.Stmt
 	projectVersionStmt       *sql.Stmt
 	pruneCommentaryStmt      *sql.Stmt
 	putAttemptStmt           *sql.Stmt
 	putEvaluationStmt        *sql.Stmt
 	putFileStmt              *sql.Stmt
+	putFireStmt              *sql.Stmt
 	putGoalStmt              *sql.Stmt
 	putInboxItemStmt         *sql.Stmt
+	putPayloadStmt           *sql.Stmt
 	putPlanStmt              *sql.Stmt
 	putRunStmt               *sql.Stmt
 	putSecretStmt            *sql.Stmt
+	putSourceStmt            *sql.Stmt
 	putTaskStmt              *sql.Stmt
+	queuedFireStmt           *sql.Stmt
 	renewLeaseStmt           *sql.Stmt
 	replaceProjectFileStmt   *sql.Stmt
 	runChargesStmt           *sql.Stmt
 	runDocumentsStmt         *sql.Stmt
 	runOfGoalStmt            *sql.Stmt
 	runOfTaskStmt            *sql.Stmt
+	searchCardsStmt          *sql.Stmt
 	seeDeviceStmt            *sql.Stmt
 	setEventHeadStmt         *sql.Stmt
 	settleEntryStmt          *sql.Stmt
+	sourceLoadStmt           *sql.Stmt
+	sourceSpendStmt          *sql.Stmt
 	subscribeStmt            *sql.Stmt
 	takeInvitationStmt       *sql.Stmt
 	tokenByHashStmt          *sql.Stmt
+	troubledSourcesStmt      *sql.Stmt
 	updateCallStmt           *sql.Stmt
 	updateProjectStmt        *sql.Stmt
+	waitingSourcesStmt       *sql.Stmt
 }
 
 func (q *Queries) WithTx(tx *sql.Tx) *Queries {
@@ -1034,9 +1259,12 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addToBalanceStmt:         q.addToBalanceStmt,
 		addTokenStmt:             q.addTokenStmt,
 		allArtifactsStmt:         q.allArtifactsStmt,
+		answeredSourcesStmt:      q.answeredSourcesStmt,
 		chargesSinceStmt:         q.chargesSinceStmt,
 		claimNoticeStmt:          q.claimNoticeStmt,
+		countFiresStmt:           q.countFiresStmt,
 		countPrunedStmt:          q.countPrunedStmt,
+		countQueuedStmt:          q.countQueuedStmt,
 		countRecentCallsStmt:     q.countRecentCallsStmt,
 		countRecordsStmt:         q.countRecordsStmt,
 		countRunCallsStmt:        q.countRunCallsStmt,
@@ -1046,6 +1274,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteFilesBelowStmt:     q.deleteFilesBelowStmt,
 		deleteNoticeStmt:         q.deleteNoticeStmt,
 		deleteOldDevicesStmt:     q.deleteOldDevicesStmt,
+		deleteOldFiresStmt:       q.deleteOldFiresStmt,
 		deleteOldInvitationsStmt: q.deleteOldInvitationsStmt,
 		deleteOldRequestsStmt:    q.deleteOldRequestsStmt,
 		deleteSecretStmt:         q.deleteSecretStmt,
@@ -1056,13 +1285,17 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		eventsAfterStmt:          q.eventsAfterStmt,
 		eventsBeforeStmt:         q.eventsBeforeStmt,
 		fileHashesStmt:           q.fileHashesStmt,
+		fireOfDeliveryStmt:       q.fireOfDeliveryStmt,
+		fireOfKeyStmt:            q.fireOfKeyStmt,
 		getBalanceStmt:           q.getBalanceStmt,
 		getDeviceStmt:            q.getDeviceStmt,
 		getEntryStmt:             q.getEntryStmt,
 		getEventHeadStmt:         q.getEventHeadStmt,
 		getFileStmt:              q.getFileStmt,
+		getFireStmt:              q.getFireStmt,
 		getInboxItemStmt:         q.getInboxItemStmt,
 		getLeaseStmt:             q.getLeaseStmt,
+		getPayloadStmt:           q.getPayloadStmt,
 		getProfileStmt:           q.getProfileStmt,
 		getProjectStmt:           q.getProjectStmt,
 		getProjectFileStmt:       q.getProjectFileStmt,
@@ -1070,14 +1303,19 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getRequestStmt:           q.getRequestStmt,
 		getRunHeadingStmt:        q.getRunHeadingStmt,
 		getSecretStmt:            q.getSecretStmt,
+		getSourceStmt:            q.getSourceStmt,
+		latestOutcomesStmt:       q.latestOutcomesStmt,
 		latestProfilesStmt:       q.latestProfilesStmt,
 		listActivityStmt:         q.listActivityStmt,
 		listAllSecretsStmt:       q.listAllSecretsStmt,
 		listCallsStmt:            q.listCallsStmt,
+		listCardsStmt:            q.listCardsStmt,
+		listColumnStmt:           q.listColumnStmt,
 		listDevicesStmt:          q.listDevicesStmt,
 		listEntriesStmt:          q.listEntriesStmt,
 		listEventsStmt:           q.listEventsStmt,
 		listFilesStmt:            q.listFilesStmt,
+		listFiresStmt:            q.listFiresStmt,
 		listGoalsStmt:            q.listGoalsStmt,
 		listInboxStmt:            q.listInboxStmt,
 		listNoticesStmt:          q.listNoticesStmt,
@@ -1085,44 +1323,56 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listRecordsStmt:          q.listRecordsStmt,
 		listRunsStmt:             q.listRunsStmt,
 		listSecretsStmt:          q.listSecretsStmt,
-		listTasksStmt:            q.listTasksStmt,
+		listSourcesStmt:          q.listSourcesStmt,
 		listTokensStmt:           q.listTokensStmt,
 		liveAttemptsStmt:         q.liveAttemptsStmt,
 		lockFileTreeStmt:         q.lockFileTreeStmt,
 		lockProjectFileStmt:      q.lockProjectFileStmt,
 		lockRunStmt:              q.lockRunStmt,
+		lockSourceStmt:           q.lockSourceStmt,
 		markPrunedStmt:           q.markPrunedStmt,
 		measureCommentaryStmt:    q.measureCommentaryStmt,
 		milestonesAfterStmt:      q.milestonesAfterStmt,
 		milestonesBeforeStmt:     q.milestonesBeforeStmt,
 		mutatingCallsStmt:        q.mutatingCallsStmt,
+		nextSourcesStmt:          q.nextSourcesStmt,
 		nextWakesStmt:            q.nextWakesStmt,
 		openEntriesStmt:          q.openEntriesStmt,
+		openFireOfKeyStmt:        q.openFireOfKeyStmt,
 		profileHistoryStmt:       q.profileHistoryStmt,
 		projectVersionStmt:       q.projectVersionStmt,
 		pruneCommentaryStmt:      q.pruneCommentaryStmt,
 		putAttemptStmt:           q.putAttemptStmt,
 		putEvaluationStmt:        q.putEvaluationStmt,
 		putFileStmt:              q.putFileStmt,
+		putFireStmt:              q.putFireStmt,
 		putGoalStmt:              q.putGoalStmt,
 		putInboxItemStmt:         q.putInboxItemStmt,
+		putPayloadStmt:           q.putPayloadStmt,
 		putPlanStmt:              q.putPlanStmt,
 		putRunStmt:               q.putRunStmt,
 		putSecretStmt:            q.putSecretStmt,
+		putSourceStmt:            q.putSourceStmt,
 		putTaskStmt:              q.putTaskStmt,
+		queuedFireStmt:           q.queuedFireStmt,
 		renewLeaseStmt:           q.renewLeaseStmt,
 		replaceProjectFileStmt:   q.replaceProjectFileStmt,
 		runChargesStmt:           q.runChargesStmt,
 		runDocumentsStmt:         q.runDocumentsStmt,
 		runOfGoalStmt:            q.runOfGoalStmt,
 		runOfTaskStmt:            q.runOfTaskStmt,
+		searchCardsStmt:          q.searchCardsStmt,
 		seeDeviceStmt:            q.seeDeviceStmt,
 		setEventHeadStmt:         q.setEventHeadStmt,
 		settleEntryStmt:          q.settleEntryStmt,
+		sourceLoadStmt:           q.sourceLoadStmt,
+		sourceSpendStmt:          q.sourceSpendStmt,
 		subscribeStmt:            q.subscribeStmt,
 		takeInvitationStmt:       q.takeInvitationStmt,
 		tokenByHashStmt:          q.tokenByHashStmt,
+		troubledSourcesStmt:      q.troubledSourcesStmt,
 		updateCallStmt:           q.updateCallStmt,
 		updateProjectStmt:        q.updateProjectStmt,
+		waitingSourcesStmt:       q.waitingSourcesStmt,
 	}
 }

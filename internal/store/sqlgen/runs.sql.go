@@ -64,6 +64,106 @@ func (q *Queries) GetRecord(ctx context.Context, iD string, kind string) (string
 	return doc, err
 }
 
+const listCards = `-- name: ListCards :many
+SELECT id, created_at, doc FROM tasks
+WHERE card AND project = $1 AND archived = $2 AND (created_at, id) < ($3, CAST($4 AS text))
+ORDER BY created_at DESC, id DESC LIMIT $5
+`
+
+type ListCardsParams struct {
+	Project  string
+	Archived bool
+	BeforeAt int64
+	BeforeID string
+	Most     int32
+}
+
+type ListCardsRow struct {
+	ID        string
+	CreatedAt int64
+	Doc       string
+}
+
+func (q *Queries) ListCards(ctx context.Context, arg ListCardsParams) ([]ListCardsRow, error) {
+	rows, err := q.query(ctx, q.listCardsStmt, listCards,
+		arg.Project,
+		arg.Archived,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListCardsRow
+	for rows.Next() {
+		var i ListCardsRow
+		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const listColumn = `-- name: ListColumn :many
+SELECT id, created_at, doc FROM tasks
+WHERE card AND project = $1 AND archived = $2 AND status = $3 AND (created_at, id) < ($4, CAST($5 AS text))
+ORDER BY created_at DESC, id DESC LIMIT $6
+`
+
+type ListColumnParams struct {
+	Project  string
+	Archived bool
+	Status   string
+	BeforeAt int64
+	BeforeID string
+	Most     int32
+}
+
+type ListColumnRow struct {
+	ID        string
+	CreatedAt int64
+	Doc       string
+}
+
+func (q *Queries) ListColumn(ctx context.Context, arg ListColumnParams) ([]ListColumnRow, error) {
+	rows, err := q.query(ctx, q.listColumnStmt, listColumn,
+		arg.Project,
+		arg.Archived,
+		arg.Status,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListColumnRow
+	for rows.Next() {
+		var i ListColumnRow
+		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listGoals = `-- name: ListGoals :many
 SELECT id, created_at, doc FROM goals
 WHERE (created_at, id) < ($1, CAST($2 AS text))
@@ -246,59 +346,6 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 	return items, nil
 }
 
-const listTasks = `-- name: ListTasks :many
-SELECT id, created_at, doc FROM tasks
-WHERE project = $1 AND (created_at, id) < ($2, CAST($3 AS text))
-  AND (CAST($4 AS text) = '' OR status = $4)
-  AND search LIKE CAST($5 AS text) ESCAPE '!'
-ORDER BY created_at DESC, id DESC LIMIT $6
-`
-
-type ListTasksParams struct {
-	Project  string
-	BeforeAt int64
-	BeforeID string
-	Status   string
-	Pattern  string
-	Most     int32
-}
-
-type ListTasksRow struct {
-	ID        string
-	CreatedAt int64
-	Doc       string
-}
-
-func (q *Queries) ListTasks(ctx context.Context, arg ListTasksParams) ([]ListTasksRow, error) {
-	rows, err := q.query(ctx, q.listTasksStmt, listTasks,
-		arg.Project,
-		arg.BeforeAt,
-		arg.BeforeID,
-		arg.Status,
-		arg.Pattern,
-		arg.Most,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []ListTasksRow
-	for rows.Next() {
-		var i ListTasksRow
-		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const lockRun = `-- name: LockRun :one
 UPDATE runs SET event_seq = event_seq WHERE id = $1
 RETURNING event_seq, event_hash, cap_cost, cap_tokens
@@ -461,8 +508,8 @@ func (q *Queries) PutPlan(ctx context.Context, arg PutPlanParams) error {
 }
 
 const putRun = `-- name: PutRun :exec
-INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, event_seq, event_hash, doc)
-VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $1, $8)
+INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, event_seq, event_hash, doc, source)
+VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $1, $8, $9)
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, wake_at = excluded.wake_at,
   cap_cost = excluded.cap_cost, cap_tokens = excluded.cap_tokens, doc = excluded.doc
 `
@@ -476,6 +523,7 @@ type PutRunParams struct {
 	CapCost   int64
 	CapTokens int64
 	Doc       string
+	Source    string
 }
 
 func (q *Queries) PutRun(ctx context.Context, arg PutRunParams) error {
@@ -488,13 +536,14 @@ func (q *Queries) PutRun(ctx context.Context, arg PutRunParams) error {
 		arg.CapCost,
 		arg.CapTokens,
 		arg.Doc,
+		arg.Source,
 	)
 	return err
 }
 
 const putTask = `-- name: PutTask :exec
-INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
-ON CONFLICT (id) DO UPDATE SET status = excluded.status, search = excluded.search, doc = excluded.doc
+INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc, card, archived) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+ON CONFLICT (id) DO UPDATE SET status = excluded.status, archived = excluded.archived, search = excluded.search, doc = excluded.doc
 `
 
 type PutTaskParams struct {
@@ -506,6 +555,8 @@ type PutTaskParams struct {
 	CreatedAt int64
 	Search    string
 	Doc       string
+	Card      bool
+	Archived  bool
 }
 
 func (q *Queries) PutTask(ctx context.Context, arg PutTaskParams) error {
@@ -518,6 +569,8 @@ func (q *Queries) PutTask(ctx context.Context, arg PutTaskParams) error {
 		arg.CreatedAt,
 		arg.Search,
 		arg.Doc,
+		arg.Card,
+		arg.Archived,
 	)
 	return err
 }
@@ -588,4 +641,59 @@ func (q *Queries) RunOfTask(ctx context.Context, id string) (string, error) {
 	var run_id string
 	err := row.Scan(&run_id)
 	return run_id, err
+}
+
+const searchCards = `-- name: SearchCards :many
+SELECT id, created_at, doc FROM tasks
+WHERE card AND project = $1 AND (created_at, id) < ($2, CAST($3 AS text))
+  AND search LIKE CAST($4 AS text) ESCAPE '!'
+  AND (archived OR NOT CAST($5 AS boolean)) AND (CAST($6 AS text) = '' OR status = $6)
+ORDER BY created_at DESC, id DESC LIMIT $7
+`
+
+type SearchCardsParams struct {
+	Project  string
+	BeforeAt int64
+	BeforeID string
+	Pattern  string
+	Archived bool
+	Status   string
+	Most     int32
+}
+
+type SearchCardsRow struct {
+	ID        string
+	CreatedAt int64
+	Doc       string
+}
+
+func (q *Queries) SearchCards(ctx context.Context, arg SearchCardsParams) ([]SearchCardsRow, error) {
+	rows, err := q.query(ctx, q.searchCardsStmt, searchCards,
+		arg.Project,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Pattern,
+		arg.Archived,
+		arg.Status,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SearchCardsRow
+	for rows.Next() {
+		var i SearchCardsRow
+		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

@@ -1,0 +1,72 @@
+package api
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"agentos/internal/domain"
+	"agentos/internal/trigger"
+)
+
+const (
+	maxGitHubBody = 25 << 20
+	// hookMemory bounds the bodies that are read at one time, as anyone can send one.
+	hookMemory = 128 << 20
+	// smallHook is the size up to which a body never waits for that memory, so that slow senders cannot hold up the usual ones.
+	smallHook = 64 << 10
+)
+
+// Receipt is all that a sender learns of its delivery.
+type Receipt struct {
+	ID     string            `json:"id"`
+	Status domain.FireStatus `json:"status"`
+	Repeat bool              `json:"repeat,omitempty"`
+}
+
+// hooks takes deliveries. Their signatures stand in for a token.
+func (s *Server) hooks() http.HandlerFunc {
+	memory := semaphore.NewWeighted(hookMemory)
+	return func(w http.ResponseWriter, r *http.Request) {
+		limit := int64(MaxBody)
+		if r.Header.Get(trigger.GitHubHeader) != "" {
+			limit = maxGitHubBody
+		}
+		tooLarge := domain.Problemf(domain.CodeTooLarge, "the delivery is over the limit of %d MiB, or was cut off", limit>>20).Then("Send less.")
+		if r.ContentLength > limit {
+			writeError(w, tooLarge)
+			return
+		}
+		if size := r.ContentLength; size < 0 || size > smallHook {
+			if size < 0 {
+				size = limit
+			}
+			if memory.Acquire(r.Context(), size) != nil {
+				return
+			}
+			defer memory.Release(size)
+		}
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(30 * time.Second)) // every connection of ours can
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+		if err != nil {
+			writeError(w, tooLarge)
+			return
+		}
+		fire, repeat, err := s.Routines.Receive(r.Context(), r.PathValue("project"), r.PathValue("trigger"), r.Header, body)
+		if err != nil {
+			answer := s.public(err)
+			if problem, _ := errors.AsType[*domain.Problem](err); problem != nil && problem.Code == domain.CodeTooMany {
+				w.Header().Set("Retry-After", "60")
+			}
+			writeError(w, &domain.Problem{Code: answer.Code, Message: answer.Detail, Next: answer.Next})
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(http.StatusAccepted)
+		_ = json.NewEncoder(w).Encode(Receipt{fire.ID, fire.Status, repeat}) // the sender may be gone
+	}
+}
