@@ -35,8 +35,13 @@ func server(r *rig) {
 		r.stop()
 		return timed(func() { r.serve(store.NewID("home")) })
 	}), "", "300 ms")
-	_, after, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.server.Process.Pid)))), "VmRSS:")
-	row("Idle memory, database included", fmt.Sprint(must(strconv.Atoi(strings.Fields(after)[0]))>>10, " MiB"), "", "55 MiB")
+	row("Idle memory, database included", r.memory("VmRSS"), "", "55 MiB")
+}
+
+// memory reads a figure of the server's from /proc.
+func (r *rig) memory(figure string) string {
+	_, after, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/status", r.server.Process.Pid)))), figure+":")
+	return fmt.Sprint(must(strconv.Atoi(strings.Fields(after)[0]))>>10, " MiB")
 }
 
 // bare returns a function that runs a shell line in a sandbox with nothing above it. Its loopback port 8000 answers 200.

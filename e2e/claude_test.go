@@ -8,6 +8,7 @@ import (
 
 	"agentos/internal/api"
 	"agentos/internal/domain"
+	"agentos/internal/home"
 	"agentos/internal/repo/repotest"
 	"agentos/internal/scripted"
 )
@@ -176,10 +177,21 @@ func TestARejectedKeyStopsAtOnceAndANewOneResumes(t *testing.T) {
 
 func TestTheDemoNeedsNoKey(t *testing.T) {
 	w := newWorld(t, nil).withClaude()
+	demo := *w
+	demo.home = home.Home(w.home.Path("demo"))
 	for range 2 {
 		out := w.agentos(0, "demo")
 		expectText(t, out.stderr, "model is scripted", "the checks rejected the result", "Attempt 2")
 		expectText(t, out.stdout, "Completed and proven", "2 attempts")
+		// Its last word is a link, which works after the command has ended.
+		words := strings.Fields(out.stdout)
+		link, viewer := words[len(words)-1], &device{w: &demo}
+		_, screen, _ := strings.Cut(link, "&next=")
+		expectText(t, link, demo.server().URL+"/signin#")
+		expect(t, "the sign-in", viewer.signIn(codeIn(link)), http.StatusOK)
+		expectText(t, viewer.do(http.MethodGet, api.Prefix+screen, "").text, `"status":"completed"`)
 	}
 	expectText(t, w.agentos(0, "goal", "list").stdout, "No goals")
+	w.agentos(0, "stop")
+	expect(t, "the demo's server runs on", demo.home.Owned(), false)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -112,7 +111,7 @@ func (s *Server) patchSettings(ctx context.Context, in *struct {
 	})
 	if err == nil {
 		// More sandboxes may start now, too.
-		err = errors.Join(s.Store.Signal(ctx, store.TopicSettings), s.Store.Signal(ctx, store.TopicWork))
+		err = s.Store.Signal(ctx, store.TopicSettings, store.TopicWork)
 	}
 	return s.settings(), err
 }

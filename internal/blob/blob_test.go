@@ -100,6 +100,7 @@ func TestConformance(t *testing.T) {
 	for kind, newPlace := range map[string]func(*testing.T) place{"disk": onDisk, "S3": inBucket} {
 		for name, test := range map[string]func(*testing.T, place){
 			"keeps content under its hash": keepsContent, "redacts": redacts, "keeps nothing of a failed write": keepsNothingPartial, "notices damage": noticesDamage,
+			"expires only what is old": expiresOnlyWhatIsOld,
 		} {
 			t.Run(kind+" "+name, func(t *testing.T) { test(t, newPlace(t)) })
 		}
@@ -218,4 +219,20 @@ func TestWrongSettingsStopTheStart(t *testing.T) {
 	refused(p.address, "Check AWS_ACCESS_KEY_ID")
 	t.Setenv("AWS_ACCESS_KEY_ID", "")
 	refused(p.address, "missing or incomplete")
+}
+
+func expiresOnlyWhatIsOld(t *testing.T, p place) {
+	s := p.open(t)
+	ref, err := s.Put([]byte("content"))
+	must(t, err)
+	for _, step := range []struct {
+		since         time.Duration
+		removed, left bool
+	}{{-time.Hour, false, true}, {time.Hour, true, false}, {time.Hour, false, false}} {
+		removed, err := s.Expire(t.Context(), ref.Hash, time.Now().Add(step.since))
+		must(t, err)
+		if _, err := read(s, ref.Hash); removed != step.removed || (err == nil) != step.left {
+			t.Errorf("%+v: removed is %t, and a read gives %v", step, removed, err)
+		}
+	}
 }

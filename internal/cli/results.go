@@ -50,6 +50,9 @@ func (s *session) logsCommand() *cobra.Command {
 
 func logLine(event domain.Event) string {
 	text := event.Text
+	if event.Pruned {
+		text = "(removed by retention)"
+	}
 	if event.Overflow != "" {
 		text += "\nThe whole of it: agentos artifact " + event.Overflow
 	}

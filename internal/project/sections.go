@@ -118,7 +118,7 @@ func (d *draft) submitEntry(form Form, section reflect.Value) error {
 	entries := yamldoc.Long(section.Interface()).(Fields)
 	before, found := entries[form.Name]
 	// An entry of a list has no key to be changed under, so the list becomes the mapping that it stands for.
-	if _, listed := d.doc.Written(yamldoc.Path{form.Section}).([]any); listed {
+	if _, listed := d.doc.Written(yamldoc.Path{form.Section}).([]any); listed && !reflect.DeepEqual(before, form.Value) {
 		if d.doc, d.err = writtenIn(d.content); d.err != nil {
 			return nil
 		}

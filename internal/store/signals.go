@@ -27,9 +27,9 @@ const (
 )
 
 // Signal tells every node of a change that was made outside the database.
-func (s *Store) Signal(ctx context.Context, topic string) error {
+func (s *Store) Signal(ctx context.Context, topics ...string) error {
 	return s.Write(ctx, func(_ context.Context, tx *Tx) error {
-		tx.topics = append(tx.topics, topic)
+		tx.topics = append(tx.topics, topics...)
 		return nil
 	})
 }
