@@ -5,8 +5,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 
 LINT := $(TOOLS)/golangci-lint-v2.16.0
 SQLC := $(TOOLS)/sqlc-v1.31.1
+NPM  := web/node_modules/.package-lock.json
 
-.PHONY: build install demo test quick bench lint generate verify tools
+.PHONY: build install demo test quick bench lint generate verify tools web web-check web-test web-bench
 
 build: ## agentos and agentos-guest, which must stay side by side
 	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/...
@@ -22,7 +23,7 @@ demo: build
 # Property tests draw the same cases on every run. Set another RAPID_SEED to explore.
 export RAPID_SEED ?= 1
 
-test: tools lint verify ## all that CI checks
+test: tools lint verify web-check web-test ## all that CI checks
 	go test -race -timeout 18m ./...
 
 quick: tools ## the daily subset
@@ -41,11 +42,29 @@ generate: $(SQLC)
 	$(SQLC) -f internal/store/sqlc.yml generate
 	go test ./internal/api -run TestOpenAPIIsCurrent -update
 	go test ./internal/project/catalog -run Schema -update
+	$(MAKE) web
 
 verify: $(SQLC)
 	$(SQLC) -f internal/store/sqlc.yml diff
 	go mod tidy -diff
 	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/agentos
+
+web: $(NPM) ## the app's client types and its bundle, which are both committed
+	cd web && npm run -s types -- -o src/api/schema.d.ts && npm run -s build
+
+web-check: $(NPM)
+	cd web && npm run -s lint && npm run -s types -- -o src/api/schema.d.ts --check
+	cd web && npm run -s build -- --outDir ../.tools/dist --emptyOutDir
+	@diff -rq web/dist .tools/dist || { echo 'web/dist is out of date: run make web'; exit 1; }
+
+web-test: tools $(NPM)
+	cd web && npm test
+
+web-bench: tools $(NPM)
+	cd web && npm run -s bench
+
+$(NPM): web/package-lock.json | tools
+	cd web && npm ci
 
 # Tools are pinned here and not in go.mod, where they would raise the product's own dependencies.
 $(LINT):

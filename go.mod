@@ -2,6 +2,8 @@ module agentos
 
 go 1.26.0
 
+ignore ./web/node_modules
+
 require (
 	cel.dev/cel-go v0.33.5
 	filippo.io/age v1.4.0

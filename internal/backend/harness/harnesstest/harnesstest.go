@@ -2,6 +2,7 @@
 package harnesstest
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,24 +12,30 @@ import (
 	"agentos/internal/backend/harness"
 )
 
-// Install returns a release that is installed in the user's cache folder.
+// Install is Cached, for a test.
 func Install(t testing.TB, release harness.Release) harness.Harness {
 	t.Helper()
-	cache, err := os.UserCacheDir()
+	h, err := Cached(t.Context(), release)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return h
+}
+
+// Cached returns a release that is installed in the user's cache folder.
+func Cached(ctx context.Context, release harness.Release) (harness.Harness, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return harness.Harness{}, err
+	}
 	h := harness.Harness{Release: release, Dir: filepath.Join(cache, "agentos-tests")}
 	if err := os.MkdirAll(h.Dir, 0o755); err != nil {
-		t.Fatal(err)
+		return h, err
 	}
 	oneDownload := flock.New(filepath.Join(h.Dir, release.Backend+".lock"))
 	if err := oneDownload.Lock(); err != nil {
-		t.Fatal(err)
+		return h, err
 	}
 	defer oneDownload.Close()
-	if err := h.Install(t.Context(), harness.Registry()); err != nil {
-		t.Fatal(err)
-	}
-	return h
+	return h, h.Install(ctx, harness.Registry())
 }

@@ -1,0 +1,1 @@
+var e=({goalId:e,taskId:t})=>e?`/goals/${e}`:`/tasks/${t}`;export{e as t};

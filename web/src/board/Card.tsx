@@ -1,0 +1,84 @@
+import { Archive, Bot, CalendarClock, GripVertical, Stamp, User, Webhook } from "lucide-react";
+import { Button, GridListItem } from "react-aria-components";
+import type { Schema } from "~/api/client";
+import { sentence } from "~/lib/format";
+import { Badge } from "~/ui/Badge";
+import { Menu } from "~/ui/Menu";
+import { lookOf } from "~/ui/Status";
+import { Ago, Ticked } from "~/ui/Text";
+
+export type Task = Schema<"Task">;
+
+export const columns = ["todo", "doing", "review", "done"] as const;
+
+export type Column = (typeof columns)[number];
+export type Change = (change: { id: string; body: Schema<"CardChange"> }) => void;
+
+export const isMine = ({ agent }: Pick<Task, "agent">) => !agent || agent === "human";
+
+export function Marks({
+  task,
+}: {
+  task: Pick<Task, "approvalGate" | "unverified" | "schedule" | "source" | "chainIndex">;
+}) {
+  const { schedule, source } = task;
+  return (
+    <>
+      {task.chainIndex && <Badge>Step {task.chainIndex}</Badge>}
+      {task.approvalGate && <Badge icon={Stamp}>Gated</Badge>}
+      {task.unverified && <Badge>Unverified</Badge>}
+      {schedule && <Badge icon={CalendarClock}>{schedule.runAt ? <Ago at={schedule.runAt} /> : schedule.cron}</Badge>}
+      {source && source.kind !== "task" && (
+        <Badge icon={source.kind === "trigger" ? Webhook : CalendarClock}>{source.name}</Badge>
+      )}
+    </>
+  );
+}
+
+export function Card({ task, change }: { task: Task; change: Change }) {
+  const { id, name, status } = task;
+  const moves = columns.map(
+    (column) =>
+      column !== status && {
+        label: `Move to ${lookOf(column).label}`,
+        icon: lookOf(column).icon,
+        run: () => change({ id, body: { status: column } }),
+      },
+  );
+  const archive = status === "done" && {
+    label: task.archived ? "Restore" : "Archive",
+    icon: Archive,
+    run: () => change({ id, body: { archived: !task.archived } }),
+  };
+  return (
+    <GridListItem
+      id={id}
+      textValue={name}
+      className="group cursor-pointer rounded-lg border bg-raised py-1.5 pr-1 pl-3 shadow-xs hover:border-edge data-dragging:opacity-40"
+    >
+      <div className="flex items-start">
+        <span className="wrap-anywhere my-1.5 line-clamp-3 flex-1 font-medium">{name}</span>
+        <Button
+          slot="drag"
+          aria-label={`Drag ${name}`}
+          className="rounded py-2 text-soft opacity-0 group-hover:opacity-100 group-focus-within:opacity-100"
+        >
+          <GripVertical />
+        </Button>
+        <Menu label={`Actions for ${name}`} commands={[...moves, archive]} />
+      </div>
+      {task.cause && (
+        <p className="mr-2 mb-2 line-clamp-3 text-soft text-xs">
+          <Ticked>{sentence(task.cause)}</Ticked>
+        </p>
+      )}
+      <div className="mr-2 mb-1 flex flex-wrap items-center gap-1.5 text-soft text-xs">
+        <span className="mr-auto flex items-center gap-1">
+          {isMine(task) ? <User className="size-3.5" /> : <Bot className="size-3.5" />}
+          {isMine(task) ? "You" : task.agent}
+        </span>
+        <Marks task={task} />
+      </div>
+    </GridListItem>
+  );
+}

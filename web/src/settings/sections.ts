@@ -1,0 +1,38 @@
+import { type ComponentType, lazy } from "react";
+
+type Section = { id: string; label: string; group: "Project" | "Routines" | "Server" | "You"; View: ComponentType };
+
+const view = <Name extends string>(load: () => Promise<Record<Name, ComponentType>>, name: Name) =>
+  lazy(async () => ({ default: (await load())[name] }));
+
+const project = () => import("./Project");
+const entries = () => import("./EntrySections");
+const server = () => import("./Server");
+
+/** The sections of Settings, in the order of their menu. */
+export const sections: Section[] = [
+  { id: "project", label: "General", group: "Project", View: view(project, "General") },
+  { id: "repositories", label: "Repositories", group: "Project", View: view(entries, "Repositories") },
+  { id: "mcp", label: "MCP servers", group: "Project", View: view(entries, "McpServers") },
+  { id: "environments", label: "Environments", group: "Project", View: view(entries, "Environments") },
+  { id: "secrets", label: "Secrets", group: "Project", View: view(() => import("./Secrets"), "Secrets") },
+  { id: "capabilities", label: "Capabilities", group: "Project", View: view(entries, "Capabilities") },
+  { id: "policy", label: "Policy", group: "Project", View: view(project, "Policy") },
+  { id: "yaml", label: "agentos.yml", group: "Project", View: view(() => import("./Yaml"), "Yaml") },
+  { id: "templates", label: "Templates", group: "Routines", View: view(entries, "Templates") },
+  { id: "triggers", label: "Triggers", group: "Routines", View: view(entries, "Triggers") },
+  { id: "automations", label: "Automations", group: "Routines", View: view(entries, "Automations") },
+  {
+    id: "providers",
+    label: "Providers and prices",
+    group: "Server",
+    View: view(() => import("./Providers"), "Providers"),
+  },
+  { id: "budgets", label: "Budgets", group: "Server", View: view(server, "Budgets") },
+  { id: "targets", label: "Targets", group: "Server", View: view(server, "Targets") },
+  { id: "retention", label: "Retention", group: "Server", View: view(server, "Retention") },
+  { id: "tokens", label: "API tokens", group: "Server", View: view(() => import("./Tokens"), "Tokens") },
+  { id: "server", label: "Address and more", group: "Server", View: view(server, "Rest") },
+  { id: "devices", label: "Devices and push", group: "You", View: view(() => import("./Devices"), "Devices") },
+  { id: "appearance", label: "Appearance", group: "You", View: view(() => import("./Appearance"), "Appearance") },
+];

@@ -1,0 +1,56 @@
+import { lazy, Suspense } from "react";
+import { moment, span } from "~/lib/format";
+import { signal } from "~/lib/signal";
+import { cx } from "./tone";
+
+/** Ticked shows the server's sentences, in which `backticks` mark commands. */
+export function Ticked({ children = "" }: { children?: string }) {
+  let offset = 0;
+  return children.split(/(`[^`\n]+`)/).map((part, index) => {
+    offset += part.length;
+    return index % 2 ? (
+      <code key={offset} className="code">
+        {part.slice(1, -1)}
+      </code>
+    ) : (
+      part
+    );
+  });
+}
+
+const Markdown = lazy(() => import("./Markdown"));
+
+/** Markdown's parser takes more than linear time on some input, so a longer text stays plain. */
+const longestMarkdown = 50_000;
+
+/** Prose shows Markdown that anyone may have written. */
+export function Prose({ children, className }: { children: string; className?: string }) {
+  const plain = <p className="whitespace-pre-wrap">{children}</p>;
+  return (
+    <div className={cx("prose", className)}>
+      <Suspense fallback={plain}>
+        {children.length > longestMarkdown ? plain : <Markdown>{children}</Markdown>}
+      </Suspense>
+    </div>
+  );
+}
+
+const now = signal(Date.now());
+setInterval(() => now.set(Date.now()), 20_000);
+
+export function Ago({ at, className }: { at: string; className?: string }) {
+  const since = Math.max(now.use(), Date.now()) - Date.parse(at);
+  const text =
+    Math.abs(since) < 60_000
+      ? since < -2000
+        ? "in a moment"
+        : "just now"
+      : since > 0
+        ? `${span(since)} ago`
+        : `in ${span(since)}`;
+  return (
+    <time dateTime={at} title={moment(at)} className={cx("whitespace-nowrap", className)}>
+      {text}
+    </time>
+  );
+}

@@ -1,0 +1,83 @@
+import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
+import { byId, useApi } from "~/api/client";
+import { usePathParam } from "~/lib/url";
+import { useBelongsTo } from "~/shell/project";
+import { Page } from "~/ui/Page";
+import { Loaded, Loading, type Query } from "~/ui/States";
+import { StatusBadge } from "~/ui/Status";
+import { Tabs } from "~/ui/Tabs";
+import { Commands } from "./Commands";
+import { hrefOf, type Work } from "./work";
+
+type View = {
+  id: string;
+  label: string;
+  View: ComponentType<{ work: Work }>;
+  shown?: (work: Work) => boolean;
+  count?: (work: Work) => number | undefined;
+};
+
+/** The tabs of a goal or a task, after its overview. */
+const views: View[] = [
+  {
+    id: "plan",
+    label: "Plan",
+    View: lazy(() => import("~/plan/PlanView")),
+    shown: ({ run }) => (run.tasks?.length ?? 0) > 1,
+  },
+  {
+    id: "changes",
+    label: "Changes",
+    View: lazy(() => import("~/diff/ChangesView")),
+    shown: ({ run }) => !!run.workspace.checkouts?.length,
+  },
+  { id: "log", label: "Log", View: lazy(() => import("~/log/LogView")) },
+  { id: "timeline", label: "Timeline", View: lazy(() => import("./TimelineView")) },
+  { id: "access", label: "Access", View: lazy(() => import("./AccessView")) },
+  { id: "spend", label: "Spend", View: lazy(() => import("./SpendView")) },
+  {
+    id: "artifacts",
+    label: "Artifacts",
+    View: lazy(() => import("./ArtifactsView")),
+    count: ({ run }) => run.artifacts?.length,
+  },
+];
+
+export const useRun = (id: string | undefined) => useApi("get", "/runs/{id}", byId(id ?? ""), { enabled: !!id });
+
+/** Unloaded stands in for a page whose subject is still on its way, or cannot be read. */
+export function Unloaded({ title, query }: { title: string; query: Query<unknown> }) {
+  return (
+    <Page title={title}>
+      <Loaded query={query}>{() => <Loading />}</Loaded>
+    </Page>
+  );
+}
+
+type Props = {
+  work: Work;
+  title: string;
+  status: string;
+  parent: { label: string; href: string };
+  children: ReactNode;
+};
+
+export function WorkPage({ work, title, status, parent, children }: Props) {
+  useBelongsTo(work.run.project);
+  const tab = usePathParam("tab");
+  const view = views.find(({ id }) => id === tab);
+  const tabs = views
+    .filter(({ shown }) => shown?.(work) ?? true)
+    .map(({ id, label, count }) => ({ id, label, count: count?.(work) }));
+  return (
+    <Page
+      {...{ title, parent }}
+      fixed={tab === "log"}
+      badge={<StatusBadge status={status} />}
+      actions={<Commands work={work} />}
+      bar={<Tabs base={hrefOf(work)} current={view?.id ?? ""} tabs={[{ id: "", label: "Overview" }, ...tabs]} />}
+    >
+      <Suspense fallback={<Loading />}>{view ? <view.View work={work} /> : children}</Suspense>
+    </Page>
+  );
+}

@@ -1,0 +1,90 @@
+import type { Page } from "@playwright/test";
+import type { Schema } from "~/api/client";
+import { sections } from "~/settings/sections";
+import { placesIn } from "~/shell/screens";
+import { type Showcase, showcase } from "./support/showcase";
+import { expect, phone, test, violations } from "./support/test";
+
+/** With SCREENSHOTS set to a folder, each screen is also saved there: light, dark and at a phone's size. */
+const folder = process.env.SCREENSHOTS;
+
+/** Every place and every section of Settings is visited, so a new one is covered without a line here. */
+function screensOf(made: Showcase, question: string) {
+  const goal = (name: keyof Showcase, tab = "") => `/goals/${made[name].id}${tab}`;
+  return Object.entries({
+    ...Object.fromEntries(placesIn("acme").map(({ label, href }) => [label.toLowerCase(), href])),
+    ...Object.fromEntries(sections.map(({ id }) => [`settings-${id}`, `/p/acme/settings/${id}`])),
+    ...Object.fromEntries(
+      ["log", "timeline", "access", "spend", "artifacts"].map((tab) => [`goal-${tab}`, goal("proven", `/${tab}`)]),
+    ),
+    goal: goal("proven"),
+    "goal-stopped": goal("stopped"),
+    "goal-approval": goal("drafted"),
+    "goal-doubted": goal("doubted"),
+    "goal-changes": goal("doubted", "/changes"),
+    "goal-planned": goal("planned"),
+    "goal-plan": goal("planned", "/plan"),
+    "goal-new": "/p/acme/goals/new",
+    "inbox-question": `/inbox/${question}`,
+    task: `/tasks/${made.gated.id}`,
+    "task-new": "/p/acme/board?new=task&agent=writer",
+    "task-template": "/p/acme/board?new=task&template=compound-engineer-workflow",
+    agent: "/p/acme/agents/support",
+    "agent-edit": "/p/acme/agents/support/edit",
+    "agent-history": "/p/acme/agents/support/history",
+    file: "/p/acme/files?path=/wiki/release-notes.md",
+    trigger: "/p/acme/settings/triggers?name=release-published",
+    start: "/p/acme/start",
+    "not-found": "/nowhere",
+    "sign-in": "/signin",
+  }).filter(([name]) => name.match(process.env.SCREENS ?? ""));
+}
+
+/** visit moves within the app, as a link does, and waits until nothing is loading. */
+async function visit(page: Page, path: string, loading: () => number) {
+  await page.evaluate((path) => history.pushState({}, "", path), path);
+  await expect(async () => {
+    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+    expect([loading(), await page.locator("[aria-busy]").count()]).toEqual([0, 0]);
+  }).toPass({ intervals: [50] });
+}
+
+test.use({ serviceWorkers: "block" });
+
+test("every screen shows real work, fits a phone, and passes axe in both themes", async ({ page, world }) => {
+  test.slow();
+  const made = await showcase(world);
+  const asking = await world.api<Schema<"TaskState">>("GET", `/tasks/${made.asking.id}`);
+  const loading = new Set<object>();
+  await world.open(page, "/p/acme/overview");
+  page.on("request", (request) => !request.url().includes("/stream") && loading.add(request));
+  page.on("requestfinished", (request) => loading.delete(request));
+  page.on("requestfailed", (request) => loading.delete(request));
+  const desktop = page.viewportSize() ?? phone.viewport;
+  const save = async (name: string) =>
+    folder &&
+    (await page.screenshot({ path: `${folder}/${name}.png`, fullPage: !(await page.getByRole("dialog").count()) }));
+
+  for (const [name, path] of screensOf(made, asking.run.question?.id ?? "")) {
+    await page.setViewportSize(desktop);
+    await page.emulateMedia({ colorScheme: "light" });
+    await visit(page, path, () => loading.size);
+    await expect.soft(page.getByRole("alert"), name).toHaveCount(0, { timeout: 1 });
+    expect.soft(await violations(page), name).toEqual([]);
+    await save(`${name}-light`);
+
+    await page.emulateMedia({ colorScheme: "dark" });
+    await save(`${name}-dark`);
+    await page.setViewportSize(phone.viewport);
+    expect
+      .soft(
+        await violations(page, ["color-contrast", "button-name", "link-name", "scrollable-region-focusable"]),
+        `${name}, dark, on a phone`,
+      )
+      .toEqual([]);
+    expect
+      .soft(await page.evaluate(() => document.documentElement.scrollWidth), `the width of ${name}`)
+      .toBe(phone.viewport.width);
+    await save(`${name}-phone`);
+  }
+});

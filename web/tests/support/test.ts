@@ -1,0 +1,35 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+import { World } from "./world";
+
+export { expect };
+
+export const phone = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+
+/** test gives each test a world that is not started yet. It fails on an uncaught error or a breach of the content security policy. */
+export const test = base.extend<{ world: World }>({
+  world: async ({ page }, use) => {
+    const [world, faults] = [new World(), [] as string[]];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => {
+      const ours = !message.location().url.includes("/preview");
+      if (ours && message.text().includes("Content Security Policy")) faults.push(message.text());
+    });
+    await use(world);
+    await page.close();
+    await world.end();
+    expect(faults).toEqual([]);
+  },
+});
+
+/** violations runs axe, on all of its rules or on some. An agent's own HTML, in a frame, is not the app's to answer for. */
+export async function violations(page: Page, rules?: string[]) {
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ iframes: false, resultTypes: ["violations"] });
+  const { violations } = await (rules ? axe.withRules(rules) : axe).analyze();
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`),
+  );
+}
+
+export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+export const link = (page: Page, name: string | RegExp) => page.getByRole("link", { name, exact: true });
