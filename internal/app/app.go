@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -40,7 +39,6 @@ import (
 	"agentos/internal/settings"
 	"agentos/internal/store"
 	"agentos/internal/target"
-	"agentos/internal/target/bubblewrap"
 	"agentos/internal/trigger"
 	"agentos/internal/workspace"
 	"agentos/web"
@@ -137,7 +135,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	if err != nil {
 		return parts{}, err
 	}
-	sandboxes, err := bubblewrap.New(bubblewrap.Config{Dir: dir.Path("sandboxes"), Guest: guestPath()})
+	targets, err := newPlaces(machine{dir, node}, config)
 	if err != nil {
 		return parts{}, err
 	}
@@ -163,13 +161,13 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	permits := attempt.Permits{Issuer: issuer, Vault: vault}
 	goals := &intake.Intake{
 		Home: dir, Settings: config, Blobs: blobs, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Backends: backends,
-		Target: sandboxes, TargetName: "bubblewrap", Own: options.Env, Automatic: options.Automatic,
+		Target: targets.own.Target, TargetName: targets.own.Name, Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
 	_, _ = goals.Providers(nil)
 	publicURL := func() string { return cmp.Or(string(config.Current().PublicURL), siteURL) }
 	workspaces := &workspace.Manager{
-		Target: sandboxes, Mirrors: mirrors, Dir: dir.Path("setups"),
+		Targets: targets.all, Mirrors: mirrors, Dir: dir.Path("setups"),
 		Never: func() []string { return append(keys.Providers(), ownURL, cmp.Or(publicURL(), ownURL)) },
 		Limits: func() target.Limits {
 			s := config.Current().Sandbox
@@ -244,12 +242,6 @@ func nodeName(dir home.Home) (string, error) {
 		err = os.WriteFile(dir.Path("node"), name, 0o600)
 	}
 	return string(name), err
-}
-
-// guestPath is beside this program. If it is missing, the target's probe says so.
-func guestPath() string {
-	self, _ := os.Executable()
-	return filepath.Join(filepath.Dir(self), "agentos-guest")
 }
 
 // listen moves to a free port only if the operator chose none.

@@ -2,6 +2,7 @@
 package attempt
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -37,10 +38,13 @@ func (j Job) Keep(outcome domain.Outcome) error {
 	return j.Turn(func(t *decide.Turn) error { return t.Keep(j.Attempt.ID, j.Attempt.Fence, outcome) })
 }
 
+// Target names where the attempt's sandboxes run.
+func (j Job) Target() string { return cmp.Or(j.Attempt.Route.Target, j.State.Run.Route.Target) }
+
 // Request describes the attempt's workspace.
 func (j Job) Request(access workspace.Access) workspace.Request {
 	return workspace.Request{
-		Volume: j.Attempt.ID, RunID: j.Attempt.RunID, Workspace: j.State.Run.Workspace, Commits: j.Attempt.From, Access: access, Log: j.Log,
+		Target: j.Target(), Volume: j.Attempt.ID, RunID: j.Attempt.RunID, Workspace: j.State.Run.Workspace, Commits: j.Attempt.From, Access: access, Log: j.Log,
 	}
 }
 
@@ -89,7 +93,7 @@ func ThenResume(job Job, step string) string {
 
 // Discard removes the attempt's volume, and records that nothing of it is left.
 func Discard(ctx context.Context, workspaces *workspace.Manager, job Job) {
-	if err := workspaces.Discard(ctx, job.Attempt.ID); err != nil {
+	if err := workspaces.Discard(ctx, job.Target(), job.Attempt.ID); err != nil {
 		job.Log.Warn("the workspace could not be removed, and will be swept later: %v", err)
 		return
 	}

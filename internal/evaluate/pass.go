@@ -34,7 +34,7 @@ func (x *examination) pass(ctx context.Context, commit, tree string) (p pass, er
 	}
 	defer func() {
 		x.report = append(x.report, p)
-		err = errors.Join(err, x.Workspaces.Discard(ctx, x.job.Attempt.ID))
+		err = errors.Join(err, x.Workspaces.Discard(ctx, x.job.Target(), x.job.Attempt.ID))
 	}()
 	x.job.Log.Phase("checking %s", tree)
 	request := x.job.Request(x.permit.Access)

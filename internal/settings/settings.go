@@ -31,6 +31,7 @@ type Settings struct {
 	Prices      budget.Prices       `yaml:"prices" json:"prices"`
 	Endpoints   map[string]Endpoint `yaml:"providers" json:"providers,omitempty"`
 	Policy      domain.Policy       `yaml:"policy" json:"policy"` // the organization's, above every project's
+	Targets     map[string]Target   `yaml:"targets" json:"targets,omitempty"`
 	// PublicURL is where browsers reach the server, if that is through a proxy or a tunnel.
 	PublicURL Origin `yaml:"publicUrl" json:"publicUrl"`
 	// PushHosts are push services of the operator's own, which may have private addresses.
@@ -136,7 +137,7 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	if err := policy.Validate(s.Policy); err != nil {
 		return defaults, err
 	}
-	if err := s.checkProviders(); err != nil {
+	if err := errors.Join(s.checkProviders(), s.checkTargets()); err != nil {
 		return defaults, err
 	}
 	var err error

@@ -35,23 +35,23 @@ func ignoreFile(c domain.Checkout) string { return Private + "/ignore-" + c.Repo
 // reached. It is the base or in its history, so it shows no other run's work.
 func (m *Manager) checkoutLayer(ctx context.Context, r Request, c domain.Checkout) (string, error) {
 	name := checkoutName(c, c.Base)
-	unlock, err := m.building.Lock(ctx, name)
+	unlock, err := m.building.Lock(ctx, r.key(name))
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
 	at := c.Base
-	if near, known := m.checkouts.Load(name); known {
+	if near, known := m.checkouts.Load(r.key(name)); known {
 		at = near.(string)
 	}
-	if exists, err := m.Target.Has(ctx, checkoutName(c, at)); exists || err != nil {
+	if exists, err := r.on.Has(ctx, checkoutName(c, at)); exists || err != nil {
 		return at, err
 	}
-	if at, err = m.nearLayer(ctx, c); at != "" || err != nil {
-		m.checkouts.Store(name, at)
+	if at, err = m.nearLayer(ctx, r, c); at != "" || err != nil {
+		m.checkouts.Store(r.key(name), at)
 		return at, err
 	}
-	m.checkouts.Delete(name)
+	m.checkouts.Delete(r.key(name))
 	r.Log.Phase("checking out %s at %s", c.Repo.Name, domain.Short(c.Base))
 	return c.Base, m.buildLayer(ctx, r.only(c, c.Base), func(s *Sandbox) (string, error) {
 		const identity = "[user]\n\tname = AgentOS\n\temail = agentos@localhost\n"
@@ -61,8 +61,8 @@ func (m *Manager) checkoutLayer(ctx context.Context, r Request, c domain.Checkou
 	})
 }
 
-func (m *Manager) nearLayer(ctx context.Context, c domain.Checkout) (string, error) {
-	volumes, err := m.Target.List(ctx)
+func (m *Manager) nearLayer(ctx context.Context, r Request, c domain.Checkout) (string, error) {
+	volumes, err := r.on.List(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -96,7 +96,7 @@ func (r Request) only(c domain.Checkout, commit string) Request {
 // on it, and seals it under the name that finish returns.
 func (m *Manager) buildLayer(ctx context.Context, r Request, finish func(*Sandbox) (string, error)) (err error) {
 	r.Volume, r.Programs, r.Access = draftPrefix+store.NewID("v"), nil, r.Access.forSetup()
-	defer func() { err = errors.Join(err, m.Discard(ctx, r.Volume)) }()
+	defer func() { err = errors.Join(err, m.Discard(ctx, r.Target, r.Volume)) }()
 	s, err := m.start(ctx, r, nil, m.Limits())
 	if err != nil {
 		return err
@@ -121,7 +121,10 @@ func (m *Manager) buildLayer(ctx context.Context, r Request, finish func(*Sandbo
 		return err
 	}
 	s.Close()
-	return m.Target.Seal(ctx, r.Volume, name)
+	if m.sealing != nil {
+		m.sealing(r.Target, name)
+	}
+	return r.on.Seal(ctx, r.Volume, name)
 }
 
 // placed is a repository at its place in a sandbox.

@@ -29,7 +29,7 @@ type Sandbox struct {
 }
 
 func (m *Manager) start(ctx context.Context, r Request, layers []string, limits target.Limits) (*Sandbox, error) {
-	box, err := m.Target.Start(ctx, target.Spec{Volume: r.Volume, Layers: layers, Toolchain: r.Toolchain, Programs: r.Programs, Limits: limits})
+	box, err := r.on.Start(ctx, target.Spec{Volume: r.Volume, Layers: layers, Toolchain: r.Toolchain, Programs: r.Programs, Limits: limits})
 	if err != nil {
 		return nil, err
 	}

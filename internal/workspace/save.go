@@ -13,7 +13,10 @@ import (
 // Reopen starts a fresh sandbox, with no door and no service, on a volume that an
 // agent has left. It returns nil if there is no volume, or no agent ever had it.
 func (m *Manager) Reopen(ctx context.Context, r Request) (*Sandbox, error) {
-	if exists, err := m.Target.Has(ctx, r.Volume); !exists {
+	if err := m.place(ctx, &r); err != nil {
+		return nil, err
+	}
+	if exists, err := r.on.Has(ctx, r.Volume); !exists {
 		return nil, err
 	}
 	limits := m.Limits()

@@ -15,6 +15,9 @@ import (
 // StartServer runs a stdio MCP server in a sandbox of its own, with no repository.
 // Closing its stdio removes the sandbox. ctx bounds only the start.
 func (m *Manager) StartServer(ctx context.Context, r Request, server domain.MCPServer) (io.ReadWriteCloser, error) {
+	if err := m.place(ctx, &r); err != nil {
+		return nil, err
+	}
 	layers, err := m.serverLayers(ctx, r, server)
 	if err != nil {
 		return nil, err
@@ -27,7 +30,7 @@ func (m *Manager) StartServer(ctx context.Context, r Request, server domain.MCPS
 		}
 	}
 	if err != nil {
-		return nil, errors.Join(err, m.Discard(ctx, r.Volume))
+		return nil, errors.Join(err, m.Discard(ctx, r.Target, r.Volume))
 	}
 	stdin, toServer := io.Pipe()
 	fromServer, stdout := io.Pipe()
@@ -43,7 +46,7 @@ func (m *Manager) StartServer(ctx context.Context, r Request, server domain.MCPS
 	return stdio{fromServer, toServer, func() error {
 		_, _ = toServer.Close(), fromServer.Close()
 		s.Close()
-		return m.Discard(ctx, r.Volume)
+		return m.Discard(ctx, r.Target, r.Volume)
 	}}, nil
 }
 
@@ -52,12 +55,12 @@ func (m *Manager) serverLayers(ctx context.Context, r Request, server domain.MCP
 		return nil, nil
 	}
 	name := setupPrefix + domain.Hash(surroundings(r, server.Setup))[:24]
-	unlock, err := m.building.Lock(ctx, name)
+	unlock, err := m.building.Lock(ctx, r.key(name))
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if exists, err := m.Target.Has(ctx, name); exists || err != nil {
+	if exists, err := r.on.Has(ctx, name); exists || err != nil {
 		return []string{name}, err
 	}
 	r.Log.Phase("installing the server %s", server.Name)

@@ -36,14 +36,14 @@ func (m *Manager) setupLayers(ctx context.Context, r Request, c domain.Checkout,
 	if commit != c.Base {
 		family = runPrefix + r.RunID + "-" + shared
 	}
-	unlock, err := m.building.Lock(ctx, family)
+	unlock, err := m.building.Lock(ctx, r.key(family))
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	for _, known := range []string{shared, family} {
 		name := layerName(known, m.reads(known), tree)
-		if exists, err := m.Target.Has(ctx, name); exists || err != nil {
+		if exists, err := r.on.Has(ctx, name); exists || err != nil {
 			return []string{name}, err
 		}
 	}

@@ -8,7 +8,6 @@ import (
 
 	"agentos/internal/domain"
 	"agentos/internal/repo"
-	"agentos/internal/target"
 )
 
 // Sources returns the commits that a workspace at commits is made from, submodules included, by their mirror's id.
@@ -33,22 +32,15 @@ func (m *Manager) Sources(ctx context.Context, w domain.Workspace, commits domai
 // Apart returns a manager with mirrors of its own in dir, for one caller at a time. Layers are
 // named for their mirrors, so with new ids it shares none with m. discard removes those that it made.
 func (m *Manager) Apart(dir string) (_ *Manager, discard func(context.Context) error) {
-	sealing := &sealRecorder{Target: m.Target}
-	apart := &Manager{Target: sealing, Mirrors: repo.NewMirrors(filepath.Join(dir, "repos")), Dir: filepath.Join(dir, "setups"), Limits: m.Limits, Never: m.Never}
+	var made [][2]string
+	apart := &Manager{
+		Targets: m.Targets, Mirrors: repo.NewMirrors(filepath.Join(dir, "repos")), Dir: filepath.Join(dir, "setups"), Limits: m.Limits, Never: m.Never,
+		sealing: func(target, layer string) { made = append(made, [2]string{target, layer}) },
+	}
 	return apart, func(ctx context.Context) (err error) {
-		for _, layer := range sealing.layers {
-			err = errors.Join(err, m.Discard(ctx, layer))
+		for _, layer := range made {
+			err = errors.Join(err, m.Discard(ctx, layer[0], layer[1]))
 		}
 		return err
 	}
-}
-
-type sealRecorder struct {
-	target.Target
-	layers []string
-}
-
-func (s *sealRecorder) Seal(ctx context.Context, volume, layer string) error {
-	s.layers = append(s.layers, layer)
-	return s.Target.Seal(ctx, volume, layer)
 }

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -18,10 +19,20 @@ const keepUnused = 7 * 24 * time.Hour
 
 // Sweep removes what no attempt will use again. started is when this server did.
 func (m *Manager) Sweep(ctx context.Context, live []store.Lease, started, now time.Time) error {
-	volumes, err := m.Target.List(ctx)
-	if err != nil {
-		return err
+	var volumes []target.Volume
+	var failures error
+	for _, place := range m.Targets() {
+		listed, err := place.Target.List(ctx)
+		volumes, failures = append(volumes, listed...), errors.Join(failures, err)
+		sweep(ctx, place.Target, listed, live, started, now)
 	}
+	if failures == nil {
+		m.forgetReads(volumes, now)
+	}
+	return failures
+}
+
+func sweep(ctx context.Context, on target.Target, volumes []target.Volume, live []store.Lease, started, now time.Time) {
 	expired := func(v target.Volume) bool {
 		ofLiveRun := slices.ContainsFunc(live, func(l store.Lease) bool {
 			return v.Name == l.AttemptID || strings.HasPrefix(v.Name, runPrefix+l.RunID)
@@ -42,10 +53,13 @@ func (m *Manager) Sweep(ctx context.Context, live []store.Lease, started, now ti
 			continue
 		}
 		// A layer that a volume still rests on is refused, and goes in a later sweep.
-		if err := m.Target.Remove(ctx, volume.Name); err != nil {
+		if err := on.Remove(ctx, volume.Name); err != nil {
 			slog.Info("a volume stays for now", "volume", volume.Name, "reason", err)
 		}
 	}
+}
+
+func (m *Manager) forgetReads(volumes []target.Volume, now time.Time) {
 	lists, _ := os.ReadDir(m.Dir) // there is none before the first setup
 	for _, list := range lists {
 		hasLayer := slices.ContainsFunc(volumes, func(v target.Volume) bool { return strings.HasPrefix(v.Name, list.Name()) })
@@ -53,5 +67,4 @@ func (m *Manager) Sweep(ctx context.Context, live []store.Lease, started, now ti
 			_ = os.Remove(filepath.Join(m.Dir, list.Name())) // tried again next time
 		}
 	}
-	return nil
 }

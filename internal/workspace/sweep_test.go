@@ -12,10 +12,11 @@ import (
 )
 
 func TestSweepRemovesOnlyWhatNothingWillUseAgain(t *testing.T) {
-	m := &workspace.Manager{Target: bwraptest.New(t), Dir: t.TempDir()}
+	sandboxes := bwraptest.New(t)
+	m := &workspace.Manager{Targets: target.Single("bubblewrap", sandboxes), Dir: t.TempDir()}
 	all := []string{"a-live", "a-unsaved", "checkout-1", "draft-1", "of-r-gone-setup-1", "of-r-live-setup-1"}
 	for _, name := range all {
-		box, err := m.Target.Start(t.Context(), target.Spec{Volume: name})
+		box, err := sandboxes.Start(t.Context(), target.Spec{Volume: name})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -33,7 +34,7 @@ func TestSweepRemovesOnlyWhatNothingWillUseAgain(t *testing.T) {
 		if err := m.Sweep(t.Context(), live, step.started, step.now); err != nil {
 			t.Fatal(err)
 		}
-		volumes, err := m.Target.List(t.Context())
+		volumes, err := sandboxes.List(t.Context())
 		var left []string
 		for _, volume := range volumes {
 			left = append(left, volume.Name)

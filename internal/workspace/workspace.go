@@ -33,9 +33,9 @@ const (
 	unready   = "unready"
 )
 
-// Manager makes workspaces on one target.
+// Manager makes workspaces on any of the targets.
 type Manager struct {
-	Target  target.Target
+	Targets target.Registry
 	Mirrors *repo.Mirrors
 	// Dir remembers which files each setup read.
 	Dir    string
@@ -43,12 +43,14 @@ type Manager struct {
 	// Never lists the addresses that no sandbox may reach: the control plane and the providers.
 	Never func() []string
 
-	building  keyed.Mutex // by layer
-	checkouts sync.Map    // mirror and base → the commit of the checkout layer that serves it
+	sealing   func(target, layer string) // may be nil
+	building  keyed.Mutex                // by target and layer
+	checkouts sync.Map                   // target, mirror and base → the commit of the checkout layer that serves it
 }
 
 // Request describes one workspace.
 type Request struct {
+	Target string // empty for the default one
 	Volume string
 	RunID  string
 	domain.Workspace
@@ -61,7 +63,22 @@ type Request struct {
 	// commit, so that it can mend what it broke.
 	Lenient bool
 	Log     *timeline.Log
+
+	on target.Target
 }
+
+// place finds a request's target, and the toolchain that the workspace has there.
+func (m *Manager) place(ctx context.Context, r *Request) error {
+	place, err := m.Targets.Get(r.Target)
+	r.Target, r.on = place.Name, place.Target
+	if furnisher, apart := r.on.(target.Furnisher); apart {
+		r.Toolchain, err = furnisher.Furnish(ctx, r.Workspace, func(step string) { r.Log.Phase("%s", step) })
+	}
+	return err
+}
+
+// key names a layer among those of all targets.
+func (r Request) key(layer string) string { return r.Target + "/" + layer }
 
 // Failure is a step of making a workspace that ran and failed.
 type Failure struct {
@@ -83,6 +100,9 @@ func Dir(w domain.Workspace) string {
 // Open makes a new volume and starts a sandbox on it. Whether or not it succeeds,
 // the caller must Discard the volume.
 func (m *Manager) Open(ctx context.Context, r Request) (_ *Sandbox, err error) {
+	if err := m.place(ctx, &r); err != nil {
+		return nil, err
+	}
 	var setups, checkouts []string
 	layerAt := domain.Commits{}
 	for _, c := range r.Checkouts {
@@ -139,12 +159,16 @@ func (r Request) forgives(err error) bool {
 }
 
 // Discard removes a volume, and makes sure that it is gone.
-func (m *Manager) Discard(ctx context.Context, volume string) error {
-	ctx = context.WithoutCancel(ctx)
-	if err := m.Target.Remove(ctx, volume); err != nil {
+func (m *Manager) Discard(ctx context.Context, targetName, volume string) error {
+	place, err := m.Targets.Get(targetName)
+	if err != nil {
 		return err
 	}
-	left, err := m.Target.Has(ctx, volume)
+	ctx = context.WithoutCancel(ctx)
+	if err := place.Target.Remove(ctx, volume); err != nil {
+		return err
+	}
+	left, err := place.Target.Has(ctx, volume)
 	if left {
 		return fmt.Errorf("the volume %s is still there", volume)
 	}
