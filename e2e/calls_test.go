@@ -110,3 +110,21 @@ for request in map(json.loads, sys.stdin):
 	w.declare("agents: {a: {%s}}\n", agent)
 	w.expectClean(runOf(w.restTask(task)), marker)
 }
+
+func TestOutsideSpendIsBookedAndCapped(t *testing.T) {
+	w := newWorld(t, broken)
+	front := w.newDesk()
+	const entry = "mcp: {front: %s}\nagents: {a: {mcp: [front], command: %s}}\n"
+	w.declare(entry, front.entry("class: read, cost: 0.40"), shellAgent("for i in 1 2 3 4; do tool front__search {}; done; true"))
+	for _, c := range []struct {
+		flag, says string
+		calls      int
+	}{{"--outside-budget=1", "$0.20 is left of the cap on outside spend", 2}, {"--budget=1.30", "$0.10 is left of the budget", 3}, {"--budget=2", "", 4}} {
+		before := strings.Count(front.ran(), "search")
+		task := w.task(0, "a", c.flag)
+		expect(t, "calls", strings.Count(front.ran(), "search")-before, c.calls)
+		expect(t, "spend", task.Run.Spend, domain.Money(c.calls)*40*domain.Cent)
+		expectText(t, task.Run.Summary, c.says)
+	}
+	expectText(t, w.agentos(0, "costs").stdout, "outside tools $3.60")
+}

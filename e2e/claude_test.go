@@ -158,18 +158,16 @@ func TestClaudeWithOnlyErrorsCompletesNothing(t *testing.T) {
 	w := newWorld(t, broken).withClaude().script(func(scripted.Request) scripted.Reply {
 		return scripted.Reply{Status: http.StatusBadRequest, Text: "Your credit balance is too low"}
 	})
-	goal := w.goal(3, "run", "Find the answer", "--check", "true", "--max-attempts", "1")
-	expect(t, "reason", goal.StopReason, domain.StopStuck)
+	goal := w.goal(4, "run", "Find the answer", "--check", "true", "--max-attempts", "1")
 	expect(t, "spend", goal.Spend, 0)
-	expectText(t, goal.Ending.Output, "credit balance")
+	expectText(t, goal.Question.Evidence[0].Detail, "credit balance")
 }
 
-func TestARejectedKeyStopsAtOnceAndANewOneResumes(t *testing.T) {
+func TestARejectedKeyBlocksAtOnceAndANewOneResumes(t *testing.T) {
 	w := newWorld(t, broken).withClaude().script(scripted.Sequence(scripted.Bash(fix)))
 	w.env["ANTHROPIC_API_KEY"] = "sk-ant-made-up-and-wrong"
-	goal := w.goal(1, "run", "Find the answer", "--check", fixedCheck)
-	expect(t, "attempts", goal.Attempts, 1)
-	expectText(t, goal.Ending.Cause+goal.Ending.Remedy, "rejected the API key", "ANTHROPIC_API_KEY")
+	goal := w.goal(4, "run", "Find the answer", "--check", fixedCheck)
+	expectText(t, goal.Question.Question.Question+goal.Question.Recommendation, "rejected the API key", "ANTHROPIC_API_KEY")
 
 	w.env["ANTHROPIC_API_KEY"] = key
 	expect(t, "status", w.goal(0, "goal", "resume", goal.ID).Status, domain.Completed)

@@ -41,9 +41,9 @@ func (w *world) upload(path, content string) {
 }
 
 // task runs a task until it rests, which must be with the exit status.
-func (w *world) task(status int, agent string) api.TaskState {
+func (w *world) task(status int, agent string, flags ...string) api.TaskState {
 	w.t.Helper()
-	return w.taskCommand(status, "task", "create", "Do the job", "--agent", agent, "--follow")
+	return w.taskCommand(status, append([]string{"task", "create", "Do the job", "--agent", agent, "--follow"}, flags...)...)
 }
 
 func (w *world) taskCommand(status int, args ...string) api.TaskState {

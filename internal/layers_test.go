@@ -11,7 +11,7 @@ import (
 
 // layers is the order of docs/architecture.md. A package imports only what stands before it, or its own subpackages.
 var layers = strings.Fields(`
-	domain policy budget provider redact ecosystem testreport protect grade schedule payload decide
+	domain policy budget provider route redact ecosystem testreport protect grade schedule payload decide
 	keyed blob store secret repo timeline home settings retain
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside
@@ -20,7 +20,7 @@ var layers = strings.Fields(`
 	scripted demo api client assistant cli app`)
 
 // pure is how many of the first layers have no clock, database, network or goroutine.
-const pure = 12
+const pure = 13
 
 func rank(pkg string) int {
 	for ; pkg != "."; pkg = path.Dir(pkg) {

@@ -103,6 +103,7 @@ func (s *Server) register(mux *http.ServeMux) {
 	s.fileRoutes()
 	s.connectionRoutes()
 	s.proofRoutes()
+	s.routingRoutes()
 	s.webRoutes()
 }
 

@@ -9,6 +9,7 @@ import (
 	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/engine"
+	"agentos/internal/intake"
 	"agentos/internal/store"
 )
 
@@ -16,6 +17,7 @@ import (
 type Reply struct {
 	Answer    string          `json:"answer" doc:"An option's id or number. Any other text goes to the agent as instructions."`
 	Arguments json.RawMessage `json:"arguments,omitempty" doc:"With an approval: a JSON object that replaces the held call's arguments."`
+	Local     intake.Local    `json:"local,omitempty" doc:"With an answer about a provider account: as for a goal, to bring a new key."`
 }
 
 func (s *Server) inboxRoutes() {
@@ -39,6 +41,9 @@ func (s *Server) answer(ctx context.Context, in *struct {
 	item, err := s.Store.InboxItem(ctx, in.ID)
 	if err != nil {
 		return item, err
+	}
+	if item.Kind == domain.AboutAccount {
+		return s.answerOnAccount(ctx, item, in.Body)
 	}
 	arguments := in.Body.Arguments
 	if !bytes.Equal(s.Redactor.Bytes(arguments), arguments) {

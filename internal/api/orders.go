@@ -52,13 +52,19 @@ func (s *Server) restart(ctx context.Context, runID string, local intake.Local, 
 	if err != nil {
 		return err
 	}
-	route, crew, routeErr := s.Intake.Reroute(ctx, *state, local)
+	// To resume a run that waits for an account is to say that the account is mended.
+	if item := s.awaited(ctx, state); item != nil {
+		if _, err := s.answerOnAccount(ctx, *item, Reply{Answer: domain.OptionContinue, Local: local}); err != nil {
+			return err
+		}
+	}
+	found, routeErr := s.Intake.Reroute(ctx, *state, local)
 	return s.control(ctx, runID, func(t *decide.Turn) error {
 		// One that is under way keeps the routes that its attempts are on.
 		if t.State.Run.Ending == nil {
 			return command(t)
 		}
-		t.State.Run.Route, t.State.Run.Crew = route, crew
+		t.State.Run.Route, t.State.Run.Crew, t.State.Run.Routing = found.Route, found.Crew, found.Routing
 		return cmp.Or(command(t), routeErr)
 	})
 }

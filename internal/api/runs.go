@@ -44,7 +44,7 @@ func (s *Server) runRoutes() {
 		return page, err
 	})
 	route(s, operation(http.MethodGet, "/runs/{id}", "getRun", "Show a run with its attempts, decisions and evidence"), s.runDetail)
-	route(s, operation(http.MethodGet, "/runs/{id}/ledger", "listLedger", "List a run's model calls, newest first"), pageOfRun(s, (*store.Store).Ledger))
+	route(s, operation(http.MethodGet, "/runs/{id}/ledger", "listLedger", "List a run's model calls, sandbox time and outside spend, newest first"), pageOfRun(s, (*store.Store).Ledger))
 	route(s, operation(http.MethodGet, "/runs/{id}/calls", "listCalls", "List a run's calls to outside tools, newest first"), pageOfRun(s, (*store.Store).Calls))
 	route(s, operation(http.MethodPost, "/runs/{id}/cancel", "cancelRun", "Cancel a run, with its goal or task"), func(ctx context.Context, in *ByID) (RunDetail, error) {
 		if err := s.control(ctx, in.ID, func(t *decide.Turn) error { return t.Cancel(callerOf(ctx).name) }); err != nil {

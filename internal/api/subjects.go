@@ -238,7 +238,7 @@ func (s *Server) standing(ctx context.Context, runID, id string) (view RunStandi
 		return view, nil, err
 	}
 	focus(state, id)
-	view.Standing, view.Question = state.Standing(), state.OpenQuestion()
+	view.Standing, view.Question = state.Standing(), cmp.Or(state.OpenQuestion(), s.awaited(ctx, state))
 	view.Elapsed = domain.Duration(state.Elapsed(s.Now()).Round(time.Millisecond))
 	latest, task := state.LatestBuilder(), cmp.Or(state.Task(id), state.Tasks[0])
 	if task.ParentID != "" {

@@ -161,7 +161,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	permits := attempt.Permits{Issuer: issuer, Vault: vault}
 	goals := &intake.Intake{
 		Home: dir, Settings: config, Blobs: blobs, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Backends: backends,
-		Target: targets.own.Target, TargetName: targets.own.Name, Own: options.Env, Automatic: options.Automatic,
+		Target: targets.own.Target, TargetName: targets.own.Name, Targets: targets.described, Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
 	_, _ = goals.Providers(nil)
@@ -189,7 +189,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	}
 	checks := &evaluate.Checks{Store: db, Blobs: blobs, Workspaces: workspaces, Permits: permits}
 	loop := engine.New(engine.Config{
-		Store: db, Redactor: redactor, Node: node, LeaseTime: leaseTime, Now: now,
+		Store: db, Redactor: redactor, Offer: goals, Doors: agents.Troubles, Node: node, LeaseTime: leaseTime, Now: now,
 		Slots: func() int { return config.Current().Concurrency },
 		Executors: map[domain.AttemptKind]attempt.Executor{
 			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks,

@@ -14,6 +14,7 @@ import (
 	"agentos/internal/files"
 	"agentos/internal/gateway/model"
 	"agentos/internal/gateway/outside"
+	"agentos/internal/gateway/tools"
 	"agentos/internal/keyed"
 	"agentos/internal/link"
 	"agentos/internal/provider"
@@ -112,6 +113,9 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 	case ctx.Err() != nil && (failed || !errors.Is(context.Cause(ctx), ErrInterrupted)):
 		// A harness that was cut off from its doors may well exit with 0.
 		outcome.End = EndOf(ctx, job, err)
+	case w.troubled() != nil && exceeded == "" && finish == (tools.Finish{}):
+		// So may one that got nothing but errors from its provider.
+		outcome.End = w.giveWay(*w.troubled())
 	case !failed && finish.Failed:
 		outcome.End = domain.End{Reason: domain.EndFailed, Cause: "the agent says that it could not do the task", Output: summary}
 	case !failed:

@@ -13,7 +13,6 @@ import (
 	"agentos/internal/gateway/model"
 	"agentos/internal/policy"
 	"agentos/internal/provider"
-	"agentos/internal/store"
 )
 
 // modelDoor is an attempt's model door, with what it has seen. The reason for a stop
@@ -40,10 +39,7 @@ func (w *working) newModelDoor() *modelDoor {
 	config := model.Config{
 		Token: w.token, Prices: prices, Client: w.Client, Troubles: w.Troubles,
 		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route), Account: served.Account, APIs: served.APIs, Compatible: served.Configured()},
-		Ledger: store.Account{
-			Store: w.Store, Project: job.State.Run.Project, Attempt: job.Attempt, Slice: d.share,
-			ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: job.Log.Now,
-		},
+		Ledger:   w.account(d.share),
 	}
 	if config.Provider.Key != "" {
 		config.Models = w.permit.Manifest.Resources(domain.GrantModel)
@@ -69,39 +65,13 @@ func (w *working) newModelDoor() *modelDoor {
 				w.meet(*notice.Trouble)
 			}
 		case model.SpendStop:
-			stop := w.spendStop(notice.Message)
+			stop := SpendStop(context.Background(), job.State, w.account(d.share), notice.Message)
 			d.spendStop.CompareAndSwap(nil, &stop)
 			end((*Ending)(&stop))
 		}
 	}
 	d.Door = model.New(config)
 	return d
-}
-
-// spendStop names the task's share or a daily cap when that, and not the run's, has the least left.
-func (w *working) spendStop(message string) domain.End {
-	run, now := w.job.State.Run, w.job.Log.Now()
-	spent := func(scope string) domain.Money {
-		balance, _ := w.Store.Balance(context.Background(), scope) // unread, it only goes unnamed
-		return balance.Spent.Cost
-	}
-	end, least := domain.End{Reason: domain.EndSpend, Cause: message}, run.Budget.Cost-spent(store.RunScope(run.ID))
-	if slice := w.model.share(); slice > 0 && slice-spent(store.TaskScope(w.job.Attempt.TaskID)) < least {
-		least, end.Reason = slice-spent(store.TaskScope(w.job.Attempt.TaskID)), domain.EndSlice
-	}
-	for _, daily := range []struct {
-		cap               domain.Money
-		scope, who, where string
-	}{
-		{w.Settings().DailyCap, store.DayScope(now), "all runs together have", "config.yml in AGENTOS_HOME"},
-		{w.permit.Catalog.DailyBudget, store.ProjectScope(run.Project, now), "the project's runs have", "agentos.yml"},
-	} {
-		if used := spent(daily.scope); daily.cap > 0 && daily.cap-used < least {
-			least, end.Cause = daily.cap-used, fmt.Sprintf("%s spent %s of the daily cap of %s", daily.who, used, daily.cap)
-			end.Reason, end.Remedy = domain.EndSpend, ThenResume(w.job, "Raise dailyBudget in "+daily.where+", or wait for midnight UTC.")
-		}
-	}
-	return end
 }
 
 func (d *modelDoor) share() domain.Money { return domain.Money(d.slice.Load()) }
@@ -117,10 +87,8 @@ func (d *modelDoor) explain(result backend.Result) domain.End {
 	if notice == nil {
 		return domain.End{Reason: domain.EndFailed, Cause: result.Failure, Output: output}
 	}
-	end := domain.End{Reason: domain.EndError, Trouble: notice.Trouble, Output: domain.Clip(d.job.Log.Redactor.String(notice.Message), 4<<10)}
+	end := domain.End{Reason: domain.EndError, Output: domain.Clip(d.job.Log.Redactor.String(notice.Message), 4<<10)}
 	switch status := notice.Status; {
-	case notice.Trouble != nil && notice.Trouble.Kind == domain.TroubleCredential:
-		end.Cause, end.Remedy = "the provider rejected the API key", ThenResume(d.job, "Export a valid "+cmp.Or(d.provider.KeyVariable, "key, and name it in the provider's keyVariable")+".")
 	case status == http.StatusPaymentRequired || status == http.StatusForbidden || status == http.StatusNotFound:
 		end.Cause = fmt.Sprintf("the provider refused the call with status %d", notice.Status)
 		end.Remedy = ThenResume(d.job, "Check the account's credit, its access to the model, and "+cmp.Or(d.provider.URLVariable, "the provider's url")+".")

@@ -39,7 +39,8 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	if err := cmp.Or(requirePrograms(ctx, job, w.sandbox), w.permit.Recorded()); err != nil {
 		return session, err
 	}
-	w.model, w.tools = w.newModelDoor(), w.newToolsDoor()
+	w.model = w.newModelDoor()
+	w.tools = w.newToolsDoor()
 	if err := w.sandbox.Serve(ctx, workspace.ToolsPort, w.tools); err != nil {
 		return session, err
 	}

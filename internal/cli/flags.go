@@ -62,6 +62,8 @@ func limitFlags(flags *pflag.FlagSet, l *intake.Limits, showDefaults bool) {
 	add(optional[int]{&l.StuckThreshold, "N", parseCount[int]}, "stuck-threshold", "how many attempts in a row may get no further", domain.DefaultStuckThreshold)
 	add(optional[int64]{&l.MaxTokens, "N", parseCount[int64]}, "max-tokens", "the most tokens that it may use, cached ones included", "none")
 	add(optional[domain.Duration]{&l.CheckTimeout, "DURATION", parseDuration}, "check-timeout", "the longest that one run of a check may take", standard.CheckTime)
+	add(optional[domain.Duration]{&l.MaxCompute, "DURATION", parseDuration}, "max-compute", "the most time of all its sandboxes together", "none")
+	add(optional[domain.Money]{&l.OutsideBudget, "USD", parseDollars}, "outside-budget", "the most of its budget that outside tools may take", "all")
 }
 
 // pairs is a repeated flag of the form NAME=VALUE.
@@ -106,6 +108,7 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) (readD
 	flags.StringVar(&r.Model, "model", "", "a priced `MODEL`, or opus (default), sonnet, haiku or fable")
 	flags.StringVar(&r.Command, "command", "", "the shell line `CMD` that the command or acp backend runs as the agent")
 	flags.StringVar(&r.Target, "target", "", "where sandboxes run, by `NAME` (default bubblewrap)")
+	routingFlags(flags, r)
 	flags.StringVar(&r.Project, "project", "", "the project's `SLUG` (default the one in ./agentos.yml)")
 	flags.IntVar(&r.Priority, "priority", 0, "a goal with a higher `N` leaves the queue first")
 	flags.StringVar((*string)(&r.Risk), "risk", "", "raise its `CLASS` of risk to moderate, high or critical")

@@ -49,7 +49,7 @@ func (s *session) carryOn(ctx context.Context, it subject, after int64, detach b
 			return exit(exitWaiting)
 		}
 		// After a slip, or an answer given elsewhere, the loop sees how things stand.
-		_, err = client.Post[domain.InboxItem](ctx, s.server.Client, client.Path("inbox", it.Question.ID, "decide"), api.Reply{Answer: answer})
+		_, err = client.Post[domain.InboxItem](ctx, s.server.Client, client.Path("inbox", it.Question.ID, "decide"), api.Reply{Answer: answer, Local: s.server.local()})
 		if problem, refused := errors.AsType[*domain.Problem](err); refused {
 			s.notice("%s. %s", problem.Message, problem.Next)
 		}

@@ -54,7 +54,7 @@ func (s *session) answerCommand() *cobra.Command {
 		if (edit || arguments != "") && !json.Valid([]byte(arguments)) {
 			return domain.Problemf(domain.CodeInvalid, "the arguments are not JSON, so nothing was answered:\n%s", arguments).Then("Mend them, and answer again.")
 		}
-		item, err := client.Post[domain.InboxItem](ctx, c.Client, path+"/decide", api.Reply{Answer: args[1], Arguments: json.RawMessage(arguments)})
+		item, err := client.Post[domain.InboxItem](ctx, c.Client, path+"/decide", api.Reply{Answer: args[1], Arguments: json.RawMessage(arguments), Local: c.local()})
 		if err != nil {
 			return err
 		}

@@ -131,6 +131,11 @@ func (p *progress) noteLocked(event domain.Event) string {
 		if p.checks[check.CriterionID] = check; check.Status != domain.Pending {
 			return "  " + p.markOf(check) + " " + text
 		}
+	case domain.EventRoute:
+		return p.paint.in(faint, plain(event.Text))
+	case domain.EventWait:
+		p.phase, p.activity = "waiting", ""
+		return "  " + p.paint.in(yellow, text)
 	case domain.EventWarning:
 		return "  " + p.paint.in(yellow, "! "+text)
 	case domain.EventRefused:

@@ -50,7 +50,7 @@ func header(paint painter, it subject) string {
 		return f.String()
 	}
 	if it.Agent != "" {
-		f.add("agent", fmt.Sprintf("%s: %s with %s, in %s", it.Agent, it.Route.Backend, cmp.Or(it.Route.Model, "any priced model"), it.Route.Target))
+		f.add("agent", routeLine(it.Mandate, it.Agent))
 	}
 	f.add("limits", it.Budget.String())
 	if it.Forecast > it.Budget.Cost {

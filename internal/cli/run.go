@@ -42,6 +42,7 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 	request, spec := intake.GoalRequest{Approve: approve}, ""
 	var readDone func() error
 	var files []string
+	var dryRun bool
 	command := &cobra.Command{
 		Use: name + " GOAL", Short: short,
 		Args: func(command *cobra.Command, args []string) error {
@@ -61,6 +62,9 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 			if request.NoRepo && !command.Flags().Changed("repo") {
 				request.Repo = ""
 			}
+			if dryRun {
+				return s.dryRun(command.Context(), request)
+			}
 			goal, err := s.file(command.Context(), request, files...)
 			if err != nil {
 				return err
@@ -70,6 +74,7 @@ func (s *session) filingCommand(name, short string, approve bool, next func(cont
 	}
 	readDone = goalFlags(command.Flags(), &request, &spec)
 	attachFlag(command.Flags(), &files)
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "show its routes, grants and forecast, and file nothing")
 	return command
 }
 
@@ -107,28 +112,35 @@ func readText(path, flag string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
 }
 
-// file sends a goal to the server, and shows its bounds.
-func (s *session) file(ctx context.Context, request intake.GoalRequest, files ...string) (goal subject, err error) {
+// settle checks a request, and adds what only this machine knows. It returns the paths that the goal's commit leaves out.
+func (s *session) settle(ctx context.Context, request *intake.GoalRequest) (c *connection, uncommitted []string, err error) {
 	if err := request.Validate(); err != nil {
-		return goal, err
+		return nil, nil, err
 	}
-	var uncommitted []string
 	_, statErr := os.Stat(request.Repo)
 	if named := statErr != nil && !strings.Contains(request.Repo, "/"); !named && !repo.IsRemote(request.Repo) {
-		if uncommitted, err = pin(ctx, &request); err != nil {
-			return goal, err
+		if uncommitted, err = pin(ctx, request); err != nil {
+			return nil, nil, err
 		}
 	}
-	c, err := s.connect(ctx)
+	if c, err = s.connect(ctx); err != nil {
+		return nil, nil, err
+	}
+	request.Local = c.local()
+	if request.Project == "" {
+		request.Project = s.pushedProjectHere(ctx, c)
+	}
+	return c, uncommitted, nil
+}
+
+// file sends a goal to the server, and shows its bounds.
+func (s *session) file(ctx context.Context, request intake.GoalRequest, files ...string) (goal subject, err error) {
+	c, uncommitted, err := s.settle(ctx, &request)
 	if err != nil {
 		return goal, err
 	}
 	if request.Attachments, err = c.upload(ctx, files); err != nil {
 		return goal, err
-	}
-	request.Local = c.local()
-	if request.Project == "" {
-		request.Project = s.pushedProjectHere(ctx, c)
 	}
 	if goal, err = ofGoal(client.Post[api.GoalState](ctx, c.Client, "/goals", request)); err != nil {
 		return goal, err

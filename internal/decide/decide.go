@@ -41,6 +41,9 @@ func Decide(s *domain.RunState, now time.Time) []domain.Decision {
 	if limit := s.Run.Budget.Time; s.Elapsed(now) >= limit.Std() {
 		return one(stop(s, domain.StopTime, fmt.Sprintf("it used its time limit of %s", limit), "", fmt.Sprintf("--timeout %s", 2*limit)))
 	}
+	if spent := outOfCompute(s, now); spent != nil {
+		return spent
+	}
 	if warning := deadlineWarning(s); !warning.IsZero() && !now.Before(warning) {
 		return one(askAboutDeadline(s, now))
 	}
@@ -87,7 +90,7 @@ func Wake(s *domain.RunState, now time.Time) (wake time.Time) {
 			at(item.DueAt)
 		}
 	}
-	if !working(s) {
+	if routingWake(s, now, at); !working(s) {
 		return wake
 	}
 	// The clock is read a little ahead, to learn whether it is running.

@@ -144,7 +144,7 @@ func (t *Turn) halt(match func(*domain.Attempt) bool) {
 		}
 		a.Halted = true
 		if a.Status == domain.Queued {
-			a.Status, a.End, a.EndedAt = domain.Ended, &domain.End{Reason: domain.EndHalted}, t.Now
+			a.Status, a.End, a.EndedAt, a.Wait = domain.Ended, &domain.End{Reason: domain.EndHalted}, t.Now, nil
 		}
 	}
 }
@@ -161,6 +161,8 @@ func status(s *domain.RunState) domain.Status {
 	live, question := len(s.Live()) > 0, s.OpenQuestion()
 	switch {
 	case question != nil && question.Kind != domain.AboutStart && (!live || !question.Kind.Rests()):
+		return domain.Blocked
+	case s.AwaitedItem() != "":
 		return domain.Blocked
 	case s.Run.Ending != nil && !live:
 		return s.Run.Ending.Status

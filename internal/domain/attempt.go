@@ -39,6 +39,7 @@ const (
 	EndSpend       EndReason = "spend"       // a model call did not fit the budget
 	EndSlice       EndReason = "slice"       // it did not fit the task's share of the budget
 	EndConflict    EndReason = "conflict"    // a merge needs a builder
+	EndProvider    EndReason = "provider"    // its provider gave trouble, which End.Trouble describes
 	EndHalted      EndReason = "halted"      // the run is ending
 	EndInterrupted EndReason = "interrupted" // the server stopped or lost its lease
 	EndWaiting     EndReason = "waiting"     // the operator's answer took longer than a sandbox is kept
@@ -101,6 +102,18 @@ type Attempt struct {
 	Route     Route         `json:"route,omitzero"`
 	Manifest  *Manifest     `json:"manifest,omitempty"`
 	Status    AttemptStatus `json:"status"`
+
+	// Routing says how an agent's attempt came by its Route, and Wait why it has none yet.
+	Routing *RouteChoice `json:"routing,omitempty"`
+	Wait    *Wait        `json:"wait,omitempty"`
+	// Account is the provider account among whose attempts it counts.
+	Account string `json:"account,omitempty"`
+	// Reserved was held for its first model call before it started.
+	Reserved Money   `json:"reservedUsd,omitempty"`
+	Compute  Compute `json:"compute,omitzero"`
+	// Cost and Fate are set once it has ended, if it had a sandbox.
+	Cost Money `json:"costUsd,omitempty"`
+	Fate Fate  `json:"fate,omitempty" enum:"open,succeeded,failed,trouble,neutral"`
 
 	// Node holds the lease. Fence grows each time the lease changes hands, and a
 	// write that carries an older one is refused.

@@ -36,6 +36,7 @@ type SentCall struct {
 	RunID     string     `json:"runId"`
 	AttemptID string     `json:"attemptId"`
 	Status    CallStatus `json:"status"`
+	Cost      Money      `json:"costUsd,omitempty"` // given back if it failed
 	// Result is the text of a mutating call's answer, or why the call failed.
 	Result     string    `json:"result,omitempty"`
 	IsError    bool      `json:"isError,omitempty"`

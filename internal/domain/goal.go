@@ -76,8 +76,9 @@ type Mandate struct {
 	// Stated are the limits that a card names itself. The rest follow its agent until it starts.
 	Stated Budget `json:"stated,omitzero"`
 	// Branch names the result's branch below agentos/. Default: from the title.
-	Branch string `json:"branchName,omitempty"`
-	Route  Route  `json:"route"`
+	Branch  string  `json:"branchName,omitempty"`
+	Route   Route   `json:"route"`
+	Routing Routing `json:"routing,omitzero"`
 	// Crew are the other agents that may work on it, by name.
 	Crew map[string]Member `json:"crew,omitempty"`
 	// Forecast is what its planner expects it to cost.
@@ -99,6 +100,9 @@ type Budget struct {
 	StuckThreshold int `json:"stuckThreshold,omitempty"`
 	// CheckTime bounds one run of one check.
 	CheckTime Duration `json:"checkTime"`
+	// Compute caps the time of all its sandboxes together, and Outside the part of Cost that outside tools may take. Zero: no cap.
+	Compute Duration `json:"compute,omitempty"`
+	Outside Money    `json:"outsideUsd,omitempty"`
 }
 
 // DefaultCap is the cost of a budget that names none.
@@ -113,7 +117,7 @@ func (b Budget) With(other Budget) Budget {
 		Cost: cmp.Or(other.Cost, b.Cost), Tokens: cmp.Or(other.Tokens, b.Tokens),
 		Time: cmp.Or(other.Time, b.Time), Attempts: cmp.Or(other.Attempts, b.Attempts),
 		CheckTime: cmp.Or(other.CheckTime, b.CheckTime), Contingency: cmp.Or(other.Contingency, b.Contingency),
-		StuckThreshold: cmp.Or(other.StuckThreshold, b.StuckThreshold),
+		StuckThreshold: cmp.Or(other.StuckThreshold, b.StuckThreshold), Compute: cmp.Or(other.Compute, b.Compute), Outside: cmp.Or(other.Outside, b.Outside),
 	}
 }
 
@@ -124,6 +128,12 @@ func (b Budget) String() string {
 	}
 	if b.Tokens > 0 {
 		text += fmt.Sprintf(", %d tokens", b.Tokens)
+	}
+	if b.Compute > 0 {
+		text += fmt.Sprintf(", %s of compute", b.Compute)
+	}
+	if b.Outside > 0 {
+		text += fmt.Sprintf(", at most %s on outside tools", b.Outside)
 	}
 	return text
 }

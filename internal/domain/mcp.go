@@ -35,8 +35,9 @@ type OAuth struct {
 // ToolRule classifies and bounds calls. Zero fields take their defaults.
 type ToolRule struct {
 	Class MutationClass `json:"class,omitempty"`
-	Rate  int           `json:"rate,omitempty"`  // calls a minute, by all of the project's agents
-	Calls int           `json:"calls,omitempty"` // calls in one run
+	Rate  int           `json:"rate,omitempty"`    // calls a minute, by all of the project's agents
+	Calls int           `json:"calls,omitempty"`   // calls in one run
+	Cost  Money         `json:"costUsd,omitempty"` // of one call; a tool's replaces its server's
 }
 
 // ServerAccess is an agent's use of a server.

@@ -11,6 +11,9 @@ type Policy struct {
 	Secrets      []string `json:"secrets,omitzero" yaml:"secrets"`
 	Models       []string `json:"models,omitzero" yaml:"models"`
 	Folders      []string `json:"folders,omitzero" yaml:"folders"`
+	// Regions are where sandboxes and providers may be, and Routing is how routes are chosen.
+	Regions []string      `json:"regions,omitzero" yaml:"regions"`
+	Routing RoutingPolicy `json:"routing,omitempty" yaml:"routing"`
 }
 
 // Capability is a named kind of authority, or of competence.

@@ -13,11 +13,12 @@ type Profile struct {
 	Prompt     string  `json:"prompt"`
 	Skills     []Skill `json:"skills,omitempty"`
 
-	Backend string `json:"backend,omitempty"`
-	Model   string `json:"model,omitempty"`
-	Command string `json:"command,omitempty"`
-	Target  string `json:"target,omitempty"`
-	Runner  string `json:"runner,omitempty"` // cloud, local or inherit
+	Backend string        `json:"backend,omitempty"`
+	Model   string        `json:"model,omitempty"`
+	Command string        `json:"command,omitempty"`
+	Target  string        `json:"target,omitempty"`
+	Runner  string        `json:"runner,omitempty"` // cloud, local or inherit
+	Routing RoutingPolicy `json:"routing,omitempty"`
 	// Budget holds the limits of a task that names none. Zero fields take the server's defaults.
 	Budget Budget `json:"budget,omitzero"`
 

@@ -11,7 +11,9 @@ import (
 	"agentos/internal/attempt"
 	"agentos/internal/decide"
 	"agentos/internal/domain"
+	"agentos/internal/gateway/model"
 	"agentos/internal/redact"
+	"agentos/internal/route"
 	"agentos/internal/store"
 )
 
@@ -20,6 +22,8 @@ type Config struct {
 	Store     *store.Store
 	Redactor  *redact.Redactor
 	Executors map[domain.AttemptKind]attempt.Executor
+	Offer     Offer
+	Doors     *model.Troubles // this node's
 	// Node names this server in leases. It must stay the same across restarts, and
 	// no two live processes may share it: the node's own leases are recovered at once.
 	Node string
@@ -35,16 +39,19 @@ type Engine struct {
 	Config
 	journal *store.Journal
 	giveUp  chan struct{} // closed when stopping takes too long to keep waiting for the database
+	learned chan struct{} // holds a token when there are outcomes that observed lacks
 	working sync.WaitGroup
 
 	mu       sync.Mutex // guards the fields below
 	held     map[string]*lease
+	parked   map[string]parked           // by attempt
+	observed map[route.Kind]route.Record // replaced, and never changed
 	stopping bool
 }
 
 // New returns an engine. Call Run once.
 func New(config Config) *Engine {
-	e := &Engine{Config: config, giveUp: make(chan struct{}), held: map[string]*lease{}}
+	e := &Engine{Config: config, giveUp: make(chan struct{}), learned: make(chan struct{}, 1), held: map[string]*lease{}, parked: map[string]parked{}}
 	e.journal = config.Store.NewJournal(e.giveUp)
 	return e
 }
@@ -65,8 +72,11 @@ func (e *Engine) Do(ctx context.Context, runID string, command Command) (*domain
 // turn is a decide.Turn with the leases that this node takes in it.
 type turn struct {
 	decide.Turn
-	taken []*lease
-	also  Also
+	also     Also
+	taken    []*lease
+	entries  []store.Entry // booked, and to be stored after the run
+	learned  bool          // it has decided the fate of an attempt on a model
+	unloaded string        // the project that must be loaded before its attempts can be routed
 }
 
 func (e *Engine) turn(ctx context.Context, runID string, command func(*turn) error) (*domain.RunState, error) {
@@ -84,9 +94,14 @@ func (e *Engine) turn(ctx context.Context, runID string, command func(*turn) err
 			return err
 		}
 		t.Advance()
-		e.startQueued(t)
+		if err := e.startQueued(ctx, tx, t); err != nil {
+			return err
+		}
+		if err := e.reckon(ctx, tx, t); err != nil {
+			return err
+		}
 		run.State = t.State
-		if err := save(ctx, tx, run, &t.Turn); err != nil || t.also == nil {
+		if err := save(ctx, tx, run, t); err != nil || t.also == nil {
 			return err
 		}
 		return t.also(ctx, tx, t.State)
@@ -106,15 +121,28 @@ func (e *Engine) turn(ctx context.Context, runID string, command func(*turn) err
 			e.end(a.ID, attempt.ErrHalted)
 		}
 	}
+	if t.learned {
+		select {
+		case e.learned <- struct{}{}:
+		default:
+		}
+	}
+	if t.unloaded != "" {
+		// The command is stored. If this fails, the loop comes back to the run.
+		_ = e.Offer.Load(ctx, t.unloaded)
+	}
 	return t.State, nil
 }
 
-func save(ctx context.Context, tx *store.Tx, run *store.Locked, t *decide.Turn) error {
+func save(ctx context.Context, tx *store.Tx, run *store.Locked, t *turn) error {
 	runID := t.State.Run.ID
 	if err := tx.Once(ctx, runID, t.Now); err != nil {
 		return err
 	}
 	if err := tx.Save(ctx, run, t.Now, decide.Wake(t.State, t.Now)); err != nil {
+		return err
+	}
+	if err := tx.AddEntries(ctx, t.entries...); err != nil {
 		return err
 	}
 	if err := store.Add(ctx, tx, t.Decisions...); err != nil {

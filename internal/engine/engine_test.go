@@ -13,6 +13,7 @@ import (
 	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/engine"
+	"agentos/internal/gateway/model"
 	"agentos/internal/store"
 	"agentos/internal/store/storetest"
 )
@@ -40,6 +41,7 @@ type node struct {
 // newNode starts an engine whose clock is ahead by skew.
 func newNode(t *testing.T, config store.Config, slots int, skew time.Duration, agent executor) node {
 	e := engine.New(engine.Config{
+		Offer: offer{}, Doors: &model.Troubles{},
 		Store: storetest.Open(t, config), Redactor: config.Redactor, Node: store.NewID("n"), LeaseTime: time.Minute,
 		Executors: map[domain.AttemptKind]attempt.Executor{domain.KindAgent: agent},
 		Slots:     func() int { return slots }, Now: func() time.Time { return time.Now().Add(skew) },

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 
 	"agentos/internal/attempt"
 	"agentos/internal/decide"
@@ -24,18 +25,28 @@ type lease struct {
 	end        context.CancelCauseFunc
 }
 
-// startQueued leases as many of the turn's queued attempts as there is room for.
-// Doing so in the transaction that queued them saves a dispatch its second commit.
-func (e *Engine) startQueued(t *turn) {
+// claim takes a lease for a queued attempt, which must then be started or unclaimed. It returns nil if the node has no room.
+func (e *Engine) claim(t *turn, a *domain.Attempt, needsSlot bool) *lease {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for _, a := range t.State.Live() {
-		needsSlot := a.Kind.NeedsSandbox()
-		if a.Status == domain.Queued && !e.stopping && (!needsSlot || e.freeSlotsLocked() > 0) {
-			t.Start(a, e.Node)
-			e.takeLocked(t, &lease{attempt: *a, hasSlot: needsSlot})
-		}
+	if e.stopping || needsSlot && e.freeSlotsLocked() <= 0 {
+		return nil
 	}
+	l := &lease{attempt: *a, hasSlot: needsSlot}
+	e.takeLocked(t, l)
+	return l
+}
+
+func (e *Engine) start(t *turn, a *domain.Attempt, l *lease) {
+	t.Start(a, e.Node)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	l.attempt = *a
+}
+
+func (e *Engine) unclaim(t *turn, l *lease) {
+	t.taken = slices.DeleteFunc(t.taken, func(taken *lease) bool { return taken == l })
+	e.release(l)
 }
 
 // takeLocked registers a lease before it is committed, so that the loop never sees
@@ -45,6 +56,12 @@ func (e *Engine) takeLocked(t *turn, l *lease) {
 	e.held[l.attempt.ID] = l
 	e.working.Add(1)
 	t.taken = append(t.taken, l)
+}
+
+func (e *Engine) freeSlots() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.freeSlotsLocked()
 }
 
 func (e *Engine) freeSlotsLocked() int {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"time"
 
 	"agentos/internal/attempt"
@@ -19,6 +20,9 @@ const stopPatience = 20 * time.Second
 func (e *Engine) Run(ctx context.Context) {
 	heartbeat := time.NewTicker(e.LeaseTime / 6)
 	defer heartbeat.Stop()
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	watching.Go(func() { e.watch(ctx) })
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
@@ -56,18 +60,22 @@ func (e *Engine) fireTimers(ctx context.Context) (time.Duration, error) {
 // tend starts what is queued, ends what was halted elsewhere, and recovers what a dead node left.
 func (e *Engine) tend(ctx context.Context) error {
 	leases, err := e.Store.Leases(ctx)
+	if err != nil {
+		return err
+	}
+	queue, err := e.newQueue(ctx, leases)
 	for _, l := range leases {
 		e.mu.Lock()
-		held, free := e.held[l.AttemptID] != nil, e.freeSlotsLocked() > 0
+		held := e.held[l.AttemptID] != nil
 		e.mu.Unlock()
 		var turnErr error
 		switch {
 		case held && l.Halted:
 			e.end(l.AttemptID, attempt.ErrHalted)
 		case held:
-		case l.Queued && free:
-			_, turnErr = e.turn(ctx, l.RunID, func(*turn) error { return nil })
-		case !l.Queued && (l.Node == e.Node || e.Now().Sub(l.SeenAt) > e.LeaseTime):
+		case l.Queued:
+			turnErr = queue.offer(ctx, l)
+		case l.Node == e.Node || e.Now().Sub(l.SeenAt) > e.LeaseTime:
 			turnErr = e.reclaim(ctx, l)
 		}
 		err = errors.Join(err, turnErr)

@@ -151,7 +151,7 @@ func (x *examination) keep(content []byte, kind domain.ArtifactKind, name, mimeT
 
 func (x *examination) provenance(method, commit string) domain.Provenance {
 	return domain.Provenance{
-		Method: method, Commit: commit, Target: x.run.Route.Target, Toolchain: x.run.Workspace.Toolchain.Digest,
+		Method: method, Commit: commit, Target: x.job.Target(), Toolchain: x.run.Workspace.Toolchain.Digest,
 		StartedAt: x.job.Attempt.StartedAt, EndedAt: x.job.Log.Now(),
 	}
 }

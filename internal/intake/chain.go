@@ -207,7 +207,7 @@ func (c *chaining) reposOf(ctx context.Context, agent, access string) (map[strin
 // admit routes every task, and holds each against the policy.
 func (c *chaining) admit(ctx context.Context, tasks []*domain.Task, local Local) (err error) {
 	m := c.mandate
-	if m.Route, m.Crew, err = c.chainCrew(ctx, c.catalog.Slug, tasks, local); err != nil || len(m.Crew) == 0 {
+	if err = c.routeChain(ctx, c.catalog.Slug, m, tasks, local); err != nil || len(m.Crew) == 0 {
 		return err
 	}
 	c.capTokens(m)

@@ -83,7 +83,7 @@ func (in *Intake) FollowUp(ctx context.Context, state domain.RunState, f FollowU
 	before.Context = domain.Clip(strings.TrimSpace(fmt.Sprintf("This follows on from a goal whose work is in place:\n\n%s\n\n%s", before.Objective, before.Context)), 32<<10)
 	before.Workspace.Attached = before.Attachments
 	before.Title, before.Objective, before.Deadline, before.Forecast = title("", f.Objective), f.Objective, nil, 0
-	if before.Route, before.Crew, err = in.Reroute(ctx, state, f.Local); err != nil {
+	if before.Mandate, err = in.Reroute(ctx, state, f.Local); err != nil {
 		return m, err
 	}
 	return in.Edit(ctx, state, Edit{Done: f.Done, Limits: f.Limits})

@@ -36,6 +36,7 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 		m.Route = domain.Route{Backend: r.Backend, Command: r.Command, Target: m.Route.Target}
 	}
 	m.Route.Model, m.Route.Target = cmp.Or(r.Model, m.Route.Model), cmp.Or(r.Target, m.Route.Target)
+	m.Routing = domain.Routing{Runner: strings.TrimPrefix(r.Runner, "auto"), Backend: r.Backend, Model: r.Model, Target: r.Target}
 
 	own := ""
 	if !r.NoRepo {

@@ -21,6 +21,7 @@ import (
 	"agentos/internal/home"
 	"agentos/internal/policy"
 	"agentos/internal/repo"
+	"agentos/internal/route"
 	"agentos/internal/secret"
 	"agentos/internal/settings"
 	"agentos/internal/target"
@@ -40,6 +41,8 @@ type Intake struct {
 	Backends   map[string]backend.Backend
 	Target     target.Target
 	TargetName string
+	// Targets describes all places where sandboxes can run now, Target among them.
+	Targets func() []route.Target
 	// Own is the server's environment. With Automatic, a request's replaces it.
 	Own       Local
 	Automatic bool
@@ -55,10 +58,7 @@ func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject polic
 	if err := in.furnish(ctx, subject.Profile.Project, m, local); err != nil {
 		return err
 	}
-	if m.Route, err = in.Route(m.Route, local); err != nil {
-		return err
-	}
-	if m.Crew, err = in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local); err != nil {
+	if err := in.route(ctx, subject, local); err != nil {
 		return err
 	}
 	in.capTokens(m)

@@ -2,7 +2,6 @@ package intake
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -84,9 +83,17 @@ const freeTokens = 100_000_000
 
 // capTokens gives a token cap to a mandate that has none and whose model is free, since no cap in dollars would stop it.
 func (in *Intake) capTokens(m *domain.Mandate) {
-	for _, member := range append(slices.Collect(maps.Values(m.Crew)), domain.Member{Route: m.Route}) {
-		p, _ := provider.Named(in.Settings.Current().Providers(), member.Route.ProviderName)
-		if price, _ := p.Prices.Lookup(member.Route.Model); price.Free {
+	routes := []domain.Route{m.Route}
+	for _, member := range m.Crew {
+		routes = append(routes, member.Route)
+	}
+	for _, leeway := range m.Routing.Agents {
+		routes = append(routes, leeway.Routes...)
+	}
+	providers := in.Settings.Current().Providers()
+	for _, route := range routes {
+		p, _ := provider.Named(providers, route.ProviderName)
+		if price, _ := p.Prices.Lookup(route.Model); price.Free {
 			m.Budget.Tokens = cmp.Or(m.Budget.Tokens, freeTokens)
 		}
 	}

@@ -37,7 +37,8 @@ type GoalRequest struct {
 	Backend string `json:"backend,omitempty" doc:"claude-code, codex, grok, opencode, acp or command. Default: command if there is one, else claude-code."`
 	Model   string `json:"model,omitempty"`
 	Command string `json:"command,omitempty"`
-	Target  string `json:"target,omitempty"`
+	Target  string `json:"target,omitempty" doc:"A target's name or label."`
+	Runner  string `json:"runner,omitempty" doc:"cloud or local, which binds all its agents. Default: auto, which leaves each its preference."`
 
 	Setup            *string                   `json:"setup,omitempty" doc:"Replaces the detected setup. Empty: none."`
 	SetupInputs      []string                  `json:"setupInputs,omitempty"`
@@ -61,6 +62,8 @@ type Limits struct {
 	MaxAttempts    *int             `json:"maxAttempts,omitempty" doc:"Default: 5."`
 	StuckThreshold *int             `json:"stuckThreshold,omitempty" doc:"How many attempts in a row may get no further. Default: 19."`
 	CheckTimeout   *domain.Duration `json:"checkTimeout,omitempty" doc:"Default: 30m."`
+	MaxCompute     *domain.Duration `json:"maxCompute,omitempty" doc:"The time of all its sandboxes together."`
+	OutsideBudget  *domain.Money    `json:"outsideBudgetUsd,omitempty" doc:"The part of the budget that outside tools may take."`
 }
 
 // DefaultBudget holds the limits of a goal that names none.
@@ -79,6 +82,8 @@ func (l Limits) Stated() (b domain.Budget, err error) {
 		limit(&b.Attempts, l.MaxAttempts, 1000, "the number of attempts", "--max-attempts 5"),
 		limit(&b.StuckThreshold, l.StuckThreshold, 1000, "the stuck threshold", "--stuck-threshold 19"),
 		limit(&b.CheckTime, l.CheckTimeout, year, "a check's time limit", "--check-timeout 30m"),
+		limit(&b.Compute, l.MaxCompute, year, "the compute time", "--max-compute 90m"),
+		limit(&b.Outside, l.OutsideBudget, 1_000_000*domain.Dollar, "the outside budget", "--outside-budget 2"),
 	)
 	return b, err
 }
@@ -127,6 +132,8 @@ func (r GoalRequest) Validate() error {
 		return invalid("the goal names no repository").Then("Give its path or URL, or say that it needs none with --no-repo.")
 	case r.Risk != "" && !slices.Contains(domain.Levels, r.Risk):
 		return invalid("%q is not a class of risk", r.Risk).Then("Give low, moderate, high or critical.")
+	case !slices.Contains([]string{"", "auto", domain.RunnerCloud, domain.RunnerLocal}, r.Runner):
+		return invalid("%q is not a kind of runner", r.Runner).Then("Give cloud, local or auto.")
 	case r.NoRepo && (r.Repo+r.Ref != "" || r.Setup != nil || len(r.Services)+len(r.Env) > 0):
 		return invalid("a goal with no repository takes no repo, ref, setup, service or env").Then("Leave those out, or --no-repo.")
 	case slices.ContainsFunc(r.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }):

@@ -11,7 +11,9 @@ import (
 	"agentos/internal/backend/claude"
 	"agentos/internal/backend/command"
 	"agentos/internal/domain"
+	"agentos/internal/policy"
 	"agentos/internal/provider"
+	"agentos/internal/route"
 	"agentos/internal/toolchain"
 )
 
@@ -52,25 +54,56 @@ func (in *Intake) RouteOf(profile domain.Profile) domain.Route {
 	return route
 }
 
-// Reroute finds a run's harness, provider and crew anew, for a resume. A lone task also takes up its agent's current route.
-func (in *Intake) Reroute(ctx context.Context, state domain.RunState, brought Local) (domain.Route, map[string]domain.Member, error) {
-	if state.Tasks[0].Agent == "" {
-		route, crew, err := in.chainCrew(ctx, state.Run.Project, slices.DeleteFunc(slices.Clone(state.Tasks), func(t *domain.Task) bool { return !t.Open() }), brought)
-		return cmp.Or(route, state.Run.Route), over(state.Run.Crew, crew), err
+// route gives the subject's mandate its route, its crew, and each agent's leeway.
+func (in *Intake) route(ctx context.Context, subject policy.Subject, local Local) error {
+	m, r := subject.Mandate, in.newRouter(subject, local)
+	base, leadErr := in.Route(m.Route, local)
+	m.Route, leadErr = r.settle(subject.Profile, base, leadErr)
+	crew, err := in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local)
+	// After a resume, a member that cannot be routed now keeps its place, so that its tasks stop with the cause.
+	m.Crew = over(m.Crew, crew)
+	return cmp.Or(leadErr, err, r.crew(ctx))
+}
+
+// routeChain is route for a template's mandate, in which each of the tasks' agents leads.
+func (in *Intake) routeChain(ctx context.Context, slug string, m *domain.Mandate, tasks []*domain.Task, local Local) error {
+	first, crew, err := in.chainCrew(ctx, slug, tasks, local)
+	if m.Route, m.Crew = cmp.Or(first, m.Route), over(m.Crew, crew); err != nil {
+		return err
 	}
-	route := state.Run.Route
-	if state.Goal == nil {
-		subject, _, err := in.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)
-		if err != nil {
-			return route, nil, err
+	catalog, err := in.Issuer.Projects.Current(ctx, slug)
+	if err != nil {
+		return err
+	}
+	r := in.newRouter(policy.Subject{Organization: in.Issuer.Organization(), Project: catalog.Policy, Repos: catalog.Repos, Mandate: m}, local)
+	for _, name := range slices.Sorted(maps.Keys(crew)) {
+		member := m.Crew[name]
+		if member.Route, err = r.settle(catalog.Agents[name], member.Route, nil); err == nil {
+			m.Crew[name] = member
+		} else if slices.ContainsFunc(tasks, func(t *domain.Task) bool { return t.Agent == name }) {
+			return ofAgent(name, err)
 		}
-		route = in.RouteOf(subject.Profile)
-		route.ProviderName, route.Provider, route.KeyID = state.Run.Route.ProviderName, state.Run.Route.Provider, state.Run.Route.KeyID
 	}
-	route, err := in.Route(route, brought)
-	crew, crewErr := in.Crew(ctx, state.Run.Project, state.Tasks[0].Agent, route, state.Goal != nil, brought)
-	// A member that cannot be routed now keeps its place, so that its tasks stop with the cause.
-	return route, over(state.Run.Crew, crew), cmp.Or(err, crewErr)
+	return nil
+}
+
+// Reroute returns a run's mandate with its harnesses, providers and crew found anew, for a resume. A lone task also takes up its agent's current route.
+func (in *Intake) Reroute(ctx context.Context, state domain.RunState, brought Local) (domain.Mandate, error) {
+	m := state.Run.Mandate
+	if state.Tasks[0].Agent == "" {
+		err := in.routeChain(ctx, state.Run.Project, &m, slices.DeleteFunc(slices.Clone(state.Tasks), func(t *domain.Task) bool { return !t.Open() }), brought)
+		return m, err
+	}
+	subject, _, err := in.Issuer.Subject(ctx, state.Run.Project, state.Tasks[0].Agent)
+	if err != nil {
+		return m, err
+	}
+	if subject.GoalID, subject.Mandate = state.Run.GoalID, &m; state.Goal == nil {
+		m.Route = in.RouteOf(subject.Profile)
+		m.Route.ProviderName, m.Route.Provider, m.Route.KeyID = state.Run.Route.ProviderName, state.Run.Route.Provider, state.Run.Route.KeyID
+	}
+	err = in.route(ctx, subject, brought)
+	return m, err
 }
 
 // Route completes a route and makes sure that it can be taken.
@@ -78,16 +111,34 @@ func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error)
 	if _, err := in.Settings.Read(); err != nil {
 		return route, err
 	}
-	route.Policy, route.Target = "explicit", cmp.Or(route.Target, in.TargetName)
-	if route.Target != in.TargetName {
-		return route, invalid("there is no target %q", route.Target).Then("Use --target %s.", in.TargetName)
+	route.Policy, route.Backend = string(domain.Explicit), backendOf(route)
+	target, err := in.targetOf(route)
+	if route.Target = cmp.Or(target, route.Target); err != nil {
+		return route, err
 	}
-	route.Backend = backendOf(route)
 	adapter, known := in.Backends[route.Backend]
 	if !known {
 		return route, invalid("there is no backend %q", route.Backend).Then("Use --backend %s.", strings.Join(slices.Sorted(maps.Keys(in.Backends)), " or "))
 	}
 	route, harnessErr := adapter.Resolve(route, in.environment(brought)["PATH"])
-	route, err := in.provide(route, brought)
+	route, err = in.provide(route, brought)
 	return route, cmp.Or(err, harnessErr)
+}
+
+// targetOf names the target that a route has before an attempt chooses among all that suit it.
+func (in *Intake) targetOf(r domain.Route) (string, error) {
+	var names []string
+	targets := in.Targets()
+	if at := slices.IndexFunc(targets, func(t route.Target) bool { return t.Hosts == r.Backend }); at >= 0 {
+		return targets[at].Name, nil
+	}
+	for _, t := range targets {
+		if t.Hosts == "" && t.Is(cmp.Or(r.Target, in.TargetName)) {
+			return t.Name, nil
+		}
+		if t.Hosts == "" {
+			names = append(names, t.Name)
+		}
+	}
+	return "", invalid("there is no target %q", r.Target).Then("Use --target %s.", strings.Join(names, " or "))
 }

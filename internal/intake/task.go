@@ -102,7 +102,7 @@ func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local L
 		return f, err
 	}
 	m.Title, m.Risk, m.Budget = strings.TrimSpace(m.Title), cardRisk, DefaultBudget
-	m.Route, m.Crew, m.Workspace = domain.Route{}, nil, domain.Workspace{Checkouts: []domain.Checkout{}}
+	m.Route, m.Routing, m.Crew, m.Workspace = domain.Route{}, domain.Routing{}, nil, domain.Workspace{Checkouts: []domain.Checkout{}}
 	proven := !done.empty() || len(m.Criteria) > 0
 	if f.Agent == "" || f.Agent == domain.Human {
 		if f.Agent, m.Budget = "", m.Budget.With(m.Stated); proven || f.Schedule != nil && f.Schedule.Cron == "" {

@@ -16,6 +16,9 @@ func Validate(p domain.Policy, known ...domain.Capability) error {
 			return domain.Problemf(domain.CodeInvalid, "the policy names %q, which is no capability", name).Then("docs/policy.md lists them.")
 		}
 	}
+	if p.Routing != "" && !slices.Contains(domain.RoutingPolicies, p.Routing) {
+		return domain.Problemf(domain.CodeInvalid, "%q is no routing policy", p.Routing).Then("Give explicit, cheapest-capable, strongest, local-only or privacy-first.")
+	}
 	for _, folder := range p.Folders {
 		if !path.IsAbs(folder) || path.Clean(folder) != folder {
 			return domain.Problemf(domain.CodeInvalid, "the policy's folder %q is not a plain absolute path", folder).Then("Write it as /wiki.")

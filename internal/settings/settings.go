@@ -18,6 +18,7 @@ import (
 	"agentos/internal/budget"
 	"agentos/internal/domain"
 	"agentos/internal/policy"
+	"agentos/internal/route"
 )
 
 const maxFileSize = 4 << 20
@@ -32,6 +33,7 @@ type Settings struct {
 	Endpoints   map[string]Endpoint `yaml:"providers" json:"providers,omitempty"`
 	Policy      domain.Policy       `yaml:"policy" json:"policy"` // the organization's, above every project's
 	Targets     map[string]Target   `yaml:"targets" json:"targets,omitempty"`
+	Routing     route.Config        `yaml:"routing" json:"routing"`
 	// PublicURL is where browsers reach the server, if that is through a proxy or a tunnel.
 	PublicURL Origin `yaml:"publicUrl" json:"publicUrl"`
 	// PushHosts are push services of the operator's own, which may have private addresses.
@@ -142,6 +144,9 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	}
 	var err error
 	s.Prices, err = budget.DefaultPrices().With(s.Prices)
+	if err == nil {
+		err = s.Routing.Validate(s.Providers())
+	}
 	return s, err
 }
 

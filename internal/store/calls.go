@@ -53,19 +53,30 @@ func withinLimits(ctx context.Context, q *sqlgen.Queries, project string, call d
 // RecordCall must succeed before a call is sent. It fails if the attempt has lost
 // its authority, if the call was sent before, or if it would pass a limit.
 func (s *Store) RecordCall(ctx context.Context, project string, by domain.Attempt, call domain.SentCall, limits CallLimits) error {
+	return s.recordCall(ctx, Account{Project: project, Attempt: by}, call, limits, 0)
+}
+
+// RecordCall is Store.RecordCall for a call that has a price, which it books. most, unless zero, caps the run's outside spend.
+func (a Account) RecordCall(ctx context.Context, call domain.SentCall, limits CallLimits, most domain.Money) error {
+	return a.Store.recordCall(ctx, a, call, limits, most)
+}
+
+func (s *Store) recordCall(ctx context.Context, account Account, call domain.SentCall, limits CallLimits, most domain.Money) error {
+	project, by := account.Project, account.Attempt
 	doc, err := s.encode(call)
 	if err != nil {
 		return err
 	}
 	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
-		if _, err := tx.q.LockRun(ctx, call.RunID); err != nil {
+		run, err := tx.q.LockRun(ctx, call.RunID)
+		if err != nil {
 			return err
 		}
 		if err := authorized(ctx, tx.q, by); err != nil {
 			return err
 		}
-		// Runs share a server's rate, so they count one at a time. A balance serves as the lock.
-		if _, err := tx.book(ctx, []string{"calls:" + project + ":" + call.Server}, Balance{}); err != nil {
+		// Runs share a server's rate, so they count one at a time.
+		if err := tx.lock(ctx, "calls:"+project+":"+call.Server); err != nil {
 			return err
 		}
 		added, err := tx.q.AddCall(ctx, sqlgen.AddCallParams{
@@ -75,10 +86,13 @@ func (s *Store) RecordCall(ctx context.Context, project string, by domain.Attemp
 		if err == nil && added == 0 {
 			err = ErrSentBefore
 		}
-		if err != nil {
+		if err == nil {
+			err = withinLimits(ctx, tx.q, project, call, limits, 0)
+		}
+		if err != nil || call.Cost == 0 {
 			return err
 		}
-		return withinLimits(ctx, tx.q, project, call, limits, 0)
+		return tx.payForCall(ctx, account, run, call, most)
 	})
 }
 
@@ -88,7 +102,14 @@ func (s *Store) RecordResult(ctx context.Context, call domain.SentCall) error {
 	if err != nil {
 		return err
 	}
-	return s.Write(ctx, func(ctx context.Context, tx *Tx) error { return tx.q.UpdateCall(ctx, call.ID, doc) })
+	return s.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		if call.Status == domain.CallFailed && call.Cost > 0 {
+			if err := tx.refundCall(ctx, call); err != nil {
+				return err
+			}
+		}
+		return tx.q.UpdateCall(ctx, call.ID, doc)
+	})
 }
 
 // MutatingCalls returns a run's calls that may have changed something, oldest first.

@@ -17,14 +17,32 @@ type Lease struct {
 	Fence            int64
 	Halted           bool
 	SeenAt           time.Time
+	// Account and Target are where a running attempt takes a place.
+	Account, Target string
 }
 
 // Leases returns all live attempts, in the order that queued ones should start.
-func (s *Store) Leases(ctx context.Context) ([]Lease, error) {
-	rows, err := s.reads.LiveAttempts(ctx)
+func (s *Store) Leases(ctx context.Context) ([]Lease, error) { return leases(ctx, s.reads) }
+
+// LockLeases is Leases, and keeps others that call it waiting until the transaction ends. Call it before booking anything.
+func (tx *Tx) LockLeases(ctx context.Context) ([]Lease, error) {
+	if err := tx.lock(ctx, "leases"); err != nil {
+		return nil, err
+	}
+	return leases(ctx, tx.q)
+}
+
+// lock takes a named lock until the transaction ends. A balance serves as one.
+func (tx *Tx) lock(ctx context.Context, name string) error {
+	_, err := tx.book(ctx, []string{name}, Balance{})
+	return err
+}
+
+func leases(ctx context.Context, q *sqlgen.Queries) ([]Lease, error) {
+	rows, err := q.LiveAttempts(ctx)
 	leases := make([]Lease, len(rows))
 	for i, row := range rows {
-		leases[i] = Lease{row.ID, row.RunID, row.Status == string(domain.Queued), row.Node, row.Fence, row.Halted, time.UnixMicro(row.SeenAt).UTC()}
+		leases[i] = Lease{row.ID, row.RunID, row.Status == string(domain.Queued), row.Node, row.Fence, row.Halted, time.UnixMicro(row.SeenAt).UTC(), row.Account, row.Target}
 	}
 	return leases, err
 }

@@ -13,12 +13,24 @@ import (
 	"agentos/internal/store/sqlgen"
 )
 
-// Entry is one model call in the ledger. Until it is settled, its Charge is the
-// most that the call could cost.
+// The kinds of Entry.
+const (
+	ModelCall = "model"
+	Opening   = "opening" // held for an attempt's first model call, and removed when that is made
+	Compute   = "compute" // an ended attempt's sandbox time
+	Outside   = "outside" // a call to an outside tool that has a price
+)
+
+// Entry is one line of the ledger. Until a model call is settled, its Charge is the
+// most that it could cost.
 type Entry struct {
 	ID        string `json:"id"`
 	RunID     string `json:"runId"`
 	AttemptID string `json:"attemptId"`
+	Kind      string `json:"kind" enum:"model,opening,compute,outside"`
+	// Item is the target or the tool that is paid for, and Time how long a sandbox ran.
+	Item string          `json:"item,omitempty"`
+	Time domain.Duration `json:"time,omitempty"`
 	domain.Charge
 	HeldCost   domain.Money `json:"heldUsd"`
 	HeldTokens int64        `json:"heldTokens"`
@@ -59,16 +71,36 @@ type Account struct {
 
 var errNoRoom = errors.New("the reservation does not fit")
 
+func (a Account) entry(id, kind string, at time.Time) Entry {
+	return Entry{
+		ID: id, Kind: kind, RunID: a.Attempt.RunID, AttemptID: a.Attempt.ID, CreatedAt: at,
+		Scopes: []string{TaskScope(a.Attempt.TaskID), RunScope(a.Attempt.RunID), ProjectScope(a.Project, at), DayScope(at)},
+	}
+}
+
+// AddEntries stores entries that are booked already. Their run must be stored first.
+func (tx *Tx) AddEntries(ctx context.Context, entries ...Entry) error {
+	for _, e := range entries {
+		doc, err := tx.store.encode(e)
+		if err == nil {
+			err = tx.q.AddEntry(ctx, sqlgen.AddEntryParams{ID: e.ID, RunID: e.RunID, AttemptID: e.AttemptID, CreatedAt: micros(e.CreatedAt), Settled: e.Settled, Doc: doc})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Reserve holds worst in all enclosing budgets at once. If it does not fit, the
 // id is empty and nothing is held. An attempt that was halted, has ended or has
 // lost its lease gets budget.ErrRevoked.
 func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount) (id string, room budget.Room, err error) {
 	now := a.Now()
-	e := Entry{
-		ID: NewID("l"), RunID: a.Attempt.RunID, AttemptID: a.Attempt.ID, CreatedAt: now, HeldCost: worst.Cost, HeldTokens: worst.Tokens,
-		Charge: domain.Charge{Model: model, Cost: worst.Cost, Usage: domain.Usage{InputTokens: worst.Tokens}, Estimated: true},
-		Scopes: []string{TaskScope(a.Attempt.TaskID), RunScope(a.Attempt.RunID), ProjectScope(a.Project, now), DayScope(now)},
-	}
+	e := a.entry(NewID("l"), ModelCall, now)
+	e.HeldCost, e.HeldTokens = worst.Cost, worst.Tokens
+	e.Charge = domain.Charge{Model: model, Cost: worst.Cost, Usage: domain.Usage{InputTokens: worst.Tokens}, Estimated: true}
+	opened := false
 	err = a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
 		run, err := tx.q.LockRun(ctx, e.RunID)
 		if err != nil {
@@ -76,6 +108,11 @@ func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount)
 		}
 		if err := authorized(ctx, tx.q, a.Attempt); err != nil {
 			return err
+		}
+		if a.Attempt.Route.Model != "" {
+			if opened, err = tx.releaseOpening(ctx, a.Attempt.ID); err != nil {
+				return err
+			}
 		}
 		balances, err := tx.book(ctx, e.Scopes, Balance{Held: worst})
 		if err != nil {
@@ -85,13 +122,18 @@ func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount)
 			room.Free = room.Free.Add(worst)
 			return errNoRoom
 		}
-		doc, err := a.Store.encode(e)
-		if err != nil {
-			return err
-		}
-		return tx.q.AddEntry(ctx, sqlgen.AddEntryParams{ID: e.ID, RunID: e.RunID, AttemptID: e.AttemptID, CreatedAt: micros(now), Doc: doc})
+		return tx.AddEntries(ctx, e)
 	})
 	switch {
+	case errors.Is(err, errNoRoom) && opened:
+		// Two attempts that each waited with their opening in hand would wait for each other.
+		return "", room, a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
+			_, err := tx.q.LockRun(ctx, e.RunID)
+			if err == nil {
+				_, err = tx.releaseOpening(ctx, a.Attempt.ID)
+			}
+			return err
+		})
 	case errors.Is(err, errNoRoom):
 		return "", room, nil
 	case err != nil:
@@ -173,7 +215,11 @@ func (tx *Tx) settle(ctx context.Context, e Entry, charge domain.Charge, now tim
 func (tx *Tx) settleAbandoned(ctx context.Context, attemptID string, now time.Time) error {
 	open, err := decodeAll[Entry](tx.q.OpenEntries(ctx, attemptID))
 	for i := 0; err == nil && i < len(open); i++ {
-		_, err = tx.settle(ctx, open[i], open[i].Charge, now)
+		if open[i].Kind == Opening {
+			_, err = tx.releaseOpening(ctx, attemptID)
+		} else {
+			_, err = tx.settle(ctx, open[i], open[i].Charge, now)
+		}
 	}
 	return err
 }
@@ -203,7 +249,7 @@ func (s *Store) Balance(ctx context.Context, scope string) (Balance, error) {
 	return balanceOf(row), err
 }
 
-// Ledger lists a run's model calls.
+// Ledger lists a run's entries.
 func (s *Store) Ledger(ctx context.Context, runID string, f Filter) (Page[Entry], error) {
 	return page[Entry](f, func(at int64, id string, most int32) ([]sqlgen.ListEntriesRow, error) {
 		return s.reads.ListEntries(ctx, sqlgen.ListEntriesParams{RunID: runID, BeforeAt: at, BeforeID: id, Most: most})

@@ -153,7 +153,8 @@ func (d *Door) send(ctx context.Context, target found, call domain.Call, limits 
 	if len(record.Arguments) > resultKept {
 		record.Arguments, _ = json.Marshal(domain.Clip(d.Log.Redactor.String(string(call.Arguments)), resultKept)) // a string always encodes
 	}
-	if err := d.Store.RecordCall(ctx, d.State.Run.Project, d.Attempt, record, limits); err != nil {
+	record.Cost = cmp.Or(target.config.Tools[target.tool].Cost, target.config.Rule.Cost)
+	if err := d.Account.RecordCall(ctx, record, limits, d.State.Run.Budget.Outside); err != nil {
 		return nil, err
 	}
 	d.record("%s (%s) %s", call.Name(), call.Class, domain.Clip(d.Log.Redactor.String(string(call.Arguments)), 2<<10))

@@ -41,9 +41,11 @@ type Config struct {
 	// Check returns the attempt's authority as of now.
 	Check func(context.Context) (authority.Live, error)
 	Store *store.Store
-	Blobs *blob.Store
-	Files *files.Service
-	Log   *timeline.Log
+	// Account pays for the calls that have a price.
+	Account store.Account
+	Blobs   *blob.Store
+	Files   *files.Service
+	Log     *timeline.Log
 	// Connect opens a connection to an outside server.
 	Connect func(context.Context, authority.Live, domain.MCPServer) (*outside.Conn, error)
 	// ReadFile copies a file out of the sandbox. A relative path starts where the agent does.

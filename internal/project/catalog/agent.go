@@ -21,7 +21,7 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 	out := domain.Profile{
 		Project: r.file.Project, Agent: name, Title: in.Title,
 		Foundation: cmp.Or(in.FoundationalPrompt, r.file.FoundationalPrompt), Prompt: in.Prompt,
-		Backend: in.Backend, Model: in.Model, Command: in.Command, Target: in.Target, Runner: in.Runner,
+		Backend: in.Backend, Model: in.Model, Command: in.Command, Target: in.Target, Runner: in.Runner, Routing: in.Routing,
 		Budget: in.Budget.Limits(), Capabilities: in.Capabilities, Collaboration: in.Collaboration,
 		Repos: r.repoUses(at.To("repos"), in.Repos), Environment: r.environmentUse(at.To("environment"), in.Environment),
 		MCP: r.serverUses(at.To("mcp"), in.MCP), Approvals: in.Approvals, Files: r.folders(at.To("files"), in.Files),

@@ -121,11 +121,12 @@ func allowances(s settings) []string {
 	var p phrases
 	for kind, list := range sorted(map[string][]string{
 		"capability": s.Policy.Capabilities, "host": s.Policy.Hosts, "repository": s.Policy.Repos, "tool": s.Policy.Tools,
-		"secret": s.Policy.Secrets, "model": s.Policy.Models, "folder": s.Policy.Folders,
+		"secret": s.Policy.Secrets, "model": s.Policy.Models, "folder": s.Policy.Folders, "region": s.Policy.Regions,
 	}) {
 		p.add(list == nil, "policy allows any %s", kind)
 		p.each("policy allows "+kind+" ", list)
 	}
+	p.add(s.Policy.Routing != domain.LocalOnly, "policy allows models and sandboxes that are not local")
 	p.add(len(s.Policy.Deny) == 0, "policy denies nothing")
 	p.add(len(s.Policy.Deny) > 0, "policy denies only %s", strings.Join(s.Policy.Deny, ", "))
 	p.add(s.DailyBudget == 0, "spend up to the organization's daily cap")

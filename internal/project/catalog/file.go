@@ -95,6 +95,7 @@ type Rule struct {
 	Class domain.MutationClass `json:"class" short:"true" enum:"read reversible external financial privileged destructive" doc:"How much harm a call can do. Above reversible it waits for approval."`
 	Rate  int                  `json:"rate" doc:"Calls a minute, by all of the project's agents."`
 	Calls int                  `json:"calls" doc:"Calls in one run."`
+	Cost  domain.Money         `json:"cost" aka:"costUsd price" doc:"Dollars for one call, booked against the run's budget."`
 }
 
 // Skill is instructions, or a file, that an agent can use by name.
@@ -108,26 +109,27 @@ type Skill struct {
 
 // Agent is a role and all that it is granted.
 type Agent struct {
-	Title              string         `json:"title" aka:"name description"`
-	Backend            string         `json:"backend" enum:"claude-code codex grok opencode acp command" doc:"Default: command if there is one."`
-	Model              string         `json:"model"`
-	Command            string         `json:"command" doc:"The shell line that the command or acp backend runs."`
-	Target             string         `json:"target" doc:"Where its sandboxes run."`
-	Runner             string         `json:"runner" enum:"cloud local inherit" aka:"runnerPreference"`
-	Budget             Budget         `json:"budget" doc:"The limits of a task that names none: dollars, or each limit by name."`
-	Capabilities       []string       `json:"capabilities" doc:"Its competences. Its grants imply more."`
-	Skills             []string       `json:"skills" aka:"skillIds"`
-	Repos              []RepoUse      `json:"repos" aka:"repoAccess"`
-	Environment        EnvironmentUse `json:"environment" aka:"env environmentId" doc:"Default: no network and no variables."`
-	MCP                []ServerUse    `json:"mcp" aka:"mcpConnectionIds tools"`
-	Approvals          []string       `json:"approvals" doc:"Outside tools, as server/tool, that it may call without asking."`
-	Files              []Folder       `json:"files" aka:"filesystemGrants folders" doc:"Its folders among the project's files, besides /agents/<name>."`
-	Collaboration      []string       `json:"collaboration" aka:"collaborationList" doc:"The agents or capabilities that it may hand work to."`
-	Inbox              *bool          `json:"inbox" aka:"inboxAccess" doc:"Whether it may ask and message the operator. Default: true."`
-	Memory             Memory         `json:"memory"`
-	Inherits           bool           `json:"inherits" doc:"Lets a goal give it a repository, hosts and a model, and a template its repository."`
-	FoundationalPrompt string         `json:"foundationalPrompt" doc:"Replaces the project's."`
-	Prompt             string         `json:"prompt" aka:"rolePrompt instructions"`
+	Title              string               `json:"title" aka:"name description"`
+	Backend            string               `json:"backend" enum:"claude-code codex grok opencode acp command" doc:"Default: command if there is one."`
+	Model              string               `json:"model"`
+	Command            string               `json:"command" doc:"The shell line that the command or acp backend runs."`
+	Target             string               `json:"target" doc:"Where its sandboxes run."`
+	Runner             string               `json:"runner" enum:"cloud local inherit" aka:"runnerPreference"`
+	Routing            domain.RoutingPolicy `json:"routing" enum:"explicit cheapest-capable strongest local-only privacy-first" aka:"routingPolicy" doc:"How its backend, model and target are chosen, where it names none."`
+	Budget             Budget               `json:"budget" doc:"The limits of a task that names none: dollars, or each limit by name."`
+	Capabilities       []string             `json:"capabilities" doc:"Its competences. Its grants imply more."`
+	Skills             []string             `json:"skills" aka:"skillIds"`
+	Repos              []RepoUse            `json:"repos" aka:"repoAccess"`
+	Environment        EnvironmentUse       `json:"environment" aka:"env environmentId" doc:"Default: no network and no variables."`
+	MCP                []ServerUse          `json:"mcp" aka:"mcpConnectionIds tools"`
+	Approvals          []string             `json:"approvals" doc:"Outside tools, as server/tool, that it may call without asking."`
+	Files              []Folder             `json:"files" aka:"filesystemGrants folders" doc:"Its folders among the project's files, besides /agents/<name>."`
+	Collaboration      []string             `json:"collaboration" aka:"collaborationList" doc:"The agents or capabilities that it may hand work to."`
+	Inbox              *bool                `json:"inbox" aka:"inboxAccess" doc:"Whether it may ask and message the operator. Default: true."`
+	Memory             Memory               `json:"memory"`
+	Inherits           bool                 `json:"inherits" doc:"Lets a goal give it a repository, hosts and a model, and a template its repository."`
+	FoundationalPrompt string               `json:"foundationalPrompt" doc:"Replaces the project's."`
+	Prompt             string               `json:"prompt" aka:"rolePrompt instructions"`
 }
 
 // Budget holds a task's limits.
@@ -137,6 +139,8 @@ type Budget struct {
 	Time      domain.Duration `json:"time" aka:"timeout"`
 	Attempts  int             `json:"attempts" aka:"maxAttempts" doc:"How many may fail."`
 	CheckTime domain.Duration `json:"checkTime" aka:"checkTimeout" doc:"Bounds one run of one check."`
+	Compute   domain.Duration `json:"compute" aka:"maxCompute" doc:"The time of all its sandboxes together."`
+	Outside   domain.Money    `json:"outside" aka:"outsideBudget" doc:"The dollars of its cost that outside tools may take."`
 }
 
 // RepoUse grants a repository.

@@ -241,6 +241,9 @@ func (r *resolver) skill(at path, slug string, in Skill) domain.Skill {
 func (r *resolver) policy(at path, in domain.Policy) domain.Policy {
 	r.registered(at.To("capabilities"), in.Capabilities)
 	r.registered(at.To("deny"), in.Deny)
+	if in.Routing != "" && !slices.Contains(domain.RoutingPolicies, in.Routing) {
+		r.Fault(at.To("routing"), "must be explicit, cheapest-capable, strongest, local-only or privacy-first")
+	}
 	for i, host := range in.Hosts {
 		if host != "*" {
 			in.Hosts[i] = r.host(at.To("hosts", i), host)

@@ -105,5 +105,5 @@ func (a Automation) Schedule() domain.Schedule {
 
 // Limits returns those that the budget names, and zero for the rest.
 func (b Budget) Limits() domain.Budget {
-	return domain.Budget{Cost: b.Cost, Tokens: b.Tokens, Time: b.Time, Attempts: b.Attempts, CheckTime: b.CheckTime}
+	return domain.Budget{Cost: b.Cost, Tokens: b.Tokens, Time: b.Time, Attempts: b.Attempts, CheckTime: b.CheckTime, Compute: b.Compute, Outside: b.Outside}
 }

@@ -1,5 +1,5 @@
 -- name: LiveAttempts :many
-SELECT id, run_id, status, node, fence, halted, seen_at FROM attempts
+SELECT id, run_id, status, node, fence, halted, seen_at, account, target FROM attempts
 WHERE status <> 'ended' ORDER BY priority DESC, created_at;
 
 -- name: RenewLease :execrows

@@ -9,7 +9,13 @@ RETURNING *;
 SELECT * FROM balances WHERE scope = $1;
 
 -- name: AddEntry :exec
-INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc) VALUES ($1, $2, $3, $4, false, $5);
+INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc) VALUES ($1, $2, $3, $4, $5, $6);
+
+-- name: TakeEntry :one
+DELETE FROM ledger WHERE id = $1 RETURNING doc;
+
+-- name: AttemptEntries :many
+SELECT doc FROM ledger WHERE run_id = $1 AND attempt_id = $2;
 
 -- name: SettleEntry :exec
 UPDATE ledger SET settled = true, doc = $2 WHERE id = $1;

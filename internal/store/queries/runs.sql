@@ -22,10 +22,10 @@ INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, archived = excluded.archived, search = excluded.search, doc = excluded.doc;
 
 -- name: PutAttempt :exec
-INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc, account, target)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, node = excluded.node, fence = excluded.fence,
-  halted = excluded.halted, doc = excluded.doc,
+  halted = excluded.halted, doc = excluded.doc, account = excluded.account, target = excluded.target,
   seen_at = CASE WHEN attempts.fence = excluded.fence THEN attempts.seen_at ELSE excluded.seen_at END;
 
 -- name: PutEvaluation :exec
@@ -43,7 +43,7 @@ UNION ALL SELECT 'plan', p.version, p.id, p.doc FROM plans p WHERE p.run_id = $1
 UNION ALL SELECT 'task', t.ordinal, t.id, t.doc FROM tasks t WHERE t.run_id = $1
 UNION ALL SELECT 'attempt', a.ordinal, a.id, a.doc FROM attempts a WHERE a.run_id = $1
 UNION ALL SELECT 'evaluation', e.ordinal, e.id, e.doc FROM evaluations e WHERE e.run_id = $1
-UNION ALL SELECT 'inbox', i.ordinal, i.id, i.doc FROM inbox i WHERE i.run_id = $1;
+UNION ALL SELECT 'inbox', i.ordinal, i.id, i.doc FROM inbox i WHERE i.run_id = $1 AND i.ordinal >= 0;
 
 -- name: RunOfGoal :one
 SELECT run_id FROM goals WHERE id = $1;

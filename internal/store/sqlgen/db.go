@@ -42,6 +42,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addNoticesStmt, err = db.PrepareContext(ctx, addNotices); err != nil {
 		return nil, fmt.Errorf("error preparing query AddNotices: %w", err)
 	}
+	if q.addOutcomeStmt, err = db.PrepareContext(ctx, addOutcome); err != nil {
+		return nil, fmt.Errorf("error preparing query AddOutcome: %w", err)
+	}
 	if q.addProfileStmt, err = db.PrepareContext(ctx, addProfile); err != nil {
 		return nil, fmt.Errorf("error preparing query AddProfile: %w", err)
 	}
@@ -72,11 +75,17 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.answeredSourcesStmt, err = db.PrepareContext(ctx, answeredSources); err != nil {
 		return nil, fmt.Errorf("error preparing query AnsweredSources: %w", err)
 	}
+	if q.attemptEntriesStmt, err = db.PrepareContext(ctx, attemptEntries); err != nil {
+		return nil, fmt.Errorf("error preparing query AttemptEntries: %w", err)
+	}
 	if q.chargesSinceStmt, err = db.PrepareContext(ctx, chargesSince); err != nil {
 		return nil, fmt.Errorf("error preparing query ChargesSince: %w", err)
 	}
 	if q.claimNoticeStmt, err = db.PrepareContext(ctx, claimNotice); err != nil {
 		return nil, fmt.Errorf("error preparing query ClaimNotice: %w", err)
+	}
+	if q.costsStmt, err = db.PrepareContext(ctx, costs); err != nil {
+		return nil, fmt.Errorf("error preparing query Costs: %w", err)
 	}
 	if q.countFiresStmt, err = db.PrepareContext(ctx, countFires); err != nil {
 		return nil, fmt.Errorf("error preparing query CountFires: %w", err)
@@ -128,6 +137,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.deleteTokenStmt, err = db.PrepareContext(ctx, deleteToken); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteToken: %w", err)
+	}
+	if q.deleteTroubleStmt, err = db.PrepareContext(ctx, deleteTrouble); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteTrouble: %w", err)
 	}
 	if q.deviceByHashStmt, err = db.PrepareContext(ctx, deviceByHash); err != nil {
 		return nil, fmt.Errorf("error preparing query DeviceByHash: %w", err)
@@ -354,8 +366,14 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putTaskStmt, err = db.PrepareContext(ctx, putTask); err != nil {
 		return nil, fmt.Errorf("error preparing query PutTask: %w", err)
 	}
+	if q.putTroubleStmt, err = db.PrepareContext(ctx, putTrouble); err != nil {
+		return nil, fmt.Errorf("error preparing query PutTrouble: %w", err)
+	}
 	if q.queuedFireStmt, err = db.PrepareContext(ctx, queuedFire); err != nil {
 		return nil, fmt.Errorf("error preparing query QueuedFire: %w", err)
+	}
+	if q.recentOutcomesStmt, err = db.PrepareContext(ctx, recentOutcomes); err != nil {
+		return nil, fmt.Errorf("error preparing query RecentOutcomes: %w", err)
 	}
 	if q.renewLeaseStmt, err = db.PrepareContext(ctx, renewLease); err != nil {
 		return nil, fmt.Errorf("error preparing query RenewLease: %w", err)
@@ -384,6 +402,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.setEventHeadStmt, err = db.PrepareContext(ctx, setEventHead); err != nil {
 		return nil, fmt.Errorf("error preparing query SetEventHead: %w", err)
 	}
+	if q.setFateStmt, err = db.PrepareContext(ctx, setFate); err != nil {
+		return nil, fmt.Errorf("error preparing query SetFate: %w", err)
+	}
+	if q.setProvenStmt, err = db.PrepareContext(ctx, setProven); err != nil {
+		return nil, fmt.Errorf("error preparing query SetProven: %w", err)
+	}
 	if q.settleEntryStmt, err = db.PrepareContext(ctx, settleEntry); err != nil {
 		return nil, fmt.Errorf("error preparing query SettleEntry: %w", err)
 	}
@@ -396,6 +420,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.subscribeStmt, err = db.PrepareContext(ctx, subscribe); err != nil {
 		return nil, fmt.Errorf("error preparing query Subscribe: %w", err)
 	}
+	if q.takeEntryStmt, err = db.PrepareContext(ctx, takeEntry); err != nil {
+		return nil, fmt.Errorf("error preparing query TakeEntry: %w", err)
+	}
 	if q.takeInvitationStmt, err = db.PrepareContext(ctx, takeInvitation); err != nil {
 		return nil, fmt.Errorf("error preparing query TakeInvitation: %w", err)
 	}
@@ -404,6 +431,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.troubledSourcesStmt, err = db.PrepareContext(ctx, troubledSources); err != nil {
 		return nil, fmt.Errorf("error preparing query TroubledSources: %w", err)
+	}
+	if q.troublesStmt, err = db.PrepareContext(ctx, troubles); err != nil {
+		return nil, fmt.Errorf("error preparing query Troubles: %w", err)
 	}
 	if q.updateCallStmt, err = db.PrepareContext(ctx, updateCall); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateCall: %w", err)
@@ -447,6 +477,11 @@ func (q *Queries) Close() error {
 	if q.addNoticesStmt != nil {
 		if cerr := q.addNoticesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addNoticesStmt: %w", cerr)
+		}
+	}
+	if q.addOutcomeStmt != nil {
+		if cerr := q.addOutcomeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addOutcomeStmt: %w", cerr)
 		}
 	}
 	if q.addProfileStmt != nil {
@@ -499,6 +534,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing answeredSourcesStmt: %w", cerr)
 		}
 	}
+	if q.attemptEntriesStmt != nil {
+		if cerr := q.attemptEntriesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing attemptEntriesStmt: %w", cerr)
+		}
+	}
 	if q.chargesSinceStmt != nil {
 		if cerr := q.chargesSinceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing chargesSinceStmt: %w", cerr)
@@ -507,6 +547,11 @@ func (q *Queries) Close() error {
 	if q.claimNoticeStmt != nil {
 		if cerr := q.claimNoticeStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing claimNoticeStmt: %w", cerr)
+		}
+	}
+	if q.costsStmt != nil {
+		if cerr := q.costsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing costsStmt: %w", cerr)
 		}
 	}
 	if q.countFiresStmt != nil {
@@ -592,6 +637,11 @@ func (q *Queries) Close() error {
 	if q.deleteTokenStmt != nil {
 		if cerr := q.deleteTokenStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteTokenStmt: %w", cerr)
+		}
+	}
+	if q.deleteTroubleStmt != nil {
+		if cerr := q.deleteTroubleStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteTroubleStmt: %w", cerr)
 		}
 	}
 	if q.deviceByHashStmt != nil {
@@ -969,9 +1019,19 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putTaskStmt: %w", cerr)
 		}
 	}
+	if q.putTroubleStmt != nil {
+		if cerr := q.putTroubleStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putTroubleStmt: %w", cerr)
+		}
+	}
 	if q.queuedFireStmt != nil {
 		if cerr := q.queuedFireStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing queuedFireStmt: %w", cerr)
+		}
+	}
+	if q.recentOutcomesStmt != nil {
+		if cerr := q.recentOutcomesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing recentOutcomesStmt: %w", cerr)
 		}
 	}
 	if q.renewLeaseStmt != nil {
@@ -1019,6 +1079,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing setEventHeadStmt: %w", cerr)
 		}
 	}
+	if q.setFateStmt != nil {
+		if cerr := q.setFateStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing setFateStmt: %w", cerr)
+		}
+	}
+	if q.setProvenStmt != nil {
+		if cerr := q.setProvenStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing setProvenStmt: %w", cerr)
+		}
+	}
 	if q.settleEntryStmt != nil {
 		if cerr := q.settleEntryStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing settleEntryStmt: %w", cerr)
@@ -1039,6 +1109,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing subscribeStmt: %w", cerr)
 		}
 	}
+	if q.takeEntryStmt != nil {
+		if cerr := q.takeEntryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing takeEntryStmt: %w", cerr)
+		}
+	}
 	if q.takeInvitationStmt != nil {
 		if cerr := q.takeInvitationStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing takeInvitationStmt: %w", cerr)
@@ -1052,6 +1127,11 @@ func (q *Queries) Close() error {
 	if q.troubledSourcesStmt != nil {
 		if cerr := q.troubledSourcesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing troubledSourcesStmt: %w", cerr)
+		}
+	}
+	if q.troublesStmt != nil {
+		if cerr := q.troublesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing troublesStmt: %w", cerr)
 		}
 	}
 	if q.updateCallStmt != nil {
@@ -1114,6 +1194,7 @@ type Queries struct {
 	addEventStmt             *sql.Stmt
 	addInvitationStmt        *sql.Stmt
 	addNoticesStmt           *sql.Stmt
+	addOutcomeStmt           *sql.Stmt
 	addProfileStmt           *sql.Stmt
 	addProfileHistoryStmt    *sql.Stmt
 	addProjectStmt           *sql.Stmt
@@ -1124,8 +1205,10 @@ type Queries struct {
 	addTokenStmt             *sql.Stmt
 	allArtifactsStmt         *sql.Stmt
 	answeredSourcesStmt      *sql.Stmt
+	attemptEntriesStmt       *sql.Stmt
 	chargesSinceStmt         *sql.Stmt
 	claimNoticeStmt          *sql.Stmt
+	costsStmt                *sql.Stmt
 	countFiresStmt           *sql.Stmt
 	countPrunedStmt          *sql.Stmt
 	countQueuedStmt          *sql.Stmt
@@ -1143,6 +1226,7 @@ type Queries struct {
 	deleteOldRequestsStmt    *sql.Stmt
 	deleteSecretStmt         *sql.Stmt
 	deleteTokenStmt          *sql.Stmt
+	deleteTroubleStmt        *sql.Stmt
 	deviceByHashStmt         *sql.Stmt
 	dropSubscriptionStmt     *sql.Stmt
 	endedRunsStmt            *sql.Stmt
@@ -1218,7 +1302,9 @@ type Queries struct {
 	putSecretStmt            *sql.Stmt
 	putSourceStmt            *sql.Stmt
 	putTaskStmt              *sql.Stmt
+	putTroubleStmt           *sql.Stmt
 	queuedFireStmt           *sql.Stmt
+	recentOutcomesStmt       *sql.Stmt
 	renewLeaseStmt           *sql.Stmt
 	replaceProjectFileStmt   *sql.Stmt
 	runChargesStmt           *sql.Stmt
@@ -1228,13 +1314,17 @@ type Queries struct {
 	searchCardsStmt          *sql.Stmt
 	seeDeviceStmt            *sql.Stmt
 	setEventHeadStmt         *sql.Stmt
+	setFateStmt              *sql.Stmt
+	setProvenStmt            *sql.Stmt
 	settleEntryStmt          *sql.Stmt
 	sourceLoadStmt           *sql.Stmt
 	sourceSpendStmt          *sql.Stmt
 	subscribeStmt            *sql.Stmt
+	takeEntryStmt            *sql.Stmt
 	takeInvitationStmt       *sql.Stmt
 	tokenByHashStmt          *sql.Stmt
 	troubledSourcesStmt      *sql.Stmt
+	troublesStmt             *sql.Stmt
 	updateCallStmt           *sql.Stmt
 	updateProjectStmt        *sql.Stmt
 	waitingSourcesStmt       *sql.Stmt
@@ -1250,6 +1340,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addEventStmt:             q.addEventStmt,
 		addInvitationStmt:        q.addInvitationStmt,
 		addNoticesStmt:           q.addNoticesStmt,
+		addOutcomeStmt:           q.addOutcomeStmt,
 		addProfileStmt:           q.addProfileStmt,
 		addProfileHistoryStmt:    q.addProfileHistoryStmt,
 		addProjectStmt:           q.addProjectStmt,
@@ -1260,8 +1351,10 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addTokenStmt:             q.addTokenStmt,
 		allArtifactsStmt:         q.allArtifactsStmt,
 		answeredSourcesStmt:      q.answeredSourcesStmt,
+		attemptEntriesStmt:       q.attemptEntriesStmt,
 		chargesSinceStmt:         q.chargesSinceStmt,
 		claimNoticeStmt:          q.claimNoticeStmt,
+		costsStmt:                q.costsStmt,
 		countFiresStmt:           q.countFiresStmt,
 		countPrunedStmt:          q.countPrunedStmt,
 		countQueuedStmt:          q.countQueuedStmt,
@@ -1279,6 +1372,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteOldRequestsStmt:    q.deleteOldRequestsStmt,
 		deleteSecretStmt:         q.deleteSecretStmt,
 		deleteTokenStmt:          q.deleteTokenStmt,
+		deleteTroubleStmt:        q.deleteTroubleStmt,
 		deviceByHashStmt:         q.deviceByHashStmt,
 		dropSubscriptionStmt:     q.dropSubscriptionStmt,
 		endedRunsStmt:            q.endedRunsStmt,
@@ -1354,7 +1448,9 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putSecretStmt:            q.putSecretStmt,
 		putSourceStmt:            q.putSourceStmt,
 		putTaskStmt:              q.putTaskStmt,
+		putTroubleStmt:           q.putTroubleStmt,
 		queuedFireStmt:           q.queuedFireStmt,
+		recentOutcomesStmt:       q.recentOutcomesStmt,
 		renewLeaseStmt:           q.renewLeaseStmt,
 		replaceProjectFileStmt:   q.replaceProjectFileStmt,
 		runChargesStmt:           q.runChargesStmt,
@@ -1364,13 +1460,17 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		searchCardsStmt:          q.searchCardsStmt,
 		seeDeviceStmt:            q.seeDeviceStmt,
 		setEventHeadStmt:         q.setEventHeadStmt,
+		setFateStmt:              q.setFateStmt,
+		setProvenStmt:            q.setProvenStmt,
 		settleEntryStmt:          q.settleEntryStmt,
 		sourceLoadStmt:           q.sourceLoadStmt,
 		sourceSpendStmt:          q.sourceSpendStmt,
 		subscribeStmt:            q.subscribeStmt,
+		takeEntryStmt:            q.takeEntryStmt,
 		takeInvitationStmt:       q.takeInvitationStmt,
 		tokenByHashStmt:          q.tokenByHashStmt,
 		troubledSourcesStmt:      q.troubledSourcesStmt,
+		troublesStmt:             q.troublesStmt,
 		updateCallStmt:           q.updateCallStmt,
 		updateProjectStmt:        q.updateProjectStmt,
 		waitingSourcesStmt:       q.waitingSourcesStmt,

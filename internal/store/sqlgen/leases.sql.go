@@ -33,18 +33,20 @@ func (q *Queries) GetLease(ctx context.Context, id string) (GetLeaseRow, error) 
 }
 
 const liveAttempts = `-- name: LiveAttempts :many
-SELECT id, run_id, status, node, fence, halted, seen_at FROM attempts
+SELECT id, run_id, status, node, fence, halted, seen_at, account, target FROM attempts
 WHERE status <> 'ended' ORDER BY priority DESC, created_at
 `
 
 type LiveAttemptsRow struct {
-	ID     string
-	RunID  string
-	Status string
-	Node   string
-	Fence  int64
-	Halted bool
-	SeenAt int64
+	ID      string
+	RunID   string
+	Status  string
+	Node    string
+	Fence   int64
+	Halted  bool
+	SeenAt  int64
+	Account string
+	Target  string
 }
 
 func (q *Queries) LiveAttempts(ctx context.Context) ([]LiveAttemptsRow, error) {
@@ -64,6 +66,8 @@ func (q *Queries) LiveAttempts(ctx context.Context) ([]LiveAttemptsRow, error) {
 			&i.Fence,
 			&i.Halted,
 			&i.SeenAt,
+			&i.Account,
+			&i.Target,
 		); err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 const addEntry = `-- name: AddEntry :exec
-INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc) VALUES ($1, $2, $3, $4, false, $5)
+INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc) VALUES ($1, $2, $3, $4, $5, $6)
 `
 
 type AddEntryParams struct {
@@ -18,6 +18,7 @@ type AddEntryParams struct {
 	RunID     string
 	AttemptID string
 	CreatedAt int64
+	Settled   bool
 	Doc       string
 }
 
@@ -27,6 +28,7 @@ func (q *Queries) AddEntry(ctx context.Context, arg AddEntryParams) error {
 		arg.RunID,
 		arg.AttemptID,
 		arg.CreatedAt,
+		arg.Settled,
 		arg.Doc,
 	)
 	return err
@@ -65,6 +67,33 @@ func (q *Queries) AddToBalance(ctx context.Context, arg AddToBalanceParams) (Bal
 		&i.HeldTokens,
 	)
 	return i, err
+}
+
+const attemptEntries = `-- name: AttemptEntries :many
+SELECT doc FROM ledger WHERE run_id = $1 AND attempt_id = $2
+`
+
+func (q *Queries) AttemptEntries(ctx context.Context, runID string, attemptID string) ([]string, error) {
+	rows, err := q.query(ctx, q.attemptEntriesStmt, attemptEntries, runID, attemptID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var doc string
+		if err := rows.Scan(&doc); err != nil {
+			return nil, err
+		}
+		items = append(items, doc)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const getBalance = `-- name: GetBalance :one
@@ -176,4 +205,15 @@ UPDATE ledger SET settled = true, doc = $2 WHERE id = $1
 func (q *Queries) SettleEntry(ctx context.Context, iD string, doc string) error {
 	_, err := q.exec(ctx, q.settleEntryStmt, settleEntry, iD, doc)
 	return err
+}
+
+const takeEntry = `-- name: TakeEntry :one
+DELETE FROM ledger WHERE id = $1 RETURNING doc
+`
+
+func (q *Queries) TakeEntry(ctx context.Context, id string) (string, error) {
+	row := q.queryRow(ctx, q.takeEntryStmt, takeEntry, id)
+	var doc string
+	err := row.Scan(&doc)
+	return doc, err
 }

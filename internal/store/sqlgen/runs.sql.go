@@ -372,10 +372,10 @@ func (q *Queries) LockRun(ctx context.Context, id string) (LockRunRow, error) {
 }
 
 const putAttempt = `-- name: PutAttempt :exec
-INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc, account, target)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, node = excluded.node, fence = excluded.fence,
-  halted = excluded.halted, doc = excluded.doc,
+  halted = excluded.halted, doc = excluded.doc, account = excluded.account, target = excluded.target,
   seen_at = CASE WHEN attempts.fence = excluded.fence THEN attempts.seen_at ELSE excluded.seen_at END
 `
 
@@ -391,6 +391,8 @@ type PutAttemptParams struct {
 	Halted    bool
 	SeenAt    int64
 	Doc       string
+	Account   string
+	Target    string
 }
 
 func (q *Queries) PutAttempt(ctx context.Context, arg PutAttemptParams) error {
@@ -406,6 +408,8 @@ func (q *Queries) PutAttempt(ctx context.Context, arg PutAttemptParams) error {
 		arg.Halted,
 		arg.SeenAt,
 		arg.Doc,
+		arg.Account,
+		arg.Target,
 	)
 	return err
 }
@@ -582,7 +586,7 @@ UNION ALL SELECT 'plan', p.version, p.id, p.doc FROM plans p WHERE p.run_id = $1
 UNION ALL SELECT 'task', t.ordinal, t.id, t.doc FROM tasks t WHERE t.run_id = $1
 UNION ALL SELECT 'attempt', a.ordinal, a.id, a.doc FROM attempts a WHERE a.run_id = $1
 UNION ALL SELECT 'evaluation', e.ordinal, e.id, e.doc FROM evaluations e WHERE e.run_id = $1
-UNION ALL SELECT 'inbox', i.ordinal, i.id, i.doc FROM inbox i WHERE i.run_id = $1
+UNION ALL SELECT 'inbox', i.ordinal, i.id, i.doc FROM inbox i WHERE i.run_id = $1 AND i.ordinal >= 0
 `
 
 type RunDocumentsRow struct {

@@ -1,0 +1,43 @@
+package attempt
+
+import (
+	"context"
+	"fmt"
+
+	"agentos/internal/domain"
+	"agentos/internal/store"
+)
+
+// account is the attempt's way to the ledger.
+func (w *working) account(slice func() domain.Money) store.Account {
+	return store.Account{
+		Store: w.Store, Project: w.job.State.Run.Project, Attempt: w.job.Attempt, Slice: slice,
+		ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: w.job.Log.Now,
+	}
+}
+
+// SpendStop ends an attempt for lack of money. It names the task's share or a daily cap when that, and not the run's, has the least left.
+func SpendStop(ctx context.Context, state *domain.RunState, account store.Account, message string) domain.End {
+	run, now, task := state.Run, account.Now(), store.TaskScope(account.Attempt.TaskID)
+	spent := func(scope string) domain.Money {
+		balance, _ := account.Store.Balance(ctx, scope) // unread, it only goes unnamed
+		return balance.Spent.Cost
+	}
+	end, least := domain.End{Reason: domain.EndSpend, Cause: message}, run.Budget.Cost-spent(store.RunScope(run.ID))
+	if slice := account.Slice(); slice > 0 && slice-spent(task) < least {
+		least, end.Reason = slice-spent(task), domain.EndSlice
+	}
+	for _, daily := range []struct {
+		cap               domain.Money
+		scope, who, where string
+	}{
+		{account.Daily(), store.DayScope(now), "all runs together have", "config.yml in AGENTOS_HOME"},
+		{account.ProjectDaily, store.ProjectScope(run.Project, now), "the project's runs have", "agentos.yml"},
+	} {
+		if used := spent(daily.scope); daily.cap > 0 && daily.cap-used < least {
+			least, end.Cause = daily.cap-used, fmt.Sprintf("%s spent %s of the daily cap of %s", daily.who, used, daily.cap)
+			end.Reason, end.Remedy = domain.EndSpend, ThenResume(Job{State: state}, "Raise dailyBudget in "+daily.where+", or wait for midnight UTC.")
+		}
+	}
+	return end
+}
