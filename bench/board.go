@@ -36,7 +36,7 @@ func board(r *rig) {
 		floor := ms(timeOf(300, "/settings/budgets")) + ": the smallest request"
 		row(fmt.Sprintf("List 50 of %d tasks", cards), timeOf(300, "/projects/default/tasks"), floor, "0.7 ms")
 		row("  of one column", timeOf(300, "/projects/default/tasks?status=review"), floor, "0.7 ms")
-		row("  search them all, for a word that none has", timeOf(20, "/projects/default/tasks?q=zebra"), floor, map[int]string{10_000: "20 ms"}[cards])
+		row("  search them all, for a phrase that none has", timeOf(20, "/projects/default/tasks?q=export+zebra"), floor, map[int]string{10_000: "20 ms"}[cards])
 	}
 }
 

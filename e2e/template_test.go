@@ -132,7 +132,7 @@ templates:
 	cards := w.cards()
 	expect(t, "tasks, with none delegated", len(w.detail(runOf(chain)).Tasks), 5)
 
-	w.agentos(0, "task", "done", cards[1].ID)
+	expect(t, "column", w.taskCommand(0, "task", "done", cards[1].ID).Status, domain.TaskDone)
 	w.restTask(chain)
 	blind := w.taskCommand(0, "task", "show", cards[2].ID)
 	expect(t, "columns", columns(w.cards()), "done done review todo")

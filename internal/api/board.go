@@ -194,8 +194,15 @@ func (b board) run(ctx context.Context, state *domain.RunState, id string, local
 
 func (b board) done(ctx context.Context, state *domain.RunState, id string, local intake.Local) error {
 	done := func(t *decide.Turn) error { return t.Done(id, callerOf(ctx).name) }
-	if task := state.Task(id); task.ParentID != "" && task.Status != domain.TaskDone {
-		return b.restart(ctx, state.Run.ID, local, done) // the later steps need their routes
+	if task := state.Task(id); task.ParentID == "" || task.Status == domain.TaskDone {
+		return b.control(ctx, state.Run.ID, done)
 	}
-	return b.control(ctx, state.Run.ID, done)
+	// The later steps need their routes, and a step is done only once its work is merged.
+	if err := b.restart(ctx, state.Run.ID, local, done); err != nil {
+		return err
+	}
+	return b.await(ctx, state.Run.ID, func(state *domain.RunState) bool {
+		merge := state.Latest(domain.KindMerge)
+		return !state.Task(id).Open() || merge == nil || !merge.Live()
+	})
 }

@@ -276,11 +276,16 @@ func (s *Server) control(ctx context.Context, runID string, command engine.Comma
 	}); err != nil {
 		return err
 	}
+	return s.await(ctx, runID, func(state *domain.RunState) bool { return state.Run.Ending == nil || state.Run.Status != domain.Active })
+}
+
+// await returns once a run is settled, or has taken long about it.
+func (s *Server) await(ctx context.Context, runID string, settled func(*domain.RunState) bool) error {
 	patience := time.After(windDownWait)
 	for {
 		changed := s.Store.Next(runID)
 		state, err := s.Store.RunState(ctx, runID)
-		if err != nil || state.Run.Ending == nil || state.Run.Status != domain.Active {
+		if err != nil || settled(state) {
 			return err
 		}
 		select {

@@ -31,6 +31,9 @@ func (s *session) taskCommand() *cobra.Command {
 			return c.tell(ctx, args[0], "send-back", api.Comments{Words: api.Words{Text: args[1]}, Start: api.Start{Local: c.local()}})
 		}),
 		s.cardCommand("move ID COLUMN", "Move a card to todo, doing, review or done", func(ctx context.Context, c *connection, args []string) (subject, error) {
+			if !slices.Contains([]string{"todo", "doing", "review", "done"}, args[1]) {
+				return subject{}, domain.Problemf(domain.CodeInvalid, "there is no column %q", args[1]).Then("Give todo, doing, review or done.")
+			}
 			return c.change(ctx, args[0], api.CardChange{Status: domain.TaskStatus(args[1])})
 		}),
 		s.cardCommand("attach ID FILE", "Give a card a file, which its next attempt finds", func(ctx context.Context, c *connection, args []string) (subject, error) {

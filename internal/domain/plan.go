@@ -139,7 +139,7 @@ func (s *RunState) progressOf(a *Attempt) string {
 	switch {
 	case evaluation != nil && a.Kind == KindCheck:
 		return fmt.Sprintf("%s: the checks of %s: %s", name, Short(evaluation.Digest), evaluation.Status)
-	case a.Kind == KindMerge:
+	case a.Kind == KindMerge && (!s.Chain() || a.End.Reason != EndFinished):
 		return fmt.Sprintf("%s: the merge of its work: %s", name, cmp.Or(a.End.Cause, string(a.End.Reason)))
 	case a.Kind != KindAgent:
 		return ""

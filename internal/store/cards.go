@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
 	"agentos/internal/store/sqlgen"
 )
@@ -15,7 +16,7 @@ func (s *Store) Cards(ctx context.Context, f Filter, archived bool) (Page[json.R
 	case f.Query != "":
 		return rawPage(f, func(at int64, id string, most int32) ([]sqlgen.SearchCardsRow, error) {
 			return s.reads.SearchCards(ctx, sqlgen.SearchCardsParams{
-				Project: f.Project, Archived: archived, Status: f.Status, Pattern: f.pattern(), BeforeAt: at, BeforeID: id, Most: most,
+				Project: f.Project, Archived: archived, Status: f.Status, Part: strings.ToLower(f.Query), BeforeAt: at, BeforeID: id, Most: most,
 			})
 		})
 	case f.Status != "":

@@ -22,10 +22,6 @@ type Filter struct {
 	Limit   int
 }
 
-func (f Filter) pattern() string {
-	return "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(strings.ToLower(f.Query)) + "%"
-}
-
 // Page is part of a list. Next is empty on the last page.
 type Page[T any] struct {
 	Items []T    `json:"items"`
@@ -35,7 +31,7 @@ type Page[T any] struct {
 // Goals lists goals.
 func (s *Store) Goals(ctx context.Context, f Filter) (Page[domain.Goal], error) {
 	return page[domain.Goal](f, func(at int64, id string, most int32) ([]sqlgen.ListGoalsRow, error) {
-		return s.reads.ListGoals(ctx, sqlgen.ListGoalsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Pattern: f.pattern(), Most: most})
+		return s.reads.ListGoals(ctx, sqlgen.ListGoalsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Part: strings.ToLower(f.Query), Most: most})
 	})
 }
 

@@ -64,7 +64,7 @@ ORDER BY created_at DESC, id DESC LIMIT @most;
 -- name: SearchCards :many
 SELECT id, created_at, doc FROM tasks
 WHERE card AND project = @project AND (created_at, id) < (@before_at, CAST(@before_id AS text))
-  AND search LIKE CAST(@pattern AS text) ESCAPE '!'
+  AND strpos(search, CAST(@part AS text)) > 0
   AND (archived OR NOT CAST(@archived AS boolean)) AND (CAST(@status AS text) = '' OR status = @status)
 ORDER BY created_at DESC, id DESC LIMIT @most;
 
@@ -73,7 +73,7 @@ SELECT id, created_at, doc FROM goals
 WHERE (created_at, id) < (@before_at, CAST(@before_id AS text))
   AND (CAST(@project AS text) = '' OR project = @project)
   AND (CAST(@status AS text) = '' OR status = @status)
-  AND search LIKE CAST(@pattern AS text) ESCAPE '!'
+  AND strpos(search, CAST(@part AS text)) > 0
 ORDER BY created_at DESC, id DESC LIMIT @most;
 
 -- name: ListRuns :many

@@ -169,7 +169,7 @@ SELECT id, created_at, doc FROM goals
 WHERE (created_at, id) < ($1, CAST($2 AS text))
   AND (CAST($3 AS text) = '' OR project = $3)
   AND (CAST($4 AS text) = '' OR status = $4)
-  AND search LIKE CAST($5 AS text) ESCAPE '!'
+  AND strpos(search, CAST($5 AS text)) > 0
 ORDER BY created_at DESC, id DESC LIMIT $6
 `
 
@@ -178,7 +178,7 @@ type ListGoalsParams struct {
 	BeforeID string
 	Project  string
 	Status   string
-	Pattern  string
+	Part     string
 	Most     int32
 }
 
@@ -194,7 +194,7 @@ func (q *Queries) ListGoals(ctx context.Context, arg ListGoalsParams) ([]ListGoa
 		arg.BeforeID,
 		arg.Project,
 		arg.Status,
-		arg.Pattern,
+		arg.Part,
 		arg.Most,
 	)
 	if err != nil {
@@ -650,7 +650,7 @@ func (q *Queries) RunOfTask(ctx context.Context, id string) (string, error) {
 const searchCards = `-- name: SearchCards :many
 SELECT id, created_at, doc FROM tasks
 WHERE card AND project = $1 AND (created_at, id) < ($2, CAST($3 AS text))
-  AND search LIKE CAST($4 AS text) ESCAPE '!'
+  AND strpos(search, CAST($4 AS text)) > 0
   AND (archived OR NOT CAST($5 AS boolean)) AND (CAST($6 AS text) = '' OR status = $6)
 ORDER BY created_at DESC, id DESC LIMIT $7
 `
@@ -659,7 +659,7 @@ type SearchCardsParams struct {
 	Project  string
 	BeforeAt int64
 	BeforeID string
-	Pattern  string
+	Part     string
 	Archived bool
 	Status   string
 	Most     int32
@@ -676,7 +676,7 @@ func (q *Queries) SearchCards(ctx context.Context, arg SearchCardsParams) ([]Sea
 		arg.Project,
 		arg.BeforeAt,
 		arg.BeforeID,
-		arg.Pattern,
+		arg.Part,
 		arg.Archived,
 		arg.Status,
 		arg.Most,
