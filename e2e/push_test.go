@@ -65,6 +65,11 @@ func TestAWaitIsPushedOnceAndItsAnswerResumesAcrossRestarts(t *testing.T) {
 	expect(t, "a stop has a remedy", failed.Ending.Remedy != "", true)
 	stopped := w.pushed(phone)
 	expect(t, "the stop, with its cause", [2]string{stopped.Title, stopped.Body}, [2]string{"Stopped: Find the answer", failed.Ending.Cause})
+	w.declare("agents: {tidy: {command: 'true'}}\n")
+	card := w.taskCommand(4, "task", "create", "Tidy up", "--agent", "tidy", "--gate", "--follow")
+	expect(t, "a card at its gate", w.pushed(phone).URL, "/inbox/"+card.Run.Question.ID)
+	w.agentos(0, "task", "done", card.ID)
+	expect(t, "and past it", w.pushed(phone).URL, "/tasks/"+card.ID)
 	expect(t, "decisions in the inbox", len(w.questions("open")), 0)
 
 	w.agentos(0, "settings", "unset", "pushHosts")

@@ -56,10 +56,6 @@ func (s *Server) eventRoutes() {
 		"application/json": {Schema: schemas.Schema(reflect.TypeFor[store.EventPage](), true, "")},
 		eventStream:        {Schema: schemas.Schema(reflect.TypeFor[domain.Event](), true, "")},
 	}}}
-	// What an event's data may hold, for generated clients.
-	for _, data := range []any{domain.StatusChange{}, domain.ToolCall{}, domain.ToolResult{}, domain.Charged{}, domain.CheckProgress{}} {
-		schemas.Schema(reflect.TypeOf(data), true, "")
-	}
 	route(s, operation(http.MethodGet, "/activity", "listActivity", "List the milestones of all runs, newest first"), func(ctx context.Context, in *listActivity) (store.Page[store.Activity], error) {
 		return s.Store.Activity(ctx, store.Filter{Project: in.Project, Cursor: in.Cursor, Limit: in.Limit}, in.Types)
 	})

@@ -38,7 +38,7 @@ func (s *session) openCommand() *cobra.Command {
 			return s.showPairing(invitation)
 		}
 		s.browse(invitation.Link)
-		return s.print(invitation, "Open "+invitation.Link+"\n"+
+		return s.print(invitation, "If the app has not opened, go to "+invitation.Link+"\n"+
 			"Or type "+invitation.Code+" on the sign-in screen. Each works once, for ten minutes.\nFor a phone: agentos open --phone")
 	})
 	command.Flags().BoolVar(&phone, "phone", false, "print a QR code and a pairing code")

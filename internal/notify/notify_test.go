@@ -127,6 +127,12 @@ func TestEachWaitAndEachEndIsPushedOnce(t *testing.T) {
 		r.expect("what has piled up, of which one thing still holds", "Stopped: Paint")
 		r.become(run, domain.Completed)
 		r.expect("the end", "Done: Paint")
+		routine := r.goal()
+		routine.Run.Source = &domain.Source{}
+		r.become(routine, domain.Stopped)
+		r.expect("a schedule's failure", "Stopped: Paint")
+		r.become(routine, domain.Completed)
+		r.expect("its success")
 		r.become(r.goal(), domain.Cancelled)
 		r.now = r.now.Add(time.Hour)
 		r.expect("a cancel, and an hour later")

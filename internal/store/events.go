@@ -15,11 +15,10 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 	if len(notes) == 0 {
 		return nil
 	}
-	head, err := tx.q.LockRun(ctx, runID)
+	seq, hash, err := tx.lockChain(ctx, runID)
 	if err != nil {
 		return err
 	}
-	seq, hash := head.EventSeq, head.EventHash
 	for _, note := range notes {
 		encoded, ready := note.Data.(encodedNote)
 		if !ready {
@@ -50,6 +49,16 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 		tx.topics = append(tx.topics, StatePrefix+runID)
 	}
 	return tx.q.SetEventHead(ctx, sqlgen.SetEventHeadParams{ID: runID, EventSeq: seq, EventHash: hash})
+}
+
+// lockChain returns the end of a run's log. SQLite's one writer needs no lock, which would cost a quarter of an append.
+func (tx *Tx) lockChain(ctx context.Context, runID string) (seq int64, hash string, err error) {
+	if tx.store.peers == nil {
+		end, err := tx.q.GetChainEnd(ctx, runID)
+		return end.EventSeq, end.EventHash, err
+	}
+	end, err := tx.q.LockRun(ctx, runID)
+	return end.EventSeq, end.EventHash, err
 }
 
 const overflowMethod = "the whole of a long event"

@@ -11,6 +11,9 @@ import (
 	"agentos/internal/domain"
 )
 
+// commitEvery keeps a steady trickle of notes from taking a whole core, one small commit after another.
+const commitEvery = 15 * time.Millisecond
+
 // Journal appends the notes of running attempts. Whatever has gathered while one
 // commit was under way shares the next, so a busy server pays for few commits.
 type Journal struct {
@@ -58,11 +61,10 @@ func (j *Journal) Close() {
 }
 
 func (j *Journal) write() {
+	var began time.Time
 	for first := range j.entries {
-		batch := []entry{first}
-		for range len(j.entries) {
-			batch = append(batch, <-j.entries)
-		}
+		batch := j.gather(first, began.Add(commitEvery))
+		began = time.Now()
 		notes := map[string][]domain.Note{}
 		for _, e := range batch {
 			if e.flushed == nil {
@@ -78,6 +80,26 @@ func (j *Journal) write() {
 			}
 		}
 	}
+}
+
+// gather takes entries until a time, or until someone waits for them, and then all that are queued.
+func (j *Journal) gather(first entry, until time.Time) []entry {
+	batch, due := []entry{first}, time.After(time.Until(until))
+	for open := true; open && batch[len(batch)-1].flushed == nil && len(batch) < cap(j.entries); {
+		var next entry
+		select {
+		case next, open = <-j.entries:
+		case <-due:
+			open = false
+		}
+		if open {
+			batch = append(batch, next)
+		}
+	}
+	for range len(j.entries) {
+		batch = append(batch, <-j.entries)
+	}
+	return batch
 }
 
 func (j *Journal) commit(notes map[string][]domain.Note) error {

@@ -53,3 +53,6 @@ ORDER BY e.at DESC, e.run_id DESC, e.seq DESC LIMIT @most;
 
 -- name: GetRunHeading :one
 SELECT r.doc, t.id AS task_id FROM runs r JOIN tasks t ON t.run_id = r.id AND t.ordinal = 0 WHERE r.id = $1;
+
+-- name: GetChainEnd :one
+SELECT event_seq, event_hash FROM runs WHERE id = $1;

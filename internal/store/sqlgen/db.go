@@ -168,6 +168,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getBalanceStmt, err = db.PrepareContext(ctx, getBalance); err != nil {
 		return nil, fmt.Errorf("error preparing query GetBalance: %w", err)
 	}
+	if q.getChainEndStmt, err = db.PrepareContext(ctx, getChainEnd); err != nil {
+		return nil, fmt.Errorf("error preparing query GetChainEnd: %w", err)
+	}
 	if q.getDeviceStmt, err = db.PrepareContext(ctx, getDevice); err != nil {
 		return nil, fmt.Errorf("error preparing query GetDevice: %w", err)
 	}
@@ -687,6 +690,11 @@ func (q *Queries) Close() error {
 	if q.getBalanceStmt != nil {
 		if cerr := q.getBalanceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getBalanceStmt: %w", cerr)
+		}
+	}
+	if q.getChainEndStmt != nil {
+		if cerr := q.getChainEndStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getChainEndStmt: %w", cerr)
 		}
 	}
 	if q.getDeviceStmt != nil {
@@ -1236,6 +1244,7 @@ type Queries struct {
 	fireOfDeliveryStmt       *sql.Stmt
 	fireOfKeyStmt            *sql.Stmt
 	getBalanceStmt           *sql.Stmt
+	getChainEndStmt          *sql.Stmt
 	getDeviceStmt            *sql.Stmt
 	getEntryStmt             *sql.Stmt
 	getEventHeadStmt         *sql.Stmt
@@ -1382,6 +1391,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		fireOfDeliveryStmt:       q.fireOfDeliveryStmt,
 		fireOfKeyStmt:            q.fireOfKeyStmt,
 		getBalanceStmt:           q.getBalanceStmt,
+		getChainEndStmt:          q.getChainEndStmt,
 		getDeviceStmt:            q.getDeviceStmt,
 		getEntryStmt:             q.getEntryStmt,
 		getEventHeadStmt:         q.getEventHeadStmt,

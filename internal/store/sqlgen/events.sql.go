@@ -166,6 +166,22 @@ func (q *Queries) EventsBefore(ctx context.Context, arg EventsBeforeParams) ([]E
 	return items, nil
 }
 
+const getChainEnd = `-- name: GetChainEnd :one
+SELECT event_seq, event_hash FROM runs WHERE id = $1
+`
+
+type GetChainEndRow struct {
+	EventSeq  int64
+	EventHash string
+}
+
+func (q *Queries) GetChainEnd(ctx context.Context, id string) (GetChainEndRow, error) {
+	row := q.queryRow(ctx, q.getChainEndStmt, getChainEnd, id)
+	var i GetChainEndRow
+	err := row.Scan(&i.EventSeq, &i.EventHash)
+	return i, err
+}
+
 const getEventHead = `-- name: GetEventHead :one
 SELECT event_seq, status FROM runs WHERE id = $1
 `

@@ -5,6 +5,7 @@ package bubblewrap
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"agentos/internal/domain"
@@ -13,6 +14,17 @@ import (
 
 // watchInterval is how often a sandbox is measured against its limits.
 const watchInterval = 200 * time.Millisecond
+
+// counted is how many sandboxes have a census.
+var counted atomic.Int64
+
+// censusInterval spaces the looks at limits that the kernel holds anyway, so that all sandboxes together take a hundred a second.
+func (s *sandbox) censusInterval() time.Duration {
+	if s.group == nil && s.limits.MemoryBytes > 0 || !countsProcessesPerSandbox() {
+		return watchInterval
+	}
+	return max(watchInterval, time.Duration(counted.Load())*10*time.Millisecond)
+}
 
 // sandbox implements target.Sandbox. One that is found past a limit is killed.
 type sandbox struct {
@@ -59,11 +71,13 @@ func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*s
 	watching, stop := context.WithCancel(context.Background())
 	s.stopWatching = stop
 	if s.census != nil {
-		s.watch(watching, func() { s.Exceeded() })
+		counted.Add(1)
+		context.AfterFunc(watching, func() { counted.Add(-1) })
+		s.watch(watching, s.censusInterval, func() { s.Exceeded() })
 	}
 	// Measuring a large volume is slow, and must not hold up the other limits.
 	if disk != nil {
-		s.watch(watching, func() {
+		s.watch(watching, func() time.Duration { return watchInterval }, func() {
 			if disk.exceeded(watching) {
 				s.mu.Lock()
 				defer s.mu.Unlock()
@@ -74,11 +88,11 @@ func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*s
 	return s, nil
 }
 
-func (s *sandbox) watch(ctx context.Context, check func()) {
+func (s *sandbox) watch(ctx context.Context, interval func() time.Duration, check func()) {
 	s.watchers.Go(func() {
 		for {
 			select {
-			case <-time.After(watchInterval):
+			case <-time.After(interval()):
 				check()
 			case <-s.process.exited:
 				return
