@@ -49,6 +49,13 @@ type Installable interface {
 	Harness() harness.Harness
 }
 
+// Subscriber is a Backend whose harness can sign in with a subscription of the operator's.
+type Subscriber interface {
+	Backend
+	// Subscribes returns a key of provider.Subscriptions.
+	Subscribes() string
+}
+
 // Programs returns the files on this machine that a route's harness consists of, by their paths in the sandbox.
 func Programs(b Backend, route domain.Route) (map[string]string, error) {
 	installable, ok := b.(Installable)
@@ -91,6 +98,8 @@ type Session struct {
 	Window int64  // the most input tokens that the model takes
 	System string // the agent's standing instructions
 	Brief  string
+	// Subscription is the token that a Subscriber signs in with, and the model door takes in place of the attempt's.
+	Subscription string
 	// Wary keeps the checkout's own instructions for agents from loading, as they are part of what is judged.
 	Wary bool
 	// Resumed says that the Conversation file of an earlier attempt is in place.

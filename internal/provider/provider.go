@@ -65,7 +65,7 @@ func Variables() (names []string) {
 	for _, s := range stock {
 		names = append(names, s.KeyVariable, s.URLVariable)
 	}
-	return names
+	return append(names, Subscriptions[OpenAI].URLVariable)
 }
 
 // Named returns the provider with the name.

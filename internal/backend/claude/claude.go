@@ -15,6 +15,7 @@ import (
 	"agentos/internal/backend/harness"
 	"agentos/internal/domain"
 	"agentos/internal/link"
+"agentos/internal/provider"
 )
 
 // Name is what users call this backend.
@@ -52,6 +53,9 @@ func (b Backend) Resolve(route domain.Route, searchPath string) (domain.Route, e
 
 // Speaks implements backend.Backend.
 func (Backend) Speaks() []domain.API { return []domain.API{domain.Messages} }
+
+// Subscribes implements backend.Subscriber.
+func (Backend) Subscribes() string { return provider.Anthropic }
 
 var notAlphanumeric = regexp.MustCompile(`[^A-Za-z0-9]`)
 
@@ -121,6 +125,9 @@ func converse(ctx context.Context, s backend.Session) (_ backend.Result, started
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1",
 		"BASH_DEFAULT_TIMEOUT_MS=600000", "BASH_MAX_TIMEOUT_MS=1800000",
 	})
+	if s.Subscription != "" {
+env = append(env, "CLAUDE_CODE_OAUTH_TOKEN="+s.Subscription, "ANTHROPIC_API_KEY=")
+}
 	if !s.Wary {
 		env = append(env, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1")
 	}

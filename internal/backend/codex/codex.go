@@ -80,15 +80,22 @@ func settings(s backend.Session) rpc.Object {
 	for dir := s.Dir; dir != "/"; dir = path.Dir(dir) {
 		projects[dir] = rpc.Object{"trust_level": "untrusted"}
 	}
+	door := rpc.Object{"name": "AgentOS", "base_url": s.Getenv("OPENAI_BASE_URL"), "wire_api": "responses"}
 	all := rpc.Object{
 		"model": s.Route.Model, "model_provider": "agentos", "web_search": "disabled", "allow_login_shell": false,
-		"model_providers": rpc.Object{"agentos": rpc.Object{"name": "AgentOS", "base_url": s.Getenv("OPENAI_BASE_URL"), "env_key": "OPENAI_API_KEY", "wire_api": "responses"}},
+		"model_providers": rpc.Object{"agentos": door},
 		"mcp_servers": rpc.Object{"agentos": rpc.Object{
 			"url": s.Getenv("AGENTOS_MCP_URL"), "bearer_token_env_var": "AGENTOS_TOKEN", "required": true, "tool_timeout_sec": int(backend.ToolTimeout.Seconds()),
 		}},
 		// Its own list would include the repository's skills.
 		"skills":   rpc.Object{"include_instructions": false},
 		"projects": projects, "features": features, "agents": off, "analytics": off, "feedback": off,
+	}
+	if s.Subscription == "" {
+		door["env_key"] = "OPENAI_API_KEY"
+	} else {
+		// It asks after the account there, and carries on when the door has no answer.
+		door["requires_openai_auth"], all["chatgpt_base_url"] = true, s.Getenv("ANTHROPIC_BASE_URL")+"/backend-api/"
 	}
 	if s.Route.ProviderName != provider.OpenAI { // it knows the size of OpenAI's models
 		all["model_context_window"] = s.Window

@@ -24,12 +24,19 @@ type talk struct {
 func input(text string) []rpc.Object { return []rpc.Object{{"type": "text", "text": text}} }
 
 func (t *talk) drive(ctx context.Context, peer *rpc.Peer) (none backend.Result, _ error) {
-	if _, err := peer.Call(ctx, "initialize", rpc.Object{"clientInfo": rpc.Object{"name": "agentos", "version": "1"}}); err != nil {
+	token := t.session.Subscription
+	hello := rpc.Object{"clientInfo": rpc.Object{"name": "agentos", "version": "1"}, "capabilities": rpc.Object{"experimentalApi": token != ""}}
+	if _, err := peer.Call(ctx, "initialize", hello); err != nil {
 		return none, err
 	}
 	if err := peer.Notify(ctx, "initialized"); err != nil {
 		return none, err
 	}
+	if token != "" {
+if err := signIn(ctx, peer, token); err != nil {
+return none, err
+}
+}
 	thread, err := t.open(ctx, peer)
 	if err != nil {
 		return none, err

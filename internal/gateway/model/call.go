@@ -41,7 +41,11 @@ func (d *Door) newCall(r *http.Request, api *dialect, body string) (*call, error
 	if !ok {
 		return nil, refuse(http.StatusForbidden, "the model %q has no price; add one under prices: in config.yml", request.model)
 	}
-	return &call{door: d, inbound: r, request: request, asked: request.bounds(price)}, nil
+	asked := request.bounds(price)
+	if d.config.Provider.TakesNoCap {
+		request.capFields, asked.Output, asked.MinOutput = nil, mostOutput, mostOutput
+	}
+	return &call{door: d, inbound: r, request: request, asked: asked}, nil
 }
 
 // serveCount passes on a request for a token count, which is free.
@@ -85,7 +89,7 @@ func (c *call) serveMessage(ctx context.Context, w http.ResponseWriter) error {
 		return brokenProvider("could not be reached", err)
 	}
 	defer response.Body.Close()
-	if isStream(response) {
+	if c.isStream(response) {
 		return c.relayStream(ctx, w, response)
 	}
 	return c.relayWhole(ctx, w, response)

@@ -41,7 +41,10 @@ type Provider struct {
 	Compatible bool
 	Key        string
 	Account    string // names Key in a Trouble
-	Bearer     bool   // send Key as a bearer token in the Messages API too
+	// Subscription says that Key is a subscriber's token.
+	Subscription bool
+	// TakesNoCap says that it refuses an output cap, so that each call holds the most that a model writes.
+	TakesNoCap bool
 }
 
 // Config describes one attempt's door.
@@ -139,8 +142,8 @@ func (d *Door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Door) serve(ctx context.Context, w http.ResponseWriter, r *http.Request) error {
-	if r.Method == http.MethodGet && r.URL.Path == "/" {
-		return &failure{status: http.StatusNotFound, message: "there is nothing here"} // Grok asks at its start, to open a connection
+	if r.Method == http.MethodGet && (r.URL.Path == "/" || r.URL.Path == "/v1/models" || strings.HasPrefix(r.URL.Path, "/backend-api/")) {
+		return &failure{status: http.StatusNotFound, message: "there is nothing here"} // harnesses ask at their start, and do without
 	}
 	if !d.authorized(r) {
 		return refuse(http.StatusUnauthorized, "the request does not carry this attempt's token")

@@ -11,6 +11,8 @@ import (
 const (
 	// defaultOutput is the cap of a request that has none.
 	defaultOutput = 32_000
+	// mostOutput is where OpenAI's models stop by themselves.
+	mostOutput = 128_000
 	// largeImageTokens bounds one image, which OpenAI may read at its original size.
 	largeImageTokens = 32_768
 )

@@ -19,8 +19,9 @@ import (
 // maxAnswerBytes bounds an answer that is not streamed, and one event of a stream.
 const maxAnswerBytes = 32 << 20
 
-func isStream(response *http.Response) bool {
-	return response.StatusCode == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+func (c *call) isStream(response *http.Response) bool {
+	kind := response.Header.Get("Content-Type")
+	return response.StatusCode == http.StatusOK && (strings.HasPrefix(kind, "text/event-stream") || kind == "" && c.request.fields.get("stream").Bool())
 }
 
 // relayWhole passes on an answer that is not a stream, once it is settled.

@@ -29,12 +29,12 @@ func providerHeaders(inbound http.Header, api *dialect, provider Provider) http.
 			"Originator", "Session-Id", "Thread-Id", "X-Openai-Internal-Codex-Responses-Lite", "X-Codex-Beta-Features", "X-Grok-Conv-Id":
 			header[name] = values
 		default:
-			if strings.HasPrefix(name, "X-Stainless-") || strings.HasPrefix(name, "X-Claude-Code-") {
+			if strings.HasPrefix(name, "X-Stainless-") || strings.HasPrefix(name, "X-Claude-Code-") || provider.Subscription && name == "Chatgpt-Account-Id" {
 				header[name] = values
 			}
 		}
 	}
-	if provider.Bearer || api != messagesAPI {
+	if provider.Subscription || api != messagesAPI {
 		header.Set("Authorization", "Bearer "+provider.Key)
 	} else {
 		header.Set("X-Api-Key", provider.Key)
@@ -57,7 +57,7 @@ func isAnswerHeader(name string) bool {
 // 0 and no error if the provider cannot count it.
 func (c *call) countTokens(ctx context.Context) (int64, error) {
 	api := c.request.api
-	if api.count == "" || api != messagesAPI && c.request.compatible {
+	if api.count == "" || api != messagesAPI && (c.request.compatible || c.door.config.Provider.Subscription) {
 		return 0, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, countTimeout)
@@ -140,8 +140,8 @@ func errorStatus(event []byte) int {
 	return http.StatusInternalServerError
 }
 
-// errorText returns the provider's words. xAI gives them in place of an object.
+// errorText returns the provider's words. xAI and ChatGPT give them in place of an object.
 func errorText(status int, body []byte) string {
 	failure := errorIn(body)
-	return cmp.Or(failure.Get("message").Str, failure.Get("error").Str, strings.TrimSpace(string(body)), http.StatusText(status))
+	return cmp.Or(failure.Get("message").Str, failure.Get("error").Str, failure.Get("detail").Str, strings.TrimSpace(string(body)), http.StatusText(status))
 }
