@@ -15,7 +15,7 @@ import (
 	"agentos/internal/backend/harness"
 	"agentos/internal/domain"
 	"agentos/internal/link"
-"agentos/internal/provider"
+	"agentos/internal/provider"
 )
 
 // Name is what users call this backend.
@@ -126,8 +126,8 @@ func converse(ctx context.Context, s backend.Session) (_ backend.Result, started
 		"BASH_DEFAULT_TIMEOUT_MS=600000", "BASH_MAX_TIMEOUT_MS=1800000",
 	})
 	if s.Subscription != "" {
-env = append(env, "CLAUDE_CODE_OAUTH_TOKEN="+s.Subscription, "ANTHROPIC_API_KEY=")
-}
+		env = append(env, "CLAUDE_CODE_OAUTH_TOKEN="+s.Subscription, "ANTHROPIC_API_KEY=")
+	}
 	if !s.Wary {
 		env = append(env, "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD=1")
 	}

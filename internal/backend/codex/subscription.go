@@ -1,6 +1,10 @@
 package codex
 
 import (
+	"context"
+	"encoding/base64"
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"agentos/internal/backend/rpc"

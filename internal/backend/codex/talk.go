@@ -33,10 +33,10 @@ func (t *talk) drive(ctx context.Context, peer *rpc.Peer) (none backend.Result, 
 		return none, err
 	}
 	if token != "" {
-if err := signIn(ctx, peer, token); err != nil {
-return none, err
-}
-}
+		if err := signIn(ctx, peer, token); err != nil {
+			return none, err
+		}
+	}
 	thread, err := t.open(ctx, peer)
 	if err != nil {
 		return none, err
