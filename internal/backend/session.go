@@ -37,11 +37,14 @@ func (s Session) Getenv(name string) string {
 // WithCompanions returns the PATH variable with the harness's companions at its end.
 func (s Session) WithCompanions() string { return "PATH=" + s.Getenv("PATH") + ":" + path.Dir(Harness) }
 
+// OwnPath is for a backend's own commands. The agent's PATH may lead into the checkout.
+const OwnPath = "PATH=/usr/bin:/bin"
+
 // Shell runs a script of the backend's own in the checkout, and returns the start of what it printed.
 // Its exit status is ignored.
 func (s Session) Shell(ctx context.Context, script string, args ...string) (string, error) {
 	printed := s.Log.Capture(2 << 20)
-	_, err := s.Sandbox.Run(ctx, link.Command{Args: append([]string{"/bin/sh", "-c", script, "sh"}, args...), Env: s.Env, Dir: s.Dir, Stdout: printed})
+	_, err := s.Sandbox.Run(ctx, link.Command{Args: append([]string{"/bin/sh", "-c", script, "sh"}, args...), Env: []string{OwnPath}, Dir: s.Dir, Stdout: printed})
 	return strings.TrimSpace(string(printed.Bytes())), err
 }
 

@@ -53,7 +53,9 @@ func (in *Intake) provide(route domain.Route, brought Local) (domain.Route, erro
 		all = append([]provider.Provider{had}, all...)
 	}
 	p, found := provider.For(all, spoken, route.Model)
-	if !found {
+	// At its own address, a stock provider has no model of another's.
+	home, _ := provider.For(all, domain.APIs, route.Model)
+	if !found || home.Lists(route.Model) && !p.Lists(route.Model) && !p.Moved() {
 		return route, in.unserved(all, route)
 	}
 	if route = p.Serve(route, spoken); route.Model != "" && in.Keys.Of(route) == "" {

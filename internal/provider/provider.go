@@ -79,6 +79,18 @@ func Named(all []Provider, name string) (Provider, bool) {
 // Configured tells a provider from config.yml from a stock one.
 func (p Provider) Configured() bool { return p.URLVariable == "" }
 
+// Lists reports whether the provider is known to serve a model.
+func (p Provider) Lists(model string) bool {
+	_, listed := p.Models.Lookup(model)
+	return listed
+}
+
+// Moved reports a stock provider that has been given another address, as of a proxy.
+func (p Provider) Moved() bool {
+	own, isStock := Named(Stock(nil), p.Name)
+	return isStock && own.BaseURL != p.BaseURL
+}
+
 // Common returns the first of a backend's APIs that the provider speaks too, or "".
 func (p Provider) Common(spoken []domain.API) domain.API {
 	for _, api := range spoken {
@@ -105,7 +117,7 @@ func For(all []Provider, spoken []domain.API, model string) (best Provider, foun
 			continue
 		}
 		rank := 0
-		if _, served := p.Models.Lookup(model); served {
+		if p.Lists(model) {
 			rank += 2
 		}
 		if p.Account != "" {

@@ -52,7 +52,7 @@ func TestGrokDoesNotStartWithoutItsTools(t *testing.T) {
 func TestTheirOtherAPIs(t *testing.T) {
 	for route, driven := range map[domain.Route]func(*testing.T) backendtest.Driven{
 		{Backend: "grok", API: domain.Chat, Model: "local-model"}:             grok,
-		{Backend: "opencode", API: domain.Responses}:                          opencode,
+		{Backend: "opencode", API: domain.Responses, Model: "grok-4.6"}:       opencode,
 		{Backend: "opencode", API: domain.Messages, Model: "claude-opus-5-6"}: opencode,
 	} {
 		t.Run(fmt.Sprint(route.Backend, " ", route.API), func(t *testing.T) {

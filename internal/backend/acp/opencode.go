@@ -77,7 +77,7 @@ func prepareOpencode(ctx context.Context, s backend.Session, instructions string
 		all["shell"] = path.Join(outside, "bash")
 	}
 	settings, err := json.Marshal(all)
-	env := []string{"OPENCODE_CONFIG_CONTENT=" + string(settings), "OPENCODE_PURE=1", "AGENTOS_CHECKOUT=" + s.Dir, s.WithCompanions()}
+	env := []string{"OPENCODE_CONFIG_CONTENT=" + string(settings), "OPENCODE_PURE=1", "OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS=600000", "AGENTOS_CHECKOUT=" + s.Dir, s.WithCompanions()}
 	for _, name := range []string{"PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "DEFAULT_PLUGINS", "MODELS_FETCH", "LSP_DOWNLOAD"} {
 		env = append(env, "OPENCODE_DISABLE_"+name+"=1")
 	}

@@ -50,7 +50,7 @@ func keep(ctx context.Context, s backend.Session) *transcript {
 	t := &transcript{redactor: s.Log.Redactor, lines: writer, giveUp: giveUp}
 	t.writing.Go(func() {
 		// If this fails, the next attempt starts with less, or the harness's own failure says why.
-		_, _ = s.Sandbox.Run(ctx, link.Command{Args: []string{"/bin/sh", "-c", add, "sh", files{}.Conversation(s.Place)}, Env: s.Env, Stdin: reader})
+		_, _ = s.Sandbox.Run(ctx, link.Command{Args: []string{"/bin/sh", "-c", add, "sh", files{}.Conversation(s.Place)}, Env: []string{backend.OwnPath}, Stdin: reader})
 		_ = reader.Close()
 	})
 	return t

@@ -93,7 +93,7 @@ func (b Backend) Run(ctx context.Context, s backend.Session) (backend.Result, er
 		return result, err
 	}
 	s.WarnNotResumed(result.Output)
-	if _, err := s.Sandbox.Run(ctx, link.Command{Args: []string{"rm", "-f", b.Conversation(s.Place)}, Env: s.Env}); err != nil {
+	if _, err := s.Shell(ctx, `rm -f "$1"`, b.Conversation(s.Place)); err != nil {
 		return backend.Result{}, err
 	}
 	s.Resumed = false

@@ -68,7 +68,7 @@ func settings(s backend.Session) rpc.Object {
 	features := rpc.Object{}
 	for _, name := range []string{
 		"hooks", "plugins", "apps", "skill_mcp_dependency_install", // they run what a repository or a registry brings
-		"image_generation", "fast_mode", "enable_request_compression", // the door would refuse them
+		"image_generation", "fast_mode", "enable_request_compression", "reasoning_effort_override", // the door would refuse them
 		"multi_agent", "goals", // they go on after the turn has ended
 		"instant_interrupt", // a message would cut an answer off, and that is charged in full
 		"unbounded_connection_retries",

@@ -46,6 +46,7 @@ func Run(ctx context.Context, s backend.Session, p Process) (backend.Result, err
 	fromHarness, stdout := io.Pipe()
 	talking, hangUp := context.WithCancel(ctx)
 	defer hangUp()
+	context.AfterFunc(talking, func() { _ = toHarness.Close() }) // which also ends a write that the harness does not read
 	peer, ready := &Peer{session: s, open: map[string]bool{}, changed: make(chan struct{}, 1)}, make(chan struct{})
 	peer.conn = jsonrpc2.NewConn(context.WithoutCancel(ctx), jsonrpc2.NewPlainObjectStream(stdio{fromHarness, toHarness}),
 		jsonrpc2.HandlerWithError(func(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) (any, error) {
@@ -80,7 +81,6 @@ func Run(ctx context.Context, s backend.Session, p Process) (backend.Result, err
 
 	result, err := p.Drive(talking, peer)
 	hangUp()
-	_ = toHarness.Close()
 	refusal, refused := errors.AsType[*jsonrpc2.Error](err)
 	if err != nil && !refused {
 		p.Grace = time.Second // it is probably exiting, and its status says why
