@@ -39,10 +39,11 @@ func TestEachHarnessResumesAndProvesAGoalWithOneKey(t *testing.T) {
 	}{{codex.Release, "OPENAI"}, {acp.GrokRelease, "XAI"}} {
 		t.Run(c.release.Backend, func(t *testing.T) {
 			w := newWorld(t, broken).with(c.release).script(wrongThenRight)
-			run := []string{"run", "Find the answer", "--check", fixedCheck, "--backend", c.release.Backend}
-			expectText(t, w.agentos(1, run...).stderr, "no API key", c.prefix+"_API_KEY")
+			run := []string{"run", "Find the answer", "--check", fixedCheck}
+			expectText(t, w.agentos(1, append(run, "--backend", c.release.Backend)...).stderr, "no API key", c.prefix+"_API_KEY")
 			w.at(c.prefix)
 			goal := w.goal(0, run...)
+			expect(t, "the backend that the key chose", goal.Route.Backend, c.release.Backend)
 			expect(t, "attempts, and keys in the sandbox", fmt.Sprint(goal.Attempts, " ", w.onBranch(goal, "keys.txt")), "2 0")
 			expect(t, "spend", goal.Spend, w.provider.Meter())
 			w.expectClean(goal, "")
@@ -84,7 +85,7 @@ func TestAHandoffFromClaudeCodeToCodexCompletesAGoal(t *testing.T) {
 		return scripted.Bash("cp notes.txt answer.txt")
 	})
 	w.env["OPENAI_BASE_URL"], w.env["OPENAI_API_KEY"] = w.env["ANTHROPIC_BASE_URL"]+"/v1", key
-	w.declare("agents: {expert: {backend: codex, inherits: true, capabilities: [tests.run]}}\n")
+	w.declare("agents: {expert: {model: gpt-6.1-terra, inherits: true}}\n")
 	stuck := w.goal(3, "run", "Find the answer", "--check", fixedCheck, "--backend", "claude-code", "--max-attempts", "1")
 	goal := w.goal(0, "goal", "handoff", stuck.ID, "expert")
 	var backends []string

@@ -136,7 +136,7 @@ func (a *Agents) open(ctx context.Context, job Job, permit *Permit) (*workspace.
 	route, request := job.Attempt.Route, job.Request(permit.Access)
 	request.Lenient, request.Aside = true, leftAside(job)
 	switch p, known := a.providerOf(route); {
-	case route.Model == "":
+	case route.Model == "" || route.Subscription != "":
 	case !known:
 		return nil, domain.Problemf(domain.CodeSettings, "the provider %s is no longer in config.yml", route.ProviderName).Then("Put it back.")
 	case a.Keys.Of(route) == "":

@@ -28,7 +28,7 @@ type modelDoor struct {
 	providerError atomic.Pointer[model.Notice] // the latest
 }
 
-func (w *working) newModelDoor() *modelDoor {
+func (w *working) newModelDoor(subscription string) *modelDoor {
 	job, end := w.job, w.end
 	d := &modelDoor{job: job, messages: make(chan string, 16)}
 	d.slice.Store(int64(job.State.Task(job.Attempt.TaskID).Slice))
@@ -40,6 +40,10 @@ func (w *working) newModelDoor() *modelDoor {
 		Token: w.token, Prices: prices, Client: w.Client, Troubles: w.Troubles,
 		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route), Account: served.Account, APIs: served.APIs, Compatible: served.Configured()},
 		Ledger:   w.account(d.share),
+	}
+	if subscription != "" {
+		config.Token, config.Provider.Key = subscription, subscription
+		config.Provider.Subscription, config.Provider.TakesNoCap = true, provider.Subscriptions[served.Name].TakesNoCap
 	}
 	if config.Provider.Key != "" {
 		config.Models = w.permit.Manifest.Resources(domain.GrantModel)

@@ -39,7 +39,11 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	if err := cmp.Or(requirePrograms(ctx, job, w.sandbox), w.permit.Recorded()); err != nil {
 		return session, err
 	}
-	w.model = w.newModelDoor()
+	subscription, err := w.subscription(ctx)
+	if err != nil {
+		return session, err
+	}
+	w.model = w.newModelDoor(subscription)
 	w.tools = w.newToolsDoor()
 	if err := w.sandbox.Serve(ctx, workspace.ToolsPort, w.tools); err != nil {
 		return session, err
@@ -56,7 +60,7 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 		System: strings.TrimSpace(profile.Foundation + "\n\n" + profile.Prompt), Brief: brief(job, w.permit.Standing, thread),
 	}
 	price, _ := w.model.provider.Prices.Lookup(session.Route.Model)
-	session.Window = price.Window()
+	session.Window, session.Subscription = price.Window(), subscription
 	skills := adapter.Skills(session.Place)
 	session.Env = append(slices.Concat(w.sandbox.Env, backend.ModelEnv(fmt.Sprintf("http://127.0.0.1:%d", workspace.ModelPort), w.token)),
 		fmt.Sprintf("AGENTOS_MCP_URL=http://127.0.0.1:%d%s", workspace.ToolsPort, tools.Path), "AGENTOS_TOKEN="+w.token,

@@ -98,11 +98,14 @@ func (i *Issuer) MayDeliver(ctx context.Context, state *domain.RunState, deliver
 	return nil
 }
 
-// Covers returns a *Denial unless the manifest grants the mandate's repositories and model.
+// Covers returns a *Denial unless the manifest grants the mandate's repositories, model and subscription.
 func Covers(manifest domain.Manifest, m domain.Mandate) error {
 	var needed []domain.Grant
 	if m.Route.Model != "" {
 		needed = append(needed, domain.Grant{Kind: domain.GrantModel, Resource: m.Route.Model})
+	}
+	if m.Route.Subscription != "" {
+		needed = append(needed, domain.Grant{Kind: domain.GrantSecret, Resource: m.Route.Subscription})
 	}
 	for _, c := range m.Workspace.Checkouts {
 		if needed = append(needed, domain.Grant{Kind: domain.GrantRepoRead, Resource: c.Repo.Resource()}); c.Write {

@@ -78,6 +78,7 @@ func agentFlags(flags *pflag.FlagSet) func() (project.Fields, error) {
 	text("model", "the `MODEL` that it calls")
 	text("backend", "its harness, by `NAME`")
 	text("command", "the shell line `CMD` that the command backend runs")
+	text("subscription", "the secret, by `NAME`, with which its harness signs in to your subscription")
 	text("target", "where its sandboxes run, by `NAME`")
 	text("runner", "the `KIND` of target: cloud, local or inherit")
 	text("environment", "its network and variables, by `NAME`")

@@ -52,6 +52,7 @@ func header(paint painter, it subject) string {
 	if it.Agent != "" {
 		f.add("agent", routeLine(it.Mandate, it.Agent))
 	}
+	f.add("sign-in", subscriptions(it))
 	f.add("limits", it.Budget.String())
 	if it.Forecast > it.Budget.Cost {
 		f.add("forecast", it.Forecast.String()+", which is over the cap")

@@ -124,7 +124,7 @@ func (s *session) harnessCommand() *cobra.Command {
 }
 
 func (s *session) installHarness(ctx context.Context, c *connection, backend string) (api.Harness, error) {
-	s.notice("Installing %s from its npm package (up to 170 MB, once).", backend)
+	s.notice("Downloading the harness from npm (up to 170 MB, once).")
 	harness, err := client.Post[api.Harness](ctx, c.Client, "/server/harness?backend="+url.QueryEscape(backend), nil)
 	if err == nil {
 		s.notice("%s", plain(fmt.Sprintf("%s %s is installed. %s.", harness.Title, harness.Version, harness.Terms)))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"agentos/internal/budget"
@@ -186,6 +187,9 @@ func AccountQuestion(trouble domain.AccountTrouble, keyVariable string) domain.Q
 		remedy = "Export a valid " + cmp.Or(keyVariable, "key") + ", or store one in the app's settings. Then answer continue. " +
 			"A server that you started yourself needs the variable in its own environment, and a restart."
 	}
+	if name, subscribed := strings.CutPrefix(trouble.Account, domain.SubscriptionAccount); subscribed && trouble.Kind == domain.TroubleCredential {
+		remedy = "Sign in again, and store the new token with `agentos secret set " + name + "`. Then answer continue."
+	}
 	return domain.Question{
 		Kind: domain.AboutAccount, Severity: domain.High, Question: trouble.Cause() + ". Try again?", Recommendation: remedy,
 		Evidence: []domain.Doubt{{Kind: domain.DoubtProgress, Summary: fmt.Sprintf("Work on this account waits, or takes another route. %s answered %d:", trouble.URL, trouble.Status), Detail: trouble.Message}},
@@ -203,7 +207,7 @@ func ReadAnswer(q domain.Question, text string) (domain.Answer, error) { return 
 // Rekey moves all of a run's routes from one account to another at the same provider.
 func (t *Turn) Rekey(from, address, to string) {
 	move := func(r domain.Route) domain.Route {
-		if r.KeyID == from {
+		if r.KeyID == from && !r.Subscribed() {
 			r.Provider, r.KeyID = address, to
 		}
 		return r

@@ -190,6 +190,8 @@ type Route struct {
 	// ProviderName is what the settings call it, and API is how the harness speaks to it.
 	ProviderName string `json:"providerName,omitempty"`
 	API          API    `json:"api,omitempty"`
+	// Subscription names the secret with which the harness signs in, in place of a key. Its value enters the sandbox.
+	Subscription string `json:"subscription,omitempty"`
 	// KeyID tells the key that pays for the run from the provider's others. It reveals nothing of it.
 	KeyID string `json:"keyId,omitempty"`
 }

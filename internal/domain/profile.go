@@ -22,6 +22,9 @@ type Profile struct {
 	// Budget holds the limits of a task that names none. Zero fields take the server's defaults.
 	Budget Budget `json:"budget,omitzero"`
 
+	// Subscription names the secret with which its harness signs in. The value enters the sandbox.
+	Subscription string `json:"subscription,omitempty"`
+
 	// Capabilities are those that it is declared to have. Its grants imply more.
 	Capabilities []string       `json:"capabilities,omitempty"`
 	Repos        []RepoAccess   `json:"repos,omitempty"`

@@ -1,6 +1,9 @@
 package domain
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // API is a wire format in which models are called.
 type API string
@@ -14,6 +17,12 @@ const (
 
 // APIs lists them all.
 var APIs = []API{Messages, Responses, Chat}
+
+// SubscriptionAccount starts the KeyID of a route that has a subscription.
+const SubscriptionAccount = "subscription-"
+
+// Subscribed reports whether the route's account is a subscription.
+func (r Route) Subscribed() bool { return strings.HasPrefix(r.KeyID, SubscriptionAccount) }
 
 // TroubleKind says why a provider will not serve an account.
 type TroubleKind string

@@ -12,7 +12,7 @@ import (
 
 // Crew finds the routes of the other agents that may work on a run that lead takes by route: for a goal
 // those that inherit, and for any run those that its agents may delegate to. An agent that names no route
-// of its own takes the run's, unless that is a shell line. One whose route cannot be taken now is left out.
+// of its own takes the run's, unless that is a shell line or a subscription. One whose route cannot be taken now is left out.
 func (in *Intake) Crew(ctx context.Context, project, lead string, route domain.Route, goal bool, local Local) (map[string]domain.Member, error) {
 	catalog, err := in.Issuer.Projects.Current(ctx, project)
 	if err != nil {
@@ -33,10 +33,10 @@ func (in *Intake) Crew(ctx context.Context, project, lead string, route domain.R
 			return slices.ContainsFunc(of.Collaboration, func(wanted string) bool { return wanted == p.Agent || slices.Contains(p.Capabilities, wanted) })
 		})
 	}
-	routed := func(p domain.Profile) bool { return p.Backend+p.Model+p.Command != "" }
+	routed := func(p domain.Profile) bool { return p.Backend+p.Model+p.Command+p.Subscription != "" }
 	join = func(profile domain.Profile) {
 		member := domain.Member{Capabilities: profile.Capabilities, Inherits: goal && profile.Inherits}
-		if routed(profile) || route.Command != "" {
+		if routed(profile) || route.Command+route.Subscription != "" {
 			own := in.RouteOf(profile)
 			own.ProviderName, own.Provider, own.KeyID = route.ProviderName, route.Provider, route.KeyID
 			var err error

@@ -133,7 +133,7 @@ func (r *router) leeway(profile domain.Profile, base domain.Route, follows bool)
 	if stated == "" && len(r.world.Config.Routes) > 0 {
 		stated = domain.CheapestCapable
 	}
-	if stated != "" && stated != domain.Explicit && base.Command == "" && !r.hosted(base.Backend) {
+	if stated != "" && stated != domain.Explicit && base.Command+base.Subscription == "" && !r.hosted(base.Backend) {
 		leeway.Routes = r.narrowed(base, backend, model)
 	}
 	if len(leeway.Routes) > 0 {
@@ -208,6 +208,9 @@ func (r *router) hosted(backend string) bool {
 	return slices.ContainsFunc(r.world.Targets, func(t route.Target) bool { return t.Hosts != "" && t.Hosts == backend })
 }
 
+// anyModelHarness is the backend for the models of every other provider.
+const anyModelHarness = "opencode"
+
 // ownHarness names the backend that each stock provider's models are first tried on.
 var ownHarness = map[string]string{provider.Anthropic: claude.Name, provider.OpenAI: "codex", provider.XAI: "grok"}
 
@@ -223,7 +226,7 @@ func (r *router) takeable() (routes []domain.Route) {
 		backends := []string{entry.Backend}
 		if entry.Backend == "" {
 			served, _ := provider.For(r.world.Providers, domain.APIs, entry.Model)
-			backends = append([]string{cmp.Or(ownHarness[cmp.Or(entry.Provider, served.Name)], "opencode")}, slices.Sorted(maps.Keys(r.Backends))...)
+			backends = append([]string{cmp.Or(ownHarness[cmp.Or(entry.Provider, served.Name)], anyModelHarness)}, slices.Sorted(maps.Keys(r.Backends))...)
 		}
 		for _, backend := range backends {
 			if backend == command.Name || r.hosted(backend) {

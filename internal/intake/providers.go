@@ -18,9 +18,9 @@ func (in *Intake) Providers(brought Local) ([]provider.Provider, error) {
 	env, all := in.environment(brought), in.Settings.Current().Providers()
 	for i := range all {
 		p := &all[i]
-		address, err := provider.CleanURL(cmp.Or(strings.TrimSpace(env[p.URLVariable]), p.BaseURL))
+		address, err := env.address(p.URLVariable, p.BaseURL)
 		if err != nil {
-			return nil, domain.Problemf(domain.CodeSettings, "%s %v", p.URLVariable, err).Then("Set it to one such as %s, or unset it.", p.BaseURL)
+			return nil, err
 		}
 		key := env[p.KeyVariable]
 		switch {
@@ -37,16 +37,28 @@ func (in *Intake) Providers(brought Local) ([]provider.Provider, error) {
 	return all, nil
 }
 
+// address returns the base URL in a variable, or the usual one if that is not set.
+func (env Local) address(variable, usual string) (string, error) {
+	address, err := provider.CleanURL(cmp.Or(strings.TrimSpace(env[variable]), usual))
+	if err != nil {
+		return "", domain.Problemf(domain.CodeSettings, "%s %v", variable, err).Then("Set it to one such as %s, or unset it.", usual)
+	}
+	return address, nil
+}
+
 // provide gives a route, whose backend and model are chosen, a provider that has a price for the model and a key.
 func (in *Intake) provide(route domain.Route, brought Local) (domain.Route, error) {
 	all, err := in.Providers(brought)
 	if err != nil {
 		return route, err
 	}
+	if route.Subscription != "" {
+		return in.subscribe(route, all, brought)
+	}
 	spoken := in.Backends[route.Backend].Speaks()
 	// A run stays with its provider while that serves the model, and leaves its address only for one that has a key.
 	had, known := provider.Named(all, route.ProviderName)
-	if known && had.Account == "" && route.Provider != "" {
+	if known && had.Account == "" && route.Provider != "" && !route.Subscribed() {
 		had.BaseURL, had.Account = route.Provider, route.KeyID
 	}
 	if known {
@@ -99,4 +111,29 @@ func (in *Intake) capTokens(m *domain.Mandate) {
 			m.Budget.Tokens = cmp.Or(m.Budget.Tokens, freeTokens)
 		}
 	}
+}
+
+func namesNoBackend(route domain.Route) bool {
+	return route.Backend+route.Command+route.Subscription == ""
+}
+
+// followModel gives a route that names no backend one that can call its model, if Claude Code cannot.
+func (in *Intake) followModel(route domain.Route) domain.Route {
+	p, _ := provider.For(in.Settings.Current().Providers(), domain.APIs, route.Model)
+	if namesNoBackend(route) && p.Lists(route.Model) && !slices.Contains(p.APIs, domain.Messages) {
+		route.Backend = cmp.Or(ownHarness[p.Name], anyModelHarness)
+	}
+	return route
+}
+
+// followKey gives a route that names neither backend nor model the harness of the first stock provider that has a key.
+func (in *Intake) followKey(route domain.Route, brought Local) domain.Route {
+	if !namesNoBackend(route) || route.Asked != "" {
+		return route
+	}
+	all, _ := in.Providers(brought) // Route reports a wrong address
+	if p, _ := provider.For(all, domain.APIs, ""); p.Name != provider.Anthropic && ownHarness[p.Name] != "" {
+		route.Backend, route.Model = ownHarness[p.Name], ""
+	}
+	return route
 }

@@ -47,7 +47,7 @@ func backendOf(route domain.Route) string {
 
 // RouteOf returns an agent's route with its backend's defaults, whether or not it could be taken now.
 func (in *Intake) RouteOf(profile domain.Profile) domain.Route {
-	route := domain.Route{Backend: profile.Backend, Model: profile.Model, Asked: profile.Model, Command: profile.Command, Target: profile.Target}
+	route := domain.Route{Backend: profile.Backend, Model: profile.Model, Asked: profile.Model, Command: profile.Command, Target: profile.Target, Subscription: profile.Subscription}
 	if adapter, known := in.Backends[backendOf(route)]; known {
 		route, _ = adapter.Resolve(route, "") // Route reports what is missing
 	}
@@ -57,6 +57,9 @@ func (in *Intake) RouteOf(profile domain.Profile) domain.Route {
 // route gives the subject's mandate its route, its crew, and each agent's leeway.
 func (in *Intake) route(ctx context.Context, subject policy.Subject, local Local) error {
 	m, r := subject.Mandate, in.newRouter(subject, local)
+	if m.Routing.Model == "" {
+		m.Route = in.followKey(m.Route, local)
+	}
 	base, leadErr := in.Route(m.Route, local)
 	m.Route, leadErr = r.settle(subject.Profile, base, leadErr)
 	crew, err := in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local)
@@ -111,7 +114,7 @@ func (in *Intake) Route(route domain.Route, brought Local) (domain.Route, error)
 	if _, err := in.Settings.Read(); err != nil {
 		return route, err
 	}
-	route.Policy, route.Backend = string(domain.Explicit), backendOf(route)
+	route.Policy, route.Backend = string(domain.Explicit), backendOf(in.followModel(route))
 	target, err := in.targetOf(route)
 	if route.Target = cmp.Or(target, route.Target); err != nil {
 		return route, err

@@ -209,6 +209,7 @@ func agentGrants(p domain.Profile) []domain.Grant {
 	}
 	home := domain.FolderAccess{Path: "/agents/" + p.Agent, Read: true, Write: true}
 	return slices.Concat(all, grants(domain.GrantStanding, toolPatterns(p.Approvals)...), environmentGrants(p.Environment),
+		grantIf(p.Subscription != "", domain.GrantSecret, p.Subscription),
 		folderGrants(append([]domain.FolderAccess{home}, p.Files...)...),
 		grantIf(p.Inbox, domain.GrantInbox, Anything), grants(domain.GrantCollaborator, p.Collaboration...))
 }

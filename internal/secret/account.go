@@ -6,7 +6,7 @@ import "agentos/internal/domain"
 func (k *Keys) Account(route domain.Route) string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if latest := k.latest[route.Provider]; k.rotating && k.byID[route.KeyID] == "" && latest != "" {
+	if latest := k.latest[route.Provider]; k.rotating && !route.Subscribed() && k.byID[route.KeyID] == "" && latest != "" {
 		return latest
 	}
 	return route.KeyID

@@ -56,9 +56,15 @@ func prepareOpencode(ctx context.Context, s backend.Session, instructions string
 	if outside != "" {
 		instructions += "\n\n# Where you work\n\nThe repository is " + s.Dir + ". Shell commands start there. Give every other tool an absolute path."
 	}
-	file := path.Join(home(s.Place), "instructions.md")
-	if err := s.Sandbox.WriteFile(ctx, file, 0o644, strings.NewReader(instructions)); err != nil {
-		return launch{}, err
+	file, own := path.Join(home(s.Place), "instructions.md"), path.Join(s.Getenv("HOME"), ".config/opencode")
+	for name, content := range map[string]string{
+		file: instructions,
+		// Unless it seems to be there, opencode downloads the library that plugins are written with.
+		own + "/node_modules/.keep": "", own + "/package-lock.json": `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`,
+	} {
+		if err := s.Sandbox.WriteFile(ctx, name, 0o644, strings.NewReader(content)); err != nil {
+			return launch{}, err
+		}
 	}
 	all := rpc.Object{
 		"model": "agentos/" + s.Route.Model, "enabled_providers": []string{"agentos"},

@@ -77,6 +77,11 @@ func Equipped(t *testing.T, d Driven) {
 			return scripted.Bash(fmt.Sprint("sleep 0.", waits.Load()))
 		}
 	}}, Agent{})
+	proxy := r.serve(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		t.Errorf("the harness called %s", request.Host)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	r.Env = append(r.Env, "HTTPS_PROXY="+proxy, "HTTP_PROXY="+proxy, "NO_PROXY=127.0.0.1")
 	r.Write(skill, "---\nname: tidy\ndescription: How to leave things neat\n---\nSweep twice.")
 	r.Write(r.Dir+"/AGENTS.md", "Prefer tabs.")
 	for file, content := range d.Settings {

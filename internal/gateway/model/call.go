@@ -112,13 +112,13 @@ func (c *call) settle(ctx context.Context) {
 
 	switch {
 	case c.meter.hitOutputCap() && c.held.Output < c.asked.Output:
-		c.door.notify(SpendStop, 0, fmt.Sprintf("the answer was cut at %d tokens, which is all that the budget could pay for", c.held.Output))
+		c.door.notify(SpendStop, fmt.Sprintf("the answer was cut at %d tokens, which is all that the budget could pay for", c.held.Output))
 	case err == nil && !c.meter.rejected:
 		next := c.held.Least()
 		next.Input, next.Reruns, next.Searches = min(next.Input, charge.Usage.Tokens()), 0, 0
 		if room.Near(next.Worst()) {
 			c.door.warned.Do(func() {
-				c.door.notify(NearCap, 0, "the budget is nearly spent: "+describe(room.Left, room.Left)+" left")
+				c.door.notify(NearCap, "the budget is nearly spent: "+describe(room.Left, room.Left)+" left")
 			})
 		}
 	}

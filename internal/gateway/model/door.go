@@ -152,8 +152,8 @@ func (d *Door) serve(ctx context.Context, w http.ResponseWriter, r *http.Request
 	if api == nil {
 		return refuse(http.StatusNotFound, "%.10s %.100q is not a granted part of the model API", r.Method, r.URL.RequestURI())
 	}
-	d.notify(Activity, 0, "a model call started")
-	defer d.notify(Activity, 0, "a model call ended")
+	d.notify(Activity, "a model call started")
+	defer d.notify(Activity, "a model call ended")
 
 	body, release, err := d.intake.read(ctx, w, r)
 	if err != nil {
@@ -180,8 +180,8 @@ func (d *Door) authorized(r *http.Request) bool {
 		subtle.ConstantTimeCompare([]byte(bearer), token) == 1)
 }
 
-func (d *Door) notify(kind NoticeKind, status int, message string) {
-	d.report(&failure{notice: kind, status: status, message: message})
+func (d *Door) notify(kind NoticeKind, message string) {
+	d.report(&failure{notice: kind, message: message})
 }
 
 // report tells the owner of a failure. A trouble is on record before the owner or the client hears of it.

@@ -35,7 +35,7 @@ func (c *call) relayWhole(ctx context.Context, w http.ResponseWriter, response *
 	if response.StatusCode != http.StatusOK {
 		c.door.report(c.providerError(response.StatusCode, response.Header, body))
 	} else {
-		c.door.notify(Answered, 0, "")
+		c.door.notify(Answered, "")
 	}
 	c.writeAnswer(w, response, body)
 	return nil
@@ -97,7 +97,7 @@ func (c *call) relayStream(ctx context.Context, w http.ResponseWriter, response 
 	if failure := c.meter.failure; failure != nil {
 		c.door.report(c.providerError(errorStatus(failure), nil, failure))
 	} else {
-		c.door.notify(Answered, 0, "")
+		c.door.notify(Answered, "")
 	}
 	_, _ = w.Write(unsent)
 	_ = http.NewResponseController(w).Flush()

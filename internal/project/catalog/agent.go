@@ -25,7 +25,7 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 		Budget: in.Budget.Limits(), Capabilities: in.Capabilities, Collaboration: in.Collaboration,
 		Repos: r.repoUses(at.To("repos"), in.Repos), Environment: r.environmentUse(at.To("environment"), in.Environment),
 		MCP: r.serverUses(at.To("mcp"), in.MCP), Approvals: in.Approvals, Files: r.folders(at.To("files"), in.Files),
-		Inbox: in.Inbox == nil || *in.Inbox, Memory: domain.MemoryAccess(in.Memory), Inherits: in.Inherits,
+		Inbox: in.Inbox == nil || *in.Inbox, Memory: domain.MemoryAccess(in.Memory), Inherits: in.Inherits, Subscription: in.Subscription,
 	}
 	if in.Command != "" {
 		out.Backend = cmp.Or(in.Backend, "command")
@@ -39,6 +39,10 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 	case !commanded && in.Command != "":
 		r.Fault(at.To("command"), "only the command backend runs a command, or acp for an agent that speaks that protocol")
 	}
+	if in.Subscription != "" && !slices.Contains([]string{"", "claude-code", "codex"}, out.Backend) {
+		r.Fault(at.To("subscription"), "only claude-code and codex sign in with a subscription")
+	}
+	r.secretName(at.To("subscription"), in.Subscription)
 	r.shellLine(at.To("command"), in.Command)
 	r.registered(at.To("capabilities"), in.Capabilities)
 	r.approvals(at.To("approvals"), out)

@@ -145,6 +145,7 @@ func grants(profile domain.Profile) []string {
 		p.add(repo.Write, "write repository %s (%s)", repo.Name, repo.URL)
 	}
 	p.environment("", profile.Environment)
+	p.add(profile.Subscription != "", "sign in with your subscription, and hold its token, the secret %s", profile.Subscription)
 	for _, access := range profile.MCP {
 		server, tools := access.Server, access.Tools
 		if tools == nil {

@@ -117,6 +117,7 @@ type Agent struct {
 	Runner             string               `json:"runner" enum:"cloud local inherit" aka:"runnerPreference"`
 	Routing            domain.RoutingPolicy `json:"routing" enum:"explicit cheapest-capable strongest local-only privacy-first" aka:"routingPolicy" doc:"How its backend, model and target are chosen, where it names none."`
 	Budget             Budget               `json:"budget" doc:"The limits of a task that names none: dollars, or each limit by name."`
+	Subscription       string               `json:"subscription" doc:"The name of a secret that holds your Claude or ChatGPT subscription's token. The value enters the sandbox."`
 	Capabilities       []string             `json:"capabilities" doc:"Its competences. Its grants imply more."`
 	Skills             []string             `json:"skills" aka:"skillIds"`
 	Repos              []RepoUse            `json:"repos" aka:"repoAccess"`
