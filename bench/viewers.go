@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"slices"
@@ -33,11 +34,11 @@ func (r *rig) chatter(agents, lines int) (runs []api.RunStanding, start time.Tim
 
 // view follows runs on one stream until all are completed. It returns how late each line came, and panics if one is lost or repeated.
 func (r *rig) view(runs []api.RunStanding) (late []time.Duration, events int) {
-	address := r.URL + api.Prefix + "/stream?"
+	query := url.Values{}
 	for _, run := range runs {
-		address += "run=" + run.RunID + ":0&"
+		query.Add("run", run.RunID+":0")
 	}
-	request := must(http.NewRequestWithContext(r.ctx, http.MethodGet, address, nil))
+	request := must(http.NewRequestWithContext(r.ctx, http.MethodGet, r.URL+api.Prefix+"/stream?"+query.Encode(), nil))
 	request.Header.Set("Authorization", "Bearer "+r.Token)
 	answer := must(http.DefaultClient.Do(request)) //nolint:bodyclose // it is, below
 	defer answer.Body.Close()

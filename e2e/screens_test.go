@@ -2,7 +2,11 @@ package e2e
 
 import (
 	"fmt"
+	"io"
+	"maps"
 	"net/http"
+	"net/http/httptest"
+	"os/exec"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +18,7 @@ import (
 	"agentos/internal/repo"
 	"agentos/internal/repo/repotest"
 	"agentos/internal/scripted"
+	"agentos/internal/secret"
 )
 
 func (w *world) missing() (names []string) {
@@ -42,6 +47,7 @@ func TestAFirstVisitLeadsFromNothingToAProvenGoal(t *testing.T) {
 		w.feeding(key, 1, "provider", "set", "nobody")
 		w.feeding(key+"\n", 0, "provider", "set", "anthropic", "--base-url", address)
 		w.exchange(http.StatusUnprocessableEntity, http.MethodPost, "/projects/default/repos", `{"url":"`+w.root+`/nowhere"}`)
+		w.exchange(http.StatusNotFound, http.MethodPost, "/projects/"+secret.Own+"/repos", `{"url":"`+address+`/app.git","credential":"provider.anthropic"}`)
 		_, added := w.exchange(http.StatusCreated, http.MethodPost, "/projects/default/repos", `{"url":"`+w.repo.Dir+`"}`)
 		expect(t, "the repository", parse[api.AddedRepo](w, added), api.AddedRepo{Name: "app", Commit: w.repo.Head()})
 		expect(t, "missing", fmt.Sprint(w.missing()), "[goal]")
@@ -163,6 +169,20 @@ func TestAReviewOfAFinishedTaskStartsAnotherOnItsWork(t *testing.T) {
 	expectText(t, w.repo.Git("show", next.Run.Branch+":told.txt"), "Once more.")
 }
 
+// rendered returns what Chromium makes of a response.
+func (w *world) rendered(p page) string {
+	site := httptest.NewServer(http.HandlerFunc(func(to http.ResponseWriter, _ *http.Request) {
+		maps.Copy(to.Header(), p.Header)
+		_, _ = io.WriteString(to, p.text) // the dump shows a failure
+	}))
+	defer site.Close()
+	chromium := exec.CommandContext(w.ctx, "chromium", "--headless", "--no-sandbox", "--disable-background-networking", "--dump-dom", site.URL)
+	chromium.Env = []string{"HOME=" + w.env["HOME"], "PATH=" + w.env["PATH"]}
+	dump, err := chromium.Output()
+	w.must(err)
+	return string(dump)
+}
+
 func TestAPreviewCannotRunInTheAppsOrigin(t *testing.T) {
 	w := newWorld(t, broken)
 	d := w.signedIn()
@@ -176,6 +196,13 @@ func TestAPreviewCannotRunInTheAppsOrigin(t *testing.T) {
 		expect(t, name, [3]string{shown.text, shown.Header.Get("Content-Type"), shown.Header.Get("X-Content-Type-Options")}, [3]string{c[0], c[1], "nosniff"})
 		expect(t, name+" is sandboxed", strings.HasPrefix(shown.Header.Get("Content-Security-Policy"), "sandbox; default-src 'none';"), true)
 	}
+	const scripted = `<!doctype html><p>quiet</p><script>document.body.textContent = "it " + "ran"</script>`
+	w.exchange(http.StatusOK, http.MethodPut, "/projects/default/files/content?path=/b.html", scripted)
+	preview := d.do(http.MethodGet, "/api/v1/projects/default/files/preview?path=/b.html", "")
+	expectText(t, w.rendered(preview), "<p>quiet</p>")
+	preview.Header.Del("Content-Security-Policy")
+	expectText(t, w.rendered(preview), "it ran")
+
 	artifacts := w.detail(w.run(0, fix)).Artifacts
 	log := artifacts[slices.IndexFunc(artifacts, func(a domain.Artifact) bool { return a.Kind == domain.ArtifactLog })]
 	shown := d.do(http.MethodGet, "/api/v1/artifacts/"+log.ID+"/preview", "")

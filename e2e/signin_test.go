@@ -106,7 +106,8 @@ func TestGuessingPairingCodesIsCutShortAndLinksStillWork(t *testing.T) {
 	w := newWorld(t, broken)
 	invitation, guesser := w.invitation(), &device{w: w}
 	guesses := 0
-	for ; guesses < 100 && guesser.signIn("AAAA-AAAA") == http.StatusUnauthorized; guesses++ {
+	for guesses < 100 && guesser.signIn("AAAA-AAAA") == http.StatusUnauthorized {
+		guesses++
 	}
 	expect(t, "about ten guesses are heard", guesses >= 10 && guesses < 20, true)
 	expect(t, "a link", guesser.signIn(codeIn(invitation.Link)), http.StatusOK)
@@ -160,6 +161,18 @@ func TestTheAppIsServedAtEveryScreensAddress(t *testing.T) {
 	expectText(t, policy, "default-src 'none'", "script-src 'self';", "img-src 'self' data: blob:;", "frame-ancestors 'none'")
 	expect(t, "it is checked each time", screen.Header.Get("Cache-Control"), "no-cache")
 	expect(t, "unchanged", visitor.do(http.MethodGet, "/", "", "If-None-Match", screen.Header.Get("ETag")).StatusCode, http.StatusNotModified)
+	scripts, err := fs.Glob(web.Bundle(), "assets/index-*.js")
+	w.must(err)
+	script, err := fs.ReadFile(web.Bundle(), scripts[0])
+	w.must(err)
+	asset := visitor.do(http.MethodGet, "/"+scripts[0], "")
+	expect(t, "an asset, which came compressed", asset.text == string(script) && asset.Uncompressed, true)
+	expectText(t, asset.Header.Get("Cache-Control")+asset.Header.Get("Content-Type"), "immutable", "text/javascript")
+	expect(t, "the manifest", visitor.do(http.MethodGet, "/manifest.webmanifest", "").Header.Get("Content-Type"), "application/manifest+json")
+	for _, path := range []string{"/api/v1/projects", "//api/v1/projects", "/%61pi/v1/projects", "/hooks/../api/v1/projects", "/assets/%2e%2e/api/v1/projects"} {
+		expect(t, path+" gives data", strings.Contains(visitor.do(http.MethodGet, path, "").text, `"slug"`), false)
+	}
+	expectText(t, w.signedIn().do(http.MethodGet, "/api/v1/projects", "").text, `"slug"`)
 	expect(t, "an asset of another release", visitor.do(http.MethodGet, "/assets/gone-1234.js", "").StatusCode, http.StatusNotFound)
 	expect(t, "a post to a screen", visitor.do(http.MethodPost, "/goals", "").StatusCode, http.StatusNotFound)
 }

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -9,9 +11,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"agentos/internal/api"
 	"agentos/internal/domain"
+	"agentos/internal/redact"
 	"agentos/internal/store"
 )
 
@@ -19,14 +23,14 @@ type streamed struct{ name, id, data string }
 
 // stream connects at once, and hangs up when its reader has had enough.
 func (d *device) stream(query, lastID string) iter.Seq[streamed] {
-	answer := d.open(http.MethodGet, "/api/v1/stream?"+query, "", "Last-Event-ID", lastID)
+	answer := d.open(http.MethodGet, "/api/v1/stream?"+query, "", "Last-Event-ID", lastID) //nolint:bodyclose // by its reader, or at the test's end
 	expect(d.w.t, "the stream's status", answer.StatusCode, http.StatusOK)
 	return func(yield func(streamed) bool) {
 		defer answer.Body.Close()
 		fields := map[string]string{}
 		for lines := bufio.NewReader(answer.Body); ; {
 			line, err := lines.ReadString('\n')
-			if err == io.EOF { //nolint:errorlint // a reader returns it as it is
+			if errors.Is(err, io.EOF) {
 				return
 			}
 			d.w.must(err)
@@ -97,4 +101,31 @@ func TestTheStreamTellsOfChangesUntilItsDeviceIsSignedOut(t *testing.T) {
 		}
 	}
 	expect(t, "the stream went on until the device was revoked", d.ID, "")
+}
+
+func TestAViewerThatStallsOnALongLogHoldsNothingUpAndLosesNothing(t *testing.T) {
+	w := newWorld(t, broken)
+	long := w.run(0, fix)
+	// Far more than the buffers between the server and a viewer hold.
+	notes := slices.Repeat([]domain.Note{{Type: domain.EventOutput, At: time.Now(), Text: strings.Repeat("x", 16<<10)}}, 1000)
+	db, err := store.Open(w.ctx, store.Config{Path: w.home.Path("agentos.db"), Redactor: redact.New()})
+	w.must(err)
+	w.must(db.Write(w.ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Append(ctx, long.RunID, notes...) }))
+	w.must(db.Close())
+
+	stalled := w.signedIn().stream("run="+long.RunID+":0", "")
+	expect(t, "other work meanwhile", w.run(0, fix).Status, domain.Completed)
+	var seq int64
+	for message := range stalled {
+		events := parse[api.Appended](w, message.data).Events
+		expect(t, "a message is bounded", len(events) <= 256, true)
+		for _, event := range events {
+			seq++
+			expect(t, "the next event", event.Seq, seq)
+		}
+		if seq == long.LastEvent+int64(len(notes)) {
+			return
+		}
+	}
+	t.Errorf("the stream ended at event %d", seq)
 }

@@ -111,11 +111,11 @@ func (s *session) deviceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := "Pushed to " + domain.Count(trial.Sent, "device") + "."
+		lines := []string{"Pushed to " + domain.Count(trial.Sent, "device") + "."}
 		for _, failure := range trial.Failed {
-			text += "\n" + failure.Device + " was not reached: " + failure.Cause
+			lines = append(lines, failure.Device+" was not reached: "+failure.Cause)
 		}
-		if err = s.print(trial, text); err == nil && len(trial.Failed) > 0 {
+		if err = s.print(trial, strings.Join(lines, "\n")); err == nil && len(trial.Failed) > 0 {
 			return exit(exitError)
 		}
 		return err

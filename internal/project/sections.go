@@ -119,8 +119,9 @@ func (d *draft) submitEntry(form Form, section reflect.Value) error {
 	before, found := entries[form.Name]
 	// An entry of a list has no key to be changed under, so the list becomes the mapping that it stands for.
 	if _, listed := d.doc.Written(yamldoc.Path{form.Section}).([]any); listed && !reflect.DeepEqual(before, form.Value) {
-		if d.doc, d.err = writtenIn(d.content); d.err != nil {
-			return nil
+		var err error
+		if d.doc, err = writtenIn(d.content); err != nil {
+			return err
 		}
 		d.set(d.doc.Written(yamldoc.Path{form.Section}), form.Section)
 	}

@@ -25,13 +25,16 @@ type curve struct {
 
 func (c *curve) add(at int64, doc string) error {
 	charge, err := decode[domain.Charge](doc, nil)
+	if err != nil || charge.Cost == 0 {
+		return err
+	}
 	point := Point{time.UnixMicro(at).UTC(), charge.Cost}
 	if n := len(c.points); n > 0 {
 		point.Spent += c.points[n-1].Spent
 	}
 	if c.inLast++; len(c.points) > 0 && c.inLast <= c.stride {
 		c.points[len(c.points)-1] = point
-		return err
+		return nil
 	}
 	if len(c.points) == maxPoints {
 		for i := range maxPoints / 2 {
@@ -40,7 +43,7 @@ func (c *curve) add(at int64, doc string) error {
 		c.points, c.stride = c.points[:maxPoints/2], 2*c.stride
 	}
 	c.points, c.inLast = append(c.points, point), 1
-	return err
+	return nil
 }
 
 // RunSpend returns a run's spend over time.
