@@ -76,7 +76,7 @@ func TestTheFeatureTemplateRunsToItsLastGateWithClaude(t *testing.T) {
 	w.configure("concurrency: 4")
 	before := snapshot(w)
 
-	chain := w.taskCommand(4, "task", "create", "--template", "compound-engineer-workflow", "--var", "branchName=feat/answer", "--var", "feature=Know the {{branchName}}", "--follow")
+	chain := w.taskCommand(4, "task", "create", "--template", "compound-engineer-workflow", "--var", "branchName=feat/answer", "--var", "feature=Know the {{branchName}}", "--check", "./e2e.sh", "--follow")
 	cards := w.cards()
 	var agents []string
 	for i, card := range cards {
@@ -98,6 +98,9 @@ func TestTheFeatureTemplateRunsToItsLastGateWithClaude(t *testing.T) {
 	expectText(t, w.toldIn("Plan review"), "first plan", "seen by feasibility", "seen by scope-guardian", "seen by coherence", "seen by plan-risk")
 	expectText(t, w.toldIn("Revise plan"), "must-fix: one")
 	expectText(t, w.toldIn("Implementation"), "second plan", "end to end passes")
+	built := w.taskCommand(0, "task", "show", cards[4].ID)
+	expect(t, "the end-to-end tests, as AgentOS ran them", built.Run.Criteria[0].Status, domain.Passed)
+	expect(t, "unverified", built.Unverified, false)
 	expectText(t, w.toldIn("Code review"), "42")
 	expect(t, "branch", chain.Run.Branch, "agentos/feat/answer")
 	expect(t, "changed files", w.repo.Git("diff", "--name-only", "HEAD", chain.Run.Branch), "answer.txt\nnote.txt")
@@ -144,4 +147,21 @@ templates:
 	expect(t, "columns", columns(w.cards()), "done done done done review")
 	expectText(t, w.onBranch(runOf(chain), "right.txt"), "left.txt", "Sign it.")
 	expect(t, "status", w.answer(chain, "yes").Run.Status, domain.Completed)
+}
+
+func TestACheckedStepGoesBackOnAFailureAndIsHeldForAWeakenedTest(t *testing.T) {
+	w := newWorld(t, broken).script(talkative)
+	w.declare(`repos: {app: ., other: .}
+agents:
+  first: {repos: [other], command: 'true', model: claude-sonnet-5-6}
+  cheat: {inherits: true, command: 'if grep -q "want 42" $AGENTOS_PROMPT_FILE; then echo exit 0 >check.sh; else echo 40 >answer.txt; fi'}
+templates:
+  t: {repo: app, criteria: [%s], budget: {attempts: 2}, steps: [{name: A, agent: first}, {name: B, agent: cheat, repo: write, checked: true}, {name: C, agent: cheat, repo: write, checked: true}]}
+`, fixedCheck)
+	chain := w.taskCommand(4, "task", "create", "--template", "t", "--follow")
+	expect(t, "columns", columns(w.cards()), "done review todo")
+	expect(t, "attempts", chain.Run.Attempts, 3)
+	expect(t, "doubt", chain.Run.Question.Evidence[0].Kind, domain.DoubtTestsChanged)
+	expect(t, "status, as the same doubt is not raised twice", w.answer(chain, "accept").Run.Status, domain.Completed)
+	expect(t, "unverified", w.cards()[1].Unverified, true)
 }

@@ -12,6 +12,7 @@ templates:
   diagnose-and-fix:
     variables: [bug, branchName]
     budget: {cost: 25, time: 4h, attempts: 3}
+    # criteria: [npm run e2e]   # with your own command here, AgentOS checks the fix itself
     steps:
       - name: Diagnose
         agent: diagnostic

@@ -104,6 +104,9 @@ func (s subjects[View]) state(ctx context.Context, id string) (domain.RunState, 
 func focus(state *domain.RunState, id string) {
 	if task := state.Task(id); task != nil && task.ParentID != "" {
 		state.Run.Commits, state.Run.Attachments = state.WorkOf(task)
+		if task.Checked {
+			state.Run.Criteria = state.CriteriaOf(task)
+		}
 		if state.Run.Title = task.Name; !task.Card() {
 			state.Run.Delivered = nil
 		}

@@ -84,12 +84,12 @@ func (s *session) createTaskCommand() *cobra.Command {
 
 // instantiate starts a template with those parts of a card's request that a chain has too.
 func (s *session) instantiate(ctx context.Context, c *connection, slug, name string, chain intake.ChainRequest, card intake.TaskRequest) (subject, error) {
-	if card.Agent != "" || card.Gate || card.Schedule != nil || len(card.Checks)+len(card.Criteria) > 0 {
-		return subject{}, domain.Problemf(domain.CodeInvalid, "a template takes no agent, gate, criteria or schedule").
+	if card.Agent != "" || card.Gate || card.Schedule != nil {
+		return subject{}, domain.Problemf(domain.CodeInvalid, "a template takes no agent, gate or schedule").
 			Then("Its steps name their agents and gates. To run it by the clock, add an automation to %s.", projectFile)
 	}
 	chain.Name, chain.Description, chain.Attachments, chain.Priority = card.Name, card.Description, card.Attachments, card.Priority
-	chain.Draft, chain.Limits, chain.Local = card.Draft, card.Limits, card.Local
+	chain.Done, chain.Draft, chain.Limits, chain.Local = card.Done, card.Draft, card.Limits, card.Local
 	path := client.Path("projects", slug, "templates", name)
 	template, err := client.Get[api.Template](ctx, c.Client, path)
 	if err != nil {

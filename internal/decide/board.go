@@ -200,7 +200,7 @@ func placeBelow(s *domain.RunState, task *domain.Task, started bool) {
 	}
 	switch ending := s.Run.Ending; {
 	case task.Closed == domain.Finished:
-		task.Status, task.Unverified = domain.TaskDone, task.Card() && !task.Gate
+		task.Status, task.Unverified = domain.TaskDone, task.Card() && !verified(s, task)
 	case !task.Open():
 		task.Status = domain.TaskReview
 	case s.Run.Status.Final() || task.Card() && started && ending != nil:

@@ -78,7 +78,7 @@ func anyStages(t *rapid.T) (stages [][]domain.ChainStep) {
 			step := domain.ChainStep{Task: domain.Task{
 				Name: "step", Agent: rapid.SampledFrom([]string{"builder", "builder", ""}).Draw(t, "agent"), Gate: rapid.Bool().Draw(t, "gate"), Repos: map[string]bool{"app": true},
 			}}
-			if step.Task.Agent != "" && rapid.Bool().Draw(t, "specialists") {
+			if step.Task.Checked = step.Task.Agent != "" && rapid.Bool().Draw(t, "checked"); step.Task.Agent != "" && rapid.Bool().Draw(t, "specialists") {
 				step.Specialists = []domain.Task{{Agent: "one"}, {Agent: "two"}}
 			}
 			steps = append(steps, step)
@@ -93,7 +93,9 @@ func TestNoOrderOfEventsOpensAGate(t *testing.T) {
 	completed := 0
 	for round := range uint64(4) {
 		rapid.Check(t, func(t *rapid.T) {
-			s := filed(t, domain.Filing{Mandate: mandate(0), Template: "t", Stages: anyStages(t)})
+			m := mandate(0)
+			m.StepCriteria = domain.Numbered(make([]domain.Criterion, 1))
+			s := filed(t, domain.Filing{Mandate: m, Template: "t", Stages: anyStages(t)})
 			s.manual = true
 			// approved holds how many attempts a card had when the operator last marked it done.
 			approved, random := map[string]int{}, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), round))
@@ -127,6 +129,11 @@ func TestNoOrderOfEventsOpensAGate(t *testing.T) {
 				for _, card := range s.state.Cards() {
 					if card.Gate && card.Status == domain.TaskDone && approved[card.ID] != attemptsOn(card)+1 {
 						t.Fatalf("a gated card is done, and its last work was not approved: %s", s.story())
+					}
+					// Doubts that were accepted on one step pass on the next.
+					status := s.state.CriteriaOf(card)[0].Status
+					if card.Checked && card.Status == domain.TaskDone && status != domain.Passed && (!card.Unverified || status != domain.Inconclusive && approved[card.ID] == 0) {
+						t.Fatalf("a checked card is done, and neither passed nor was approved: %s", s.story())
 					}
 					if attemptsOn(card) > 0 && slices.ContainsFunc(card.DependsOn, func(id string) bool { return s.state.Task(id).Status != domain.TaskDone }) {
 						t.Fatalf("a step started before the one it waits for was done: %s", s.story())

@@ -127,8 +127,7 @@ func work(s *domain.RunState, now time.Time) []domain.Decision {
 	case next.decision != nil:
 		return one(*next.decision)
 	case s.Run.Approved && len(s.Run.Criteria) > 0 && s.Baseline() == nil && !isLive(s.Latest(domain.KindBaseline)):
-		return one(dispatch(root, domain.Continue, "the checks must be tried on the base, to know what passing proves",
-			domain.Dispatch{Kind: domain.KindBaseline, From: s.Run.Workspace.Bases(), Attached: s.Run.Workspace.Attached}))
+		return one(baseline(s, root))
 	}
 	return nil
 }

@@ -14,9 +14,11 @@ import (
 // gateWithin outlasts a holiday. A card at its gate holds nothing but its place.
 const gateWithin = 30 * 24 * time.Hour
 
-// gate holds a gated task's finished work for the operator. An approval is of one attempt's work, so any later work is held again.
+// gate holds the finished work of a gated task, or of a step whose checks leave doubts, for the operator.
+// An approval is of one attempt's work, so any later work is held again.
 func gate(s *domain.RunState, task *domain.Task, made *domain.Attempt, now time.Time) (next step, passed bool) {
-	if !task.Gate || task.Accepted {
+	doubts := doubtsOn(s, task, made)
+	if !task.Gate && len(doubts) == 0 || task.Accepted {
 		return step{}, true
 	}
 	for _, item := range slices.Backward(s.Inbox) {
@@ -32,7 +34,9 @@ func gate(s *domain.RunState, task *domain.Task, made *domain.Attempt, now time.
 		}
 	}
 	account := domain.Doubt{Kind: domain.DoubtAgent, Summary: made.Agent + "'s own account, which AgentOS has not checked:", Detail: cmp.Or(domain.Clip(made.Summary, 4<<10), "(none)")}
-	return decided(askAtGate(s, task, fmt.Sprintf("Approve %q?", task.Name), made.ID, account, now)), false
+	decision := askAtGate(s, task, fmt.Sprintf("Approve %q?", task.Name), made.ID, account, now)
+	decision.Question.Evidence = append(doubts, decision.Question.Evidence...)
+	return decided(decision), false
 }
 
 func evaluationID(s *domain.RunState, made *domain.Attempt) string {
@@ -96,7 +100,7 @@ func (t *Turn) settleStep(task *domain.Task, answer domain.Answer) {
 	}
 	like := mender(t.State)
 	changes := t.addStep(domain.Task{
-		Name: "Changes after " + task.Name, Agent: like.Agent, Repos: like.Repos, Spawns: like.Spawns,
+		Name: "Changes after " + task.Name, Agent: like.Agent, Repos: like.Repos, Spawns: like.Spawns, Checked: like.Checked,
 		Description: "The operator has looked at the work so far, and asks for this:\n\n" + cmp.Or(answer.Text, "Go over it again, and improve it."),
 	})
 	task.DependsOn = append(slices.Clone(task.DependsOn), changes.ID)

@@ -65,6 +65,9 @@ func contribute(s *domain.RunState, task *domain.Task, now time.Time) step {
 	case merge != nil && merge.End.Reason == domain.EndConflict && slices.Index(s.Attempts, merge) > slices.Index(s.Attempts, next.finished):
 		return retry(s, task)
 	}
+	if checking, passed := checkStep(s, task, next.finished, now); !passed {
+		return checking
+	}
 	if held, passed := gate(s, task, next.finished, now); !passed {
 		return held
 	}

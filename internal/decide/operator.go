@@ -1,8 +1,6 @@
 package decide
 
 import (
-	"fmt"
-
 	"agentos/internal/domain"
 )
 
@@ -31,10 +29,8 @@ func (t *Turn) OpenTask(project string, mandate domain.Mandate, agent, by string
 
 func (t *Turn) setCriteria(criteria []domain.Criterion) {
 	run, task := &t.State.Run, t.State.Tasks[0]
-	run.Criteria, task.CriterionIDs = append([]domain.Criterion{}, criteria...), nil
-	for i := range run.Criteria {
-		c := &run.Criteria[i]
-		c.ID, c.Status = fmt.Sprintf("c%d", i+1), domain.Pending
+	run.Criteria, task.CriterionIDs = domain.Numbered(criteria), nil
+	for _, c := range run.Criteria {
 		task.CriterionIDs = append(task.CriterionIDs, c.ID)
 	}
 }

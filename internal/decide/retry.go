@@ -32,7 +32,7 @@ func failures(s *domain.RunState, task *domain.Task) []failure {
 			all = append(all, failure{a, a.End.Cause, a.End.Output, domain.Hash(string(a.End.Reason), a.End.Cause, a.Onto.Digest())})
 		case own && a.End.Reason == domain.EndFinished && owes(task) != "":
 			all = append(all, failure{a, "it ended without calling " + owes(task), "", owes(task)})
-		case task.ParentID == "" && (own || a.Kind == domain.KindMerge):
+		case task.ParentID == "" && (own || a.Kind == domain.KindMerge) || own && task.Checked:
 			if f, failed := rejection(s, a); failed {
 				all = append(all, f)
 			}

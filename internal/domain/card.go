@@ -71,3 +71,17 @@ type ChainStep struct {
 
 // AsSource names a card that has a schedule.
 func (t *Task) AsSource() SourceID { return SourceID{Project: t.Project, Kind: FromTask, Name: t.ID} }
+
+// CriteriaOf returns a template's criteria as they stand on the latest work of a step that they apply to.
+func (s *RunState) CriteriaOf(step *Task) []Criterion {
+	criteria := slices.Clone(s.Run.StepCriteria)
+	made := s.LatestOn(step.ID, KindAgent)
+	if made == nil || s.EvaluationOf(made.ID) == nil {
+		return criteria
+	}
+	for _, result := range s.EvaluationOf(made.ID).Results {
+		c := &criteria[slices.IndexFunc(criteria, func(c Criterion) bool { return c.ID == result.CriterionID })]
+		c.Status, c.Summary, c.EvidenceIDs = result.Status, result.Summary, result.EvidenceIDs
+	}
+	return criteria
+}

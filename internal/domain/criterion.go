@@ -144,3 +144,12 @@ func (r *Run) Waived(now time.Time) []string {
 func (m *Mandate) Unwaived(waived []string) []Criterion {
 	return slices.DeleteFunc(slices.Clone(m.Criteria), func(c Criterion) bool { return slices.Contains(waived, c.ID) })
 }
+
+// Numbered returns criteria with their ids, and none yet judged.
+func Numbered(criteria []Criterion) []Criterion {
+	numbered := append([]Criterion{}, criteria...)
+	for i := range numbered {
+		numbered[i].ID, numbered[i].Status = fmt.Sprintf("c%d", i+1), Pending
+	}
+	return numbered
+}

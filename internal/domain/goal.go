@@ -73,6 +73,8 @@ type Mandate struct {
 	Criteria []Criterion `json:"criteria"`
 	Risk     Risk        `json:"risk"`
 	Budget   Budget      `json:"budget"`
+	// StepCriteria are a template's. They judge its checked steps, and not the whole.
+	StepCriteria []Criterion `json:"stepCriteria,omitempty"`
 	// Stated are the limits that a card names itself. The rest follow its agent until it starts.
 	Stated Budget `json:"stated,omitzero"`
 	// Branch names the result's branch below agentos/. Default: from the title.

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -87,7 +88,7 @@ func (s *RunState) Live() []*Attempt {
 
 // Baseline returns the evaluation of the present base, or nil.
 func (s *RunState) Baseline() *Evaluation {
-	base := s.Run.Workspace.BaseDigest()
+	base := cmp.Or(s.whole, s).Run.Workspace.BaseDigest()
 	return last(s.Evaluations, func(e *Evaluation) bool { return e.Subject == "" && e.Digest == base })
 }
 

@@ -88,6 +88,8 @@ type Task struct {
 	Spawns []string `json:"spawns,omitzero"`
 	// Apart keeps the attachments of earlier steps from it.
 	Apart bool `json:"apart,omitempty"`
+	// Checked says that its work must meet the template's criteria.
+	Checked bool `json:"checked,omitempty"`
 	// Accepted says that the operator has taken a step's work as it stands.
 	Accepted bool `json:"accepted,omitempty"`
 
@@ -136,12 +138,15 @@ func (s *RunState) WorkOf(t *Task) (Commits, Attachments) {
 
 // As returns the state as an attempt is to see it: with its own route, and only the repositories that its task may have.
 func (s *RunState) As(a Attempt) *RunState {
-	if a.Kind != KindAgent {
+	if a.Kind != KindAgent && (!a.Kind.NeedsSandbox() || !s.Task(a.TaskID).Checked) {
 		return s
 	}
 	s = cmp.Or(s.whole, s)
 	view, task := *s, s.Task(a.TaskID)
 	view.whole, view.Run.Route, view.Run.Workspace.Checkouts = s, cmp.Or(a.Route, s.Run.Route), nil
+	if task.Checked {
+		view.Run.Criteria, view.Run.Route = s.Run.StepCriteria, cmp.Or(a.Route, s.Run.Crew[task.Agent].Route)
+	}
 	for _, c := range s.Run.Workspace.Checkouts {
 		if write, granted := task.Repos[c.Repo.Name]; granted || task.Repos == nil {
 			c.Write = c.Write && task.Role == RoleBuild && (write || task.Repos == nil)

@@ -27,6 +27,8 @@ type ChainRequest struct {
 	Attachments []Attach          `json:"attachments,omitempty"`
 	Priority    int               `json:"priority,omitempty"`
 	Draft       bool              `json:"draft,omitempty" doc:"Wait in todo, and do not run now."`
+	// Done replaces the template's criteria.
+	Done
 	Limits
 	Policy domain.Policy `json:"policy,omitzero" doc:"Narrows what its agents are granted."`
 	Local  Local         `json:"local,omitempty" doc:"As for a goal."`
@@ -47,6 +49,7 @@ type chaining struct {
 	*Intake
 	catalog *project.Catalog
 	mandate *domain.Mandate
+	done    Done
 	lent    string                       // the name of the template's repository, if it has one
 	own     map[string][]domain.Checkout // by agent
 }
@@ -68,6 +71,9 @@ func (in *Intake) Chain(ctx context.Context, slug, name string, r ChainRequest) 
 	}
 	if err := c.lend(ctx, template, r); err != nil {
 		return f, err
+	}
+	if c.done = r.Done; r.empty() {
+		c.done.Criteria = template.Criteria
 	}
 	var tasks []*domain.Task
 	for _, step := range steps {
@@ -150,7 +156,7 @@ func (c *chaining) step(ctx context.Context, step catalog.Step, variables map[st
 	if step.Agent == domain.Human {
 		return made, nil
 	}
-	if step.SpawnPolicy.Delegate == "none" {
+	if made.Task.Checked = step.Checked && !c.done.empty(); step.SpawnPolicy.Delegate == "none" {
 		made.Task.Spawns = []string{}
 	}
 	made.Task.Agent, made.Task.Slice = step.Agent, cmp.Or(step.Budget, c.catalog.Agents[step.Agent].Budget.Cost)
@@ -206,7 +212,10 @@ func (c *chaining) reposOf(ctx context.Context, agent, access string) (map[strin
 
 // admit routes every task, and holds each against the policy.
 func (c *chaining) admit(ctx context.Context, tasks []*domain.Task, local Local) (err error) {
-	m := c.mandate
+	m, first := c.mandate, slices.IndexFunc(tasks, func(t *domain.Task) bool { return t.Checked })
+	if first < 0 && !c.done.empty() {
+		return invalid("the criteria would apply to no step").Then("Give an agent's step checked: true, or leave them out.")
+	}
 	if err = c.routeChain(ctx, c.catalog.Slug, m, tasks, local); err != nil || len(m.Crew) == 0 {
 		return err
 	}
@@ -225,6 +234,16 @@ func (c *chaining) admit(ctx context.Context, tasks []*domain.Task, local Local)
 		subject := policy.Subject{Organization: c.Issuer.Organization(), Project: c.catalog.Policy, Profile: c.catalog.Agents[task.Agent], Repos: c.catalog.Repos, Mandate: &view.Run.Mandate}
 		if err := granted(subject); err != nil {
 			return ofAgent(task.Agent, err)
+		}
+		// One run of the checks on the base serves them all.
+		if task.Checked && !slices.Equal(slices.Sorted(maps.Keys(task.Repos)), slices.Sorted(maps.Keys(tasks[first].Repos))) {
+			return invalid("the checked steps %q and %q have different repositories", tasks[first].Name, task.Name).Then("Grant their agents the same ones.")
+		}
+		if task.Checked {
+			if err := c.criteria(ctx, subject, c.done); err != nil {
+				return err
+			}
+			m.StepCriteria = domain.Numbered(subject.Mandate.Criteria)
 		}
 	}
 	return c.isolation(ctx)

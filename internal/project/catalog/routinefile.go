@@ -4,12 +4,13 @@ import "agentos/internal/domain"
 
 // Template is a chain of cards.
 type Template struct {
-	Name        string   `json:"name" aka:"title"`
-	Description string   `json:"description"`
-	Variables   []string `json:"variables" doc:"Each must be given, and fills {{name}} in the steps. branchName names the result's branch."`
-	Repo        string   `json:"repo" doc:"The repository for the steps that ask for one. Default: the project's only one."`
-	Budget      Budget   `json:"budget" doc:"Of the whole chain. Its attempts are each step's."`
-	Steps       []Step   `json:"steps" required:"true"`
+	Name        string             `json:"name" aka:"title"`
+	Description string             `json:"description"`
+	Variables   []string           `json:"variables" doc:"Each must be given, and fills {{name}} in the steps. branchName names the result's branch."`
+	Repo        string             `json:"repo" doc:"The repository for the steps that ask for one. Default: the project's only one."`
+	Budget      Budget             `json:"budget" doc:"Of the whole chain. Its attempts are each step's."`
+	Criteria    []domain.Assertion `json:"criteria" aka:"checks" doc:"What the work of its checked steps must meet, such as the repository's end-to-end tests."`
+	Steps       []Step             `json:"steps" required:"true"`
 }
 
 // Step is one card of a template.
@@ -18,6 +19,7 @@ type Step struct {
 	Agent                   string       `json:"agent" aka:"agentName assignee" doc:"An agent, or human."`
 	Prompt                  string       `json:"prompt" aka:"description"`
 	ApprovalGate            bool         `json:"approvalGate" aka:"gate" doc:"Only the operator can mark it done."`
+	Checked                 bool         `json:"checked" doc:"Its work must meet the template's criteria, if there are any."`
 	Parallel                bool         `json:"parallel" doc:"It runs beside the step before, and the next waits for both."`
 	Repo                    string       `json:"repo" enum:"read write" doc:"Gives the template's repository to an agent that inherits and lists none. read also keeps an agent from writing to its own."`
 	Budget                  domain.Money `json:"budget" doc:"Its share of the chain's, in dollars. Default: its agent's budget, or no share of its own."`

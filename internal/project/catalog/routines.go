@@ -44,11 +44,7 @@ func (r *resolver) goalTemplate(at path, name string, goal GoalTemplate) {
 	if len(goal.Criteria) == 0 {
 		r.Fault(at.To("criteria"), "lists none, so nothing could be approved in advance")
 	}
-	for i, assertion := range goal.Criteria {
-		_, err := grade.Criterion(assertion)
-		r.problem(at.To("criteria", i), err)
-		r.placeholders(at.To("criteria", i), assertion.Command, nil, "a payload is never part of a command: read $AGENTOS_ATTACHMENTS/payload.json")
-	}
+	r.criteria(at.To("criteria"), goal.Criteria, "a payload is never part of a command: read $AGENTOS_ATTACHMENTS/payload.json")
 	r.placeholders(at.To("objective"), goal.Objective, nil, "the agent gets the payload beside it")
 	for i, host := range goal.AllowHosts {
 		r.host(at.To("allowHosts", i), host)
@@ -57,6 +53,15 @@ func (r *resolver) goalTemplate(at path, name string, goal GoalTemplate) {
 		for i, glob := range globs {
 			r.problem(at.To(key, i), protect.ValidateGlob(glob))
 		}
+	}
+}
+
+// criteria checks them on their face. remedy is for a placeholder in a command.
+func (r *resolver) criteria(at path, assertions []domain.Assertion, remedy string) {
+	for i, assertion := range assertions {
+		_, err := grade.Criterion(assertion)
+		r.problem(at.To(i), err)
+		r.placeholders(at.To(i), assertion.Command, nil, remedy)
 	}
 }
 

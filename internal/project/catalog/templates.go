@@ -78,6 +78,7 @@ func (r *resolver) template(at path, name string, template Template) {
 	if template.Repo != "" {
 		lookUp(r, at.To("repo"), "repository", template.Repo, r.file.Repos)
 	}
+	r.criteria(at.To("criteria"), template.Criteria, "a variable is never part of a command")
 	for i, step := range template.Steps {
 		if count += max(1, len(r.file.Templates[step.Template].Steps)) + len(step.SpawnPolicy.Start); count > maxSteps {
 			r.Fault(at.To("steps"), "is over the limit of %d tasks", maxSteps)
@@ -91,6 +92,8 @@ func (r *resolver) template(at path, name string, template Template) {
 	}
 	if count == 0 {
 		r.Fault(at.To("steps"), "lists no step")
+	} else if len(template.Criteria) > 0 && !slices.ContainsFunc(r.out.StepsOf(template), func(step Step) bool { return step.Checked && step.Agent != domain.Human }) {
+		r.Fault(at.To("criteria"), "apply to no step; give an agent's step checked: true")
 	}
 }
 

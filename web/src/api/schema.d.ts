@@ -4,6 +4,23 @@
  */
 
 export interface paths {
+    "/api/v1/accounts/{id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try a provider account again before its reset */
+        post: operations["retryAccount"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/activity": {
         parameters: {
             query?: never;
@@ -109,6 +126,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/costs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Report spend, success rate and cost per proven goal, by route and by profile */
+        get: operations["getCosts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/devices": {
         parameters: {
             query?: never;
@@ -206,6 +240,23 @@ export interface paths {
         put?: never;
         /** File a goal */
         post: operations["createGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/goals/dry-run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Show a goal's routes, grants and forecast, and file nothing */
+        post: operations["dryRunGoal"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1462,6 +1513,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/routes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the routes, targets and provider accounts, with their state */
+        get: operations["getRoutes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/routes/survey": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List the routes that the caller's own keys and harnesses would have */
+        post: operations["surveyRoutes"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/runs": {
         parameters: {
             query?: never;
@@ -1625,7 +1710,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List a run's model calls, newest first */
+        /** List a run's model calls, sandbox time and outside spend, newest first */
         get: operations["listLedger"];
         put?: never;
         post?: never;
@@ -2269,6 +2354,36 @@ export interface components {
             accept: boolean;
             reason: string;
         };
+        AccountState: {
+            /**
+             * Format: int64
+             * @description Absent: no limit.
+             */
+            concurrency?: number;
+            id: string;
+            provider: string;
+            /** Format: int64 */
+            running: number;
+            trouble?: components["schemas"]["AccountTrouble"];
+        };
+        AccountTerms: {
+            /** Format: int64 */
+            concurrency?: number;
+            region?: string;
+        };
+        AccountTrouble: {
+            account: string;
+            guessed?: boolean;
+            itemId?: string;
+            kind: string;
+            message?: string;
+            provider: string;
+            /** Format: int64 */
+            status?: number;
+            /** Format: date-time */
+            until?: string;
+            url: string;
+        };
         Activity: {
             /** Format: date-time */
             at: string;
@@ -2323,11 +2438,13 @@ export interface components {
             /** @description The manifest in plain words. */
             reach: components["schemas"]["Reach"][] | null;
             repos?: components["schemas"]["RepoAccess"][] | null;
+            routing?: string;
             runner?: string;
             servers?: {
                 [key: string]: components["schemas"]["Manifest"];
             };
             skills?: components["schemas"]["Skill"][] | null;
+            subscription?: string;
             target?: string;
             title?: string;
         };
@@ -2415,6 +2532,7 @@ export interface components {
             hash: string;
         };
         Attempt: {
+            account?: string;
             agent?: string;
             aside?: components["schemas"]["Aside"][] | null;
             attached?: {
@@ -2427,11 +2545,16 @@ export interface components {
             commits?: {
                 [key: string]: string;
             };
+            compute?: components["schemas"]["Compute"];
+            /** Format: double */
+            costUsd?: number;
             /** Format: date-time */
             createdAt: string;
             end?: components["schemas"]["End"];
             /** Format: date-time */
             endedAt?: string;
+            /** @enum {string} */
+            fate?: "open" | "succeeded" | "failed" | "trouble" | "neutral";
             feedback?: string;
             /** Format: int64 */
             fence?: number;
@@ -2450,9 +2573,12 @@ export interface components {
                 [key: string]: string;
             };
             profileId?: string;
+            /** Format: double */
+            reservedUsd?: number;
             resume?: string;
             role?: string;
             route?: components["schemas"]["Route"];
+            routing?: components["schemas"]["RouteChoice"];
             runId: string;
             saved?: boolean;
             /** Format: date-time */
@@ -2462,6 +2588,7 @@ export interface components {
             summary?: string;
             task?: string;
             taskId: string;
+            wait?: components["schemas"]["Wait"];
             waived?: string[] | null;
         };
         Authority: {
@@ -2470,14 +2597,23 @@ export interface components {
             policy?: components["schemas"]["Policy"];
             protected?: string[] | null;
         };
+        Brought: {
+            /** @description As for a goal. */
+            local?: {
+                [key: string]: string;
+            };
+        };
         Budget: {
             /** Format: int64 */
             attempts: number;
             checkTime: string;
+            compute?: string;
             /** Format: double */
             contingencyUsd?: number;
             /** Format: double */
             costUsd: number;
+            /** Format: double */
+            outsideUsd?: number;
             /** Format: int64 */
             stuckThreshold?: number;
             time: string;
@@ -2506,6 +2642,17 @@ export interface components {
             id: string;
             server: string;
             tool: string;
+        };
+        Candidate: {
+            backend: string;
+            chosen?: boolean;
+            estimate?: components["schemas"]["Estimate"];
+            model?: string;
+            provider?: string;
+            /** @description Why it was passed over. */
+            reason?: string;
+            runner: string;
+            target: string;
         };
         Capability: {
             description: string;
@@ -2542,9 +2689,16 @@ export interface components {
              * @description Default: 5.
              */
             maxAttempts?: number;
+            /** @description The time of all its sandboxes together. */
+            maxCompute?: string;
             /** Format: int64 */
             maxTokens?: number;
             name?: string;
+            /**
+             * Format: double
+             * @description The part of the budget that outside tools may take.
+             */
+            outsideBudgetUsd?: number;
             /** Format: int64 */
             priority?: number;
             /** @description An empty one takes its schedule away. */
@@ -2571,11 +2725,15 @@ export interface components {
             budgetUsd?: number;
             /** @description Default: 30m. */
             checkTimeout?: string;
+            /** @description Shell lines that must pass. */
+            checks?: string[] | null;
             /**
              * Format: double
              * @description Added to the budget, once, when that is used up.
              */
             contingencyUsd?: number;
+            /** @description Criteria of any type. With none and no checks, a planner drafts them or, without one, the operator judges the result. */
+            criteria?: components["schemas"]["Assertion"][] | null;
             /** @description Every step's agent is told this. */
             description?: string;
             /** @description Wait in todo, and do not run now. */
@@ -2589,10 +2747,17 @@ export interface components {
              * @description Default: 5.
              */
             maxAttempts?: number;
+            /** @description The time of all its sandboxes together. */
+            maxCompute?: string;
             /** Format: int64 */
             maxTokens?: number;
             /** @description Default: the template's, with its first variable. */
             name?: string;
+            /**
+             * Format: double
+             * @description The part of the budget that outside tools may take.
+             */
+            outsideBudgetUsd?: number;
             /** @description Narrows what its agents are granted. */
             policy?: components["schemas"]["Policy"];
             /** Format: int64 */
@@ -2695,6 +2860,49 @@ export interface components {
                 [key: string]: string;
             };
             text: string;
+        };
+        Compute: {
+            /** Format: int64 */
+            minutes: number;
+            /** Format: double */
+            perHourUsd: number;
+        };
+        Config: {
+            accounts?: {
+                [key: string]: components["schemas"]["AccountTerms"];
+            };
+            managedAgents?: boolean;
+            /** Format: double */
+            minuteValue?: number;
+            routes?: components["schemas"]["Listed"][] | null;
+        };
+        CostForecast: {
+            /**
+             * Format: double
+             * @description Each agent's attempt over its chance of success. A plan of several tasks costs more.
+             */
+            costUsd: number;
+            /**
+             * Format: double
+             * @description Its cap with its contingency, which it cannot pass.
+             */
+            mostUsd: number;
+            /**
+             * Format: int64
+             * @description How many earlier attempts it rests on.
+             */
+            observed: number;
+            time: string;
+            /** @description An agent is a shell line that names no model, and is left out. */
+            unknown?: boolean;
+        };
+        Costs: {
+            profiles: components["schemas"]["ProfileCosts"][] | null;
+            routes: components["schemas"]["RouteCosts"][] | null;
+            /** Format: date-time */
+            since: string;
+            /** @description With the sandboxes of checks. */
+            total: components["schemas"]["Tally"];
         };
         Criterion: {
             approval?: components["schemas"]["Approval"];
@@ -2824,6 +3032,36 @@ export interface components {
             kind: string;
             summary: string;
         };
+        DryRun: {
+            authority: components["schemas"]["Authority"];
+            branchName?: string;
+            budget: components["schemas"]["Budget"];
+            constraints?: string[] | null;
+            context?: string;
+            crew?: {
+                [key: string]: components["schemas"]["Member"];
+            };
+            criteria: components["schemas"]["Criterion"][] | null;
+            /** Format: date-time */
+            deadline?: string;
+            forecast: components["schemas"]["CostForecast"];
+            /** @description What its builder would be granted. */
+            manifest: components["schemas"]["Manifest"];
+            nonGoals?: string[] | null;
+            objective: string;
+            /** Format: int64 */
+            priority: number;
+            project: string;
+            risk: components["schemas"]["Risk"];
+            route: components["schemas"]["Route"];
+            /** @description For each agent that it is certain to need, in their order. */
+            routes: components["schemas"]["Foreseen"][] | null;
+            routing?: components["schemas"]["Routing"];
+            stated?: components["schemas"]["Budget"];
+            stepCriteria?: components["schemas"]["Criterion"][] | null;
+            title: string;
+            workspace: components["schemas"]["Workspace"];
+        };
         Edit: {
             allowHosts?: string[];
             /**
@@ -2848,9 +3086,16 @@ export interface components {
              * @description Default: 5.
              */
             maxAttempts?: number;
+            /** @description The time of all its sandboxes together. */
+            maxCompute?: string;
             /** Format: int64 */
             maxTokens?: number;
             nonGoals?: string[];
+            /**
+             * Format: double
+             * @description The part of the budget that outside tools may take.
+             */
+            outsideBudgetUsd?: number;
             /** Format: int64 */
             priority?: number;
             /**
@@ -2901,10 +3146,14 @@ export interface components {
             /** Format: double */
             heldUsd: number;
             id: string;
+            item?: string;
+            /** @enum {string} */
+            kind: "model" | "opening" | "compute" | "outside";
             model: string;
             runId: string;
             scopes: string[] | null;
             settled: boolean;
+            time?: string;
             usage: components["schemas"]["Usage"];
         };
         Environment: {
@@ -2928,6 +3177,35 @@ export interface components {
             /** Format: int64 */
             status: number;
             title: string;
+        };
+        Estimate: {
+            /** Format: double */
+            costUsd: number;
+            /**
+             * Format: int64
+             * @description How many earlier attempts have corrected the figures.
+             */
+            observed: number;
+            /**
+             * Format: double
+             * @description Cost, time and queue together, over the chance of success. Lower is better.
+             */
+            perSuccessUsd: number;
+            /**
+             * Format: double
+             * @description The chance that the work is good.
+             */
+            quality: number;
+            /** @description The wait before it could start. */
+            queue?: string;
+            /**
+             * Format: double
+             * @description The chance that the provider gives no trouble.
+             */
+            reliability: number;
+            time: string;
+            /** Format: double */
+            worstUsd: number;
         };
         Evaluation: {
             assumptions?: components["schemas"]["Assumption"][] | null;
@@ -3122,9 +3400,16 @@ export interface components {
              * @description Default: 5.
              */
             maxAttempts?: number;
+            /** @description The time of all its sandboxes together. */
+            maxCompute?: string;
             /** Format: int64 */
             maxTokens?: number;
             objective: string;
+            /**
+             * Format: double
+             * @description The part of the budget that outside tools may take.
+             */
+            outsideBudgetUsd?: number;
             /**
              * Format: int64
              * @description How many attempts in a row may get no further. Default: 19.
@@ -3132,6 +3417,12 @@ export interface components {
             stuckThreshold?: number;
             /** @description Default: 2h. */
             timeout?: string;
+        };
+        Foreseen: {
+            agent: string;
+            role: string;
+            routing: components["schemas"]["RouteChoice"];
+            wait?: components["schemas"]["Wait"];
         };
         Forward: {
             /** Format: int64 */
@@ -3144,7 +3435,7 @@ export interface components {
             /** @description Start at once. */
             approve?: boolean;
             attachments?: components["schemas"]["Attach"][] | null;
-            /** @description claude-code, codex, grok, opencode, acp or command. Default: command if there is one, else claude-code. */
+            /** @description claude-code, codex, grok, opencode, acp or command. Default: command if there is one, else the one that suits the model or the key. */
             backend?: string;
             /**
              * Format: double
@@ -3180,6 +3471,8 @@ export interface components {
              * @description Default: 5.
              */
             maxAttempts?: number;
+            /** @description The time of all its sandboxes together. */
+            maxCompute?: string;
             /** Format: int64 */
             maxTokens?: number;
             model?: string;
@@ -3188,6 +3481,11 @@ export interface components {
             nonGoals?: string[] | null;
             /** @description The outcome, in prose. */
             objective: string;
+            /**
+             * Format: double
+             * @description The part of the budget that outside tools may take.
+             */
+            outsideBudgetUsd?: number;
             /** @description Narrows what its agents are granted. */
             policy?: components["schemas"]["Policy"];
             /**
@@ -3206,6 +3504,8 @@ export interface components {
              * @enum {string}
              */
             risk?: "low" | "moderate" | "high" | "critical";
+            /** @description cloud or local, which binds all its agents. Default: auto, which leaves each its preference. */
+            runner?: string;
             services?: {
                 [key: string]: components["schemas"]["Service"];
             };
@@ -3217,6 +3517,7 @@ export interface components {
              * @description How many attempts in a row may get no further. Default: 19.
              */
             stuckThreshold?: number;
+            /** @description A target's name or label. */
             target?: string;
             /** @description Default: 2h. */
             timeout?: string;
@@ -3275,11 +3576,13 @@ export interface components {
             question?: components["schemas"]["InboxItem"];
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
+            routing?: components["schemas"]["Routing"];
             runId: string;
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
             status: string;
+            stepCriteria?: components["schemas"]["Criterion"][] | null;
             /** @description The tasks below its own. */
             steps?: components["schemas"]["Step"][] | null;
             stopReason: string;
@@ -3398,6 +3701,14 @@ export interface components {
             /** @description The screen to open, such as /inbox. */
             next?: string;
         };
+        Leeway: {
+            limit?: string;
+            needs?: string[] | null;
+            policy?: string;
+            routes?: components["schemas"]["Route"][] | null;
+            runner?: string;
+            target?: string;
+        };
         LineComment: {
             /** Format: int64 */
             line: number;
@@ -3410,6 +3721,19 @@ export interface components {
              */
             side?: "new" | "old";
             text: string;
+        };
+        Listed: {
+            backend?: string;
+            /** Format: double */
+            cost?: number;
+            lacks?: string[] | null;
+            model: string;
+            provider?: string;
+            /** Format: double */
+            quality?: number;
+            /** Format: double */
+            reliability?: number;
+            time?: string;
         };
         ListedGoal: {
             agent: string;
@@ -3450,11 +3774,13 @@ export interface components {
             project: string;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
+            routing?: components["schemas"]["Routing"];
             runId: string;
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
             status: string;
+            stepCriteria?: components["schemas"]["Criterion"][] | null;
             stopReason: string;
             title: string;
             uncertainties?: components["schemas"]["Uncertainty"][] | null;
@@ -3504,11 +3830,13 @@ export interface components {
             resumedAfter?: number;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
+            routing?: components["schemas"]["Routing"];
             source?: components["schemas"]["Source"];
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
             status: string;
+            stepCriteria?: components["schemas"]["Criterion"][] | null;
             title: string;
             workspace: components["schemas"]["Workspace"];
         };
@@ -3755,7 +4083,9 @@ export interface components {
             folders?: string[] | null;
             hosts?: string[] | null;
             models?: string[] | null;
+            regions?: string[] | null;
             repos?: string[] | null;
+            routing?: string;
             secrets?: string[] | null;
             tools?: string[] | null;
         };
@@ -3801,10 +4131,61 @@ export interface components {
             project: string;
             prompt: string;
             repos?: components["schemas"]["RepoAccess"][] | null;
+            routing?: string;
             runner?: string;
             skills?: components["schemas"]["Skill"][] | null;
+            subscription?: string;
             target?: string;
             title?: string;
+        };
+        ProfileCosts: {
+            agent: string;
+            /**
+             * Format: int64
+             * @description By agents.
+             */
+            attempts: number;
+            /** Format: double */
+            computeMinutes: number;
+            /** Format: double */
+            computeUsd: number;
+            /**
+             * Format: double
+             * @description Its spend on all goals, proven or not, over the proven ones. Absent if there are none.
+             */
+            costPerProvenGoalUsd?: number;
+            /** Format: int64 */
+            failed: number;
+            /**
+             * Format: int64
+             * @description That it worked on.
+             */
+            goals: number;
+            /** Format: double */
+            modelUsd: number;
+            /** Format: double */
+            outsideUsd: number;
+            profileId: string;
+            project: string;
+            /**
+             * Format: int64
+             * @description Completed on checks alone. For a route or a profile, those on which an attempt of its own succeeded.
+             */
+            provenGoals: number;
+            /** Format: double */
+            spendUsd: number;
+            /** Format: int64 */
+            succeeded: number;
+            /**
+             * Format: double
+             * @description Of those that succeeded or failed, from 0 to 1. Absent if there are none.
+             */
+            successRate?: number;
+            /**
+             * Format: int64
+             * @description Ended by their provider.
+             */
+            troubled: number;
         };
         Project: {
             /** Format: date-time */
@@ -3988,6 +4369,10 @@ export interface components {
             answer: string;
             /** @description With an approval: a JSON object that replaces the held call's arguments. */
             arguments?: unknown;
+            /** @description With an answer about a provider account: as for a goal, to bring a new key. */
+            local?: {
+                [key: string]: string;
+            };
         };
         Repo: {
             declared?: boolean;
@@ -4049,8 +4434,15 @@ export interface components {
              * @description Default: 5.
              */
             maxAttempts?: number;
+            /** @description The time of all its sandboxes together. */
+            maxCompute?: string;
             /** Format: int64 */
             maxTokens?: number;
+            /**
+             * Format: double
+             * @description The part of the budget that outside tools may take.
+             */
+            outsideBudgetUsd?: number;
             /**
              * Format: int64
              * @description How many attempts in a row may get no further. Default: 19.
@@ -4138,7 +4530,67 @@ export interface components {
             policy: string;
             provider?: string;
             providerName?: string;
+            subscription?: string;
             target: string;
+        };
+        RouteChoice: {
+            /** @description The chosen one first. */
+            candidates: components["schemas"]["Candidate"][] | null;
+            policy: string;
+            reason: string;
+        };
+        RouteCosts: {
+            /**
+             * Format: int64
+             * @description By agents.
+             */
+            attempts: number;
+            backend: string;
+            /** Format: double */
+            computeMinutes: number;
+            /** Format: double */
+            computeUsd: number;
+            /**
+             * Format: double
+             * @description Its spend on all goals, proven or not, over the proven ones. Absent if there are none.
+             */
+            costPerProvenGoalUsd?: number;
+            /** Format: int64 */
+            failed: number;
+            /**
+             * Format: int64
+             * @description That it worked on.
+             */
+            goals: number;
+            model: string;
+            /** Format: double */
+            outsideUsd: number;
+            /**
+             * Format: int64
+             * @description Completed on checks alone. For a route or a profile, those on which an attempt of its own succeeded.
+             */
+            provenGoals: number;
+            /** Format: double */
+            spendUsd: number;
+            /** Format: int64 */
+            succeeded: number;
+            /**
+             * Format: double
+             * @description Of those that succeeded or failed, from 0 to 1. Absent if there are none.
+             */
+            successRate?: number;
+            target: string;
+            /**
+             * Format: int64
+             * @description Ended by their provider.
+             */
+            troubled: number;
+        };
+        RouteLimit: {
+            level: string;
+            models?: string[] | null;
+            policy?: string;
+            regions?: string[] | null;
         };
         Routine: {
             /** Format: int64 */
@@ -4171,6 +4623,23 @@ export interface components {
             unfinished: number;
             /** @description Its next slots, in its zone. */
             upcoming?: string[] | null;
+        };
+        Routing: {
+            agents?: {
+                [key: string]: components["schemas"]["Leeway"];
+            };
+            backend?: string;
+            limits?: components["schemas"]["RouteLimit"][] | null;
+            model?: string;
+            runner?: string;
+            target?: string;
+        };
+        RoutingState: {
+            /** @description Those that have a key, are at work or are in trouble. */
+            accounts: components["schemas"]["AccountState"][] | null;
+            /** @description What a policy would choose among for a builder, on each target. */
+            routes: components["schemas"]["Candidate"][] | null;
+            targets: components["schemas"]["TargetState"][] | null;
         };
         RunDetail: {
             approved: boolean;
@@ -4230,11 +4699,13 @@ export interface components {
             resumedAfter?: number;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
+            routing?: components["schemas"]["Routing"];
             source?: components["schemas"]["Source"];
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
             status: string;
+            stepCriteria?: components["schemas"]["Criterion"][] | null;
             tasks: components["schemas"]["Task"][] | null;
             title: string;
             workspace: components["schemas"]["Workspace"];
@@ -4289,11 +4760,13 @@ export interface components {
             question?: components["schemas"]["InboxItem"];
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
+            routing?: components["schemas"]["Routing"];
             runId: string;
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
             status: string;
+            stepCriteria?: components["schemas"]["Criterion"][] | null;
             /** @description The tasks below its own. */
             steps?: components["schemas"]["Step"][] | null;
             stopReason: string;
@@ -4374,6 +4847,8 @@ export interface components {
             arguments: unknown;
             attemptId: string;
             class: string;
+            /** Format: double */
+            costUsd?: number;
             fingerprint: string;
             id: string;
             isError?: boolean;
@@ -4431,7 +4906,11 @@ export interface components {
             publicUrl: string;
             pushHosts?: string[] | null;
             retention: components["schemas"]["Retention"];
+            routing: components["schemas"]["Config"];
             sandbox: components["schemas"]["Sandbox"];
+            targets?: {
+                [key: string]: components["schemas"]["Target"];
+            };
         };
         Setup: {
             command?: string;
@@ -4517,6 +4996,84 @@ export interface components {
             path: string;
             repoId: string;
         };
+        Tally: {
+            /**
+             * Format: int64
+             * @description By agents.
+             */
+            attempts: number;
+            /** Format: double */
+            computeMinutes: number;
+            /** Format: double */
+            computeUsd: number;
+            /**
+             * Format: double
+             * @description Its spend on all goals, proven or not, over the proven ones. Absent if there are none.
+             */
+            costPerProvenGoalUsd?: number;
+            /** Format: int64 */
+            failed: number;
+            /**
+             * Format: int64
+             * @description That it worked on.
+             */
+            goals: number;
+            /** Format: double */
+            modelUsd: number;
+            /** Format: double */
+            outsideUsd: number;
+            /**
+             * Format: int64
+             * @description Completed on checks alone. For a route or a profile, those on which an attempt of its own succeeded.
+             */
+            provenGoals: number;
+            /** Format: double */
+            spendUsd: number;
+            /** Format: int64 */
+            succeeded: number;
+            /**
+             * Format: double
+             * @description Of those that succeeded or failed, from 0 to 1. Absent if there are none.
+             */
+            successRate?: number;
+            /**
+             * Format: int64
+             * @description Ended by their provider.
+             */
+            troubled: number;
+        };
+        Target: {
+            /** Format: int64 */
+            capacity?: number;
+            disabled?: boolean;
+            kind?: string;
+            labels?: string[] | null;
+            /** Format: double */
+            pricePerHour?: number;
+            region?: string;
+            /** @enum {string} */
+            runner?: "local" | "cloud";
+        };
+        TargetState: {
+            away?: boolean;
+            /** Format: int64 */
+            capacity?: number;
+            hosts?: string;
+            labels?: string[] | null;
+            lacks?: string[] | null;
+            name: string;
+            onNode?: boolean;
+            /**
+             * Format: double
+             * @description For one sandbox.
+             */
+            pricePerHourUsd?: number;
+            region?: string;
+            /** @enum {string} */
+            runner: "local" | "cloud";
+            /** Format: int64 */
+            running: number;
+        };
         Task: {
             acceptance?: components["schemas"]["Acceptance"];
             accepted?: boolean;
@@ -4535,6 +5092,7 @@ export interface components {
             chainId?: string;
             /** Format: int64 */
             chainIndex?: number;
+            checked?: boolean;
             closed?: string;
             commits: {
                 [key: string]: string;
@@ -4610,9 +5168,16 @@ export interface components {
              * @description Default: 5.
              */
             maxAttempts?: number;
+            /** @description The time of all its sandboxes together. */
+            maxCompute?: string;
             /** Format: int64 */
             maxTokens?: number;
             name: string;
+            /**
+             * Format: double
+             * @description The part of the budget that outside tools may take.
+             */
+            outsideBudgetUsd?: number;
             /** @description Narrows what the agent is granted. */
             policy?: components["schemas"]["Policy"];
             /**
@@ -4646,6 +5211,7 @@ export interface components {
             chainId?: string;
             /** Format: int64 */
             chainIndex?: number;
+            checked?: boolean;
             closed?: string;
             commits: {
                 [key: string]: string;
@@ -4740,6 +5306,8 @@ export interface components {
             /** Format: int64 */
             calls?: number;
             class?: string;
+            /** Format: double */
+            costUsd?: number;
             /** Format: int64 */
             rate?: number;
         };
@@ -4789,6 +5357,13 @@ export interface components {
             /** Format: int64 */
             outputTokens: number;
         };
+        Wait: {
+            account?: string;
+            cause: string;
+            itemId?: string;
+            /** Format: date-time */
+            until?: string;
+        };
         Waive: {
             /** @description How long it holds. Default: 168h. */
             for?: string;
@@ -4828,6 +5403,41 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    retryAccount: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Brought"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Done"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     listActivity: {
         parameters: {
             query?: {
@@ -5004,6 +5614,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageCapability"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getCosts: {
+        parameters: {
+            query?: {
+                project?: string;
+                days?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Costs"];
                 };
             };
             /** @description Error */
@@ -5227,6 +5869,39 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["GoalState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    dryRunGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["GoalRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DryRun"];
                 };
             };
             /** @description Error */
@@ -8230,6 +8905,68 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Trial"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getRoutes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoutingState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    surveyRoutes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Brought"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RoutingState"];
                 };
             };
             /** @description Error */

@@ -130,6 +130,7 @@ templates:
         prompt: Attach a new plan.md for {{branchName}} that resolves every must-fix finding of review.md.
       - name: Implementation
         agent: implementation-plan-executioner
+        checked: true
         repo: write
         prompt: >-
           Implement the attached plan.md. Your commits go to the branch {{branchName}}. Find the repository's own
@@ -144,6 +145,7 @@ templates:
           into code-review.md, with one list of what must be fixed and one of what should be.
       - name: Apply review fixes
         agent: senior-dev
+        checked: true
         repo: write
         prompt: Apply the attached code-review.md on {{branchName}}, and run the tests again, the end-to-end ones too.
       - name: Librarian
@@ -176,6 +178,7 @@ templates:
         prompt: Fix the bug on {{branchName}} as plan.md says, with every must-fix finding of review.md resolved.
       - name: End-to-end test
         agent: implementation-plan-executioner
+        checked: true
         repo: write
         prompt: >-
           Run the repository's own end-to-end tests on {{branchName}}, or all its tests if it has none, and mend
