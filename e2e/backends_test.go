@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -97,4 +98,17 @@ func TestAHandoffFromClaudeCodeToCodexCompletesAGoal(t *testing.T) {
 	expect(t, "who worked", fmt.Sprint(backends), "[claude-code codex codex]")
 	expect(t, "the answer", w.onBranch(goal, "answer.txt"), "42")
 	expect(t, "spend", goal.Spend, w.provider.Meter())
+}
+
+func TestAnotherBackendDoesNotTakeUpAConversation(t *testing.T) {
+	w := newWorld(t, broken).with(acp.GrokRelease).with(codex.Release).script(scripted.Sequence(
+		scripted.Bash("echo a first guess"), scripted.Reply{Status: http.StatusBadRequest}))
+	w.at("OPENAI")
+	const agents = "agents: {solver: {backend: %s, model: gpt-6.1-sol}}\n"
+	w.declare(agents, "grok")
+	task := w.task(3, "solver")
+	w.declare(agents, "codex")
+	expectText(t, w.agentos(0, "task", "resume", task.ID).stderr, "it was made by grok")
+	requests := w.provider.Requests()
+	expect(t, "Codex saw Grok's conversation", requests[len(requests)-1].Contains("echo a first guess"), false)
 }
