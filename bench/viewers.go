@@ -23,9 +23,14 @@ import (
 // chatter starts agents that each print 25 numbered, stamped lines a second, all from the same moment, which it returns.
 func (r *rig) chatter(agents, lines int) (runs []api.RunStanding, start time.Time) {
 	start = time.Now().Add(2*time.Second + time.Duration(agents)*60*time.Millisecond)
-	r.agent("chatty", fmt.Sprintf(`exec 9<> <(:); for ((i = 0, at = %d + RANDOM * 40000 / 32768; i <= %d; i++, at += 40000)); do
-		((left = at - ${EPOCHREALTIME/./}, left > 0)) && printf -v pause %%d.%%06d $((left / 1000000)) $((left %% 1000000)) && read -t $pause -u 9
-		((i < %[2]d)) && echo $i $EPOCHREALTIME; done; read -t 2 -u 9; true`, start.UnixMicro(), lines))
+	// A shell would take half a core for this.
+	r.agent("chatty", fmt.Sprintf(`exec python3 -IS -c '
+import os, time
+start = %d / 1e6 + os.urandom(1)[0] / 256 / 25
+for i in range(%d):
+    time.sleep(max(0, start + i / 25 - time.time()))
+    os.write(1, b"%%d %%f\n" %% (i, time.time()))
+time.sleep(2)'`, start.UnixMicro(), lines))
 	for range agents {
 		runs = append(runs, r.task("chatty", intake.Limits{}))
 	}

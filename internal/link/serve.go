@@ -37,7 +37,7 @@ func Serve(stdio io.ReadWriteCloser, machine Machine) error {
 	config := muxConfig()
 	config.EnableKeepAlive = false
 	config.ConnectionWriteTimeout = math.MaxInt64 // only the host gives up
-	mux, err := yamux.Server(stdio, config)
+	mux, err := yamux.Server(&joined{ReadWriteCloser: stdio}, config)
 	if err != nil {
 		return err
 	}

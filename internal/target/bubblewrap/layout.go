@@ -68,7 +68,7 @@ func (t *Target) layOut(program *program, etc string, v *volume, spec target.Spe
 		"--uid", insideID, "--gid", insideID, "--hostname", hostname,
 		"--new-session", "--as-pid-1",
 		"--info-fd", infoFD, "--seccomp", seccompFD, "--sync-fd", lockFD,
-		"--clearenv", "--setenv", "GOMAXPROCS", "2") // the guest's threads count as processes
+		"--clearenv", "--setenv", "GOMAXPROCS", "1") // the guest's threads count as processes
 
 	l.add(systemMounts()...)
 	l.add("--ro-bind", l.source(etc), "/etc", "--proc", "/proc", "--dev", "/dev")
