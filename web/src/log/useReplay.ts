@@ -13,7 +13,6 @@ export function useReplay(log: EventWindow, shown: Event[]) {
   const [jumps, setJumps] = useState(0);
 
   const open = useEffectEvent(() => log.open(at));
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each window is opened once
   useEffect(() => {
     void open();
     return () => log.close();

@@ -1,0 +1,59 @@
+import { question } from "./support/shop";
+import { button, expect, link, phone, test } from "./support/test";
+import { callTool, shellAgent } from "./support/world";
+
+test.use(phone);
+
+test("a phone pairs by code and answers a radio question, and the agent resumes with that answer", async ({ page, world }) => {
+  await world.start();
+  const minor = { ...question, question: "Tabs or spaces?", severity: "low" };
+  await world.declare({ agents: { urgent: { command: shellAgent(callTool("inbox_ask", question)) }, idle: { command: shellAgent(callTool("inbox_ask", minor)) } } });
+
+  await page.goto(`${world.url}/inbox`);
+  await page.getByLabel("Pairing code").fill("AAAA-AAAA");
+  await button(page, "Sign in").tap();
+  await expect(page.getByRole("alert")).toBeVisible();
+  await page.getByLabel("Pairing code").fill((await world.invite()).code.toLowerCase());
+  await button(page, "Sign in").tap();
+  await expect(page.getByText("Nothing needs you")).toBeVisible();
+
+  const task = await world.task({ name: "Reconcile the orders", agent: "urgent" });
+  await expect(link(page, question.question)).toBeVisible();
+  await world.task({ name: "Tidy up", agent: "idle" });
+  await expect(page.locator("[data-row]")).toHaveText([question.question, minor.question]);
+
+  await link(page, question.question).tap();
+  for (const part of [question.evidence, question.recommendation, question.default]) await expect(page.getByText(part)).toBeVisible();
+  await expect(button(page, "Send answer")).toBeDisabled();
+  await page.getByRole("radio", { name: "Recalculate only this month" }).tap();
+  await button(page, "Send answer").tap();
+
+  await expect(page.locator("[data-row]")).toHaveText([minor.question]);
+  await world.reaches(task, "completed");
+  await page.goto(`${world.url}/tasks/${task.id}/log`);
+  await expect(page.getByRole("log")).toContainText("The operator chose: Recalculate only this month");
+});
+
+test("the installed app opens with no server, recovers by itself, and shows a push", async ({ page, context, world }) => {
+  await world.start();
+  await context.grantPermissions(["notifications"]);
+  await world.open(page, "/inbox");
+  const devtools = await context.newCDPSession(page);
+  expect(JSON.parse((await devtools.send("Page.getAppManifest")).data ?? "")).toMatchObject({ start_url: "/inbox", display: "standalone" });
+  await page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
+
+  await world.halt();
+  await expect(page.getByText("Offline.")).toBeVisible();
+  await page.reload();
+  await expect(page.getByRole("alert")).toContainText("The server cannot be reached");
+  await world.start();
+  await expect(page.getByText("Nothing needs you")).toBeVisible();
+  await expect(page.getByText("Offline.")).toBeHidden();
+
+  const registered = new Promise<string>((found) => devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations }) => registrations[0] && found(registrations[0].registrationId)));
+  await devtools.send("ServiceWorker.enable");
+  const push = { title: "Reconcile the orders", body: "It needs you", url: "/inbox/q-1", tag: "q-1" };
+  await devtools.send("ServiceWorker.deliverPushMessage", { origin: world.url, registrationId: await registered, data: JSON.stringify(push) });
+  const shown = () => page.evaluate(async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body, tag, data }) => ({ title, body, tag, ...data })));
+  await expect.poll(shown).toEqual([push]);
+});
