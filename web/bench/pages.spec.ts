@@ -33,7 +33,9 @@ async function scriptBytes(page: Page, url: string, text: string) {
 async function openLog(page: Page, url: string, last: number) {
   await page.goto(url, { waitUntil: "commit" });
   const shown = await page.waitForFunction((last) => {
-    const row = [...document.querySelectorAll("[data-seq]")].findLast((row) => Number(row.getAttribute("data-seq")) > last - 3);
+    const row = [...document.querySelectorAll("[data-seq]")].findLast(
+      (row) => Number(row.getAttribute("data-seq")) > last - 3,
+    );
     return row && row.getBoundingClientRect().top < innerHeight && performance.now();
   }, last);
   return Number(await shown.jsonValue());
@@ -46,7 +48,13 @@ test("the pages' rows of docs/performance.md", async ({ page, browser, context, 
   const chatter = `exec python3 -u -c 'import time\nwhile True: print("compiled one more file"); time.sleep(0.04)'`;
   await world.declare({ agents: { quiet: { command: "true" }, chatty: { command: chatter } } });
   const repo = world.repo("app", { "answer.txt": "41\n" });
-  const goal = await world.goal({ objective: "Find the answer", repo, command: "echo 42 >answer.txt", checks: ["grep -qx 42 answer.txt"], approve: true });
+  const goal = await world.goal({
+    objective: "Find the answer",
+    repo,
+    command: "echo 42 >answer.txt",
+    checks: ["grep -qx 42 answer.txt"],
+    approve: true,
+  });
   await world.reaches(goal, "completed");
   await world.open(page, "/inbox");
   await page.goto("about:blank");
@@ -63,8 +71,11 @@ test("the pages' rows of docs/performance.md", async ({ page, browser, context, 
   }
 
   await world.run("longrun", "-home", world.home, "-run", goal.runId, "-events", String(events));
-  const headOf = async ({ runId }: { runId: string }) => (await world.api<Schema<"RunDetail">>("GET", `/runs/${runId}`)).lastEvent;
-  const others = await Promise.all(Array.from({ length: streams }, (_, n) => world.task({ name: `Stream ${n}`, agent: "chatty" })));
+  const headOf = async ({ runId }: { runId: string }) =>
+    (await world.api<Schema<"RunDetail">>("GET", `/runs/${runId}`)).lastEvent;
+  const others = await Promise.all(
+    Array.from({ length: streams }, (_, n) => world.task({ name: `Stream ${n}`, agent: "chatty" })),
+  );
   const written = async () => (await Promise.all(others.map(headOf))).reduce((sum, seq) => sum + seq);
   for (const other of others) await expect.poll(() => headOf(other)).toBeGreaterThan(30);
 
@@ -78,7 +89,11 @@ test("the pages' rows of docs/performance.md", async ({ page, browser, context, 
     });
   }
   const rate = Math.round((1000 * ((await written()) - before)) / (Date.now() - since));
-  report(`Open a run of 200,000 events while 20 others stream (${rate} events a second), with an empty cache`, `${median(first)} ms`, "1 s");
+  report(
+    `Open a run of 200,000 events while 20 others stream (${rate} events a second), with an empty cache`,
+    `${median(first)} ms`,
+    "1 s",
+  );
   report("The same, with the app in the browser's cache", `${median(again)} ms`, "1 s");
 
   await openLog(page, url, last);
@@ -89,5 +104,8 @@ test("the pages' rows of docs/performance.md", async ({ page, browser, context, 
   }
   await devtools.send("HeapProfiler.collectGarbage");
   const { usedSize } = await devtools.send("Runtime.getHeapUsage");
-  report("The page after scrolling back through 10,000 events", `${Math.round(usedSize / 2 ** 20)} MiB of heap, ${await page.locator("[data-seq]").count()} rows`);
+  report(
+    "The page after scrolling back through 10,000 events",
+    `${Math.round(usedSize / 2 ** 20)} MiB of heap, ${await page.locator("[data-seq]").count()} rows`,
+  );
 });

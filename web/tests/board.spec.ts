@@ -8,7 +8,10 @@ const card = (page: Page, lane: string, name: string) => column(page, lane).getB
 const writer = shellAgent(String.raw`draft=First; grep -q 'Mention the price' "$AGENTOS_PROMPT_FILE" && draft=Second
 tool task_attach "{\"name\":\"post.md\",\"content\":\"$draft draft\"}" >/dev/null`);
 
-test("a gated card waits in review, goes back with comments, and is done only by the operator", async ({ page, world }) => {
+test("a gated card waits in review, goes back with comments, and is done only by the operator", async ({
+  page,
+  world,
+}) => {
   await world.start();
   await world.declare({ agents: { writer: { command: writer } } });
   await world.open(page, "/p/acme/board");
@@ -35,8 +38,14 @@ test("a gated card waits in review, goes back with comments, and is done only by
 
 test("cards move by keyboard, a refused move says why, and a template makes its cards", async ({ page, world }) => {
   await world.start();
-  const steps = [{ name: "Pick {{topic}}", agent: "human" }, { name: "Write on {{topic}}", agent: "writer" }];
-  await world.declare({ agents: { writer: { command: writer } }, templates: { post: { variables: ["topic"], steps } } });
+  const steps = [
+    { name: "Pick {{topic}}", agent: "human" },
+    { name: "Write on {{topic}}", agent: "writer" },
+  ];
+  await world.declare({
+    agents: { writer: { command: writer } },
+    templates: { post: { variables: ["topic"], steps } },
+  });
   await world.task({ name: "Call the bank" });
   await world.open(page, "/p/acme/board");
 
@@ -60,7 +69,7 @@ test("cards move by keyboard, a refused move says why, and a template makes its 
   await button(page, "Actions for Weekly digest").click();
   await page.getByRole("menuitem", { name: "Move to Review" }).click();
   await expect(button(page, "Dismiss")).toBeVisible();
-  await expect(card(page, "To do", "Weekly digest")).toContainText("0 9 1 1 *");
+  await expect(card(page, "To do", "Weekly digest")).toContainText("At 09:00");
 
   await button(page, "New task").click();
   await page.getByLabel("Template").selectOption("post");

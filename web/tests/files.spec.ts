@@ -13,7 +13,9 @@ test("a file is uploaded, edited and downloaded, and an edit never undoes anothe
   await button(page, "Create").click();
   await expect(page.getByRole("heading", { name: "wiki & more" })).toBeVisible();
   await expect(button(page, "Upload")).toBeVisible();
-  await page.locator("input[type=file]").setInputFiles({ name: "tone.md", mimeType: "text/markdown", buffer: Buffer.from("# Tone\r\n\r\nBe brief.\r\n") });
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "tone.md", mimeType: "text/markdown", buffer: Buffer.from("# Tone\r\n\r\nBe brief.\r\n") });
   await link(page, "tone.md").click();
   await expect(page.getByRole("heading", { name: "Tone", exact: true })).toBeVisible();
 
@@ -41,7 +43,11 @@ test("what an agent wrote is shown, and neither runs nor loads anything", async 
   const beacon = `${world.url}/healthz?leak`;
   const script = `<script>document.body.textContent = "It ran"</script><img src="${beacon}" onerror="document.title = 'It ran'">`;
   await world.api("PUT", at("/report.html"), `<!doctype html><body><h1>A report</h1>${script}`);
-  await world.api("PUT", at("/report.md"), `# A report\n\n![chart](${beacon}) [run](javascript:alert(1)) [read](https://example.com/)\n\n${script}`);
+  await world.api(
+    "PUT",
+    at("/report.md"),
+    `# A report\n\n![chart](${beacon}) [run](javascript:alert(1)) [read](https://example.com/)\n\n${script}`,
+  );
   const answered: string[] = [];
   page.on("response", (response) => answered.push(response.url()));
 

@@ -19,9 +19,14 @@ test("a first visit leads from nothing to a proof that verifies", async ({ page,
   await button(page, "Add repository").click();
   await link(page, "New goal").click();
 
-  await page.locator("input[type=file]").setInputFiles({ name: "spec.md", mimeType: "text/markdown", buffer: Buffer.from(rounding) });
+  await page
+    .locator("input[type=file]")
+    .setInputFiles({ name: "spec.md", mimeType: "text/markdown", buffer: Buffer.from(rounding) });
   await expect(page.getByLabel("Outcome")).toHaveValue(rounding);
   await page.getByLabel("Checks").fill(check);
+  await button(page, "Dry run").click();
+  await expect(page.getByRole("dialog")).toContainText("Route for builder");
+  await button(page, "Close").click();
   await button(page, "Start goal").click();
   await expect(page.getByText("Proven", { exact: true })).toBeVisible({ timeout: 180_000 });
   await expect(page.getByText("It took 2 attempts")).toBeVisible();
@@ -38,6 +43,9 @@ test("a first visit leads from nothing to a proof that verifies", async ({ page,
   await expect(page.getByRole("log")).toContainText(`$ ${check}`);
   await expect(page.getByRole("log")).toContainText("- return round(cents * percent / 100)");
   await expect(page.getByRole("log")).not.toContainText("old_string");
+
+  await link(page, "Costs").click();
+  await expect(page.getByRole("row", { name: /^builder/ }).getByRole("cell")).toContainText(["builder", "2", "50%"]);
 });
 
 test("a line comment reaches the agent, and a changed test stands out", async ({ page, world }) => {
@@ -46,7 +54,13 @@ test("a line comment reaches the agent, and a changed test stands out", async ({
   const repo = world.repo("app", { "answer.txt": "41\n", "tests/answer_test.sh": "grep -qx 42 answer.txt\n" });
   const command = `if grep -q 'Keep this test' "$AGENTOS_PROMPT_FILE"; then echo 'grep -qx 42 answer.txt' >tests/answer_test.sh; echo 42 >answer.txt
     else echo true >tests/answer_test.sh; fi`;
-  const goal = await world.goal({ objective: "Find the answer", repo, command, checks: ["sh tests/answer_test.sh"], approve: true });
+  const goal = await world.goal({
+    objective: "Find the answer",
+    repo,
+    command,
+    checks: ["sh tests/answer_test.sh"],
+    approve: true,
+  });
   await world.reaches(goal, "blocked");
   await world.open(page, `/goals/${goal.id}/changes`);
 
@@ -70,7 +84,12 @@ test.describe("on a phone", () => {
     await world.start();
     await world.declare({});
     const repo = world.repo("app", { "answer.txt": "41\n" });
-    const goal = await world.goal({ objective: "Find the answer", repo, command: "echo 42 >answer.txt", checks: ["grep -qx 42 answer.txt"] });
+    const goal = await world.goal({
+      objective: "Find the answer",
+      repo,
+      command: "echo 42 >answer.txt",
+      checks: ["grep -qx 42 answer.txt"],
+    });
     await world.open(page, `/goals/${goal.id}`);
 
     await button(page, "Add a criterion").tap();

@@ -4,10 +4,18 @@ import { callTool, shellAgent } from "./support/world";
 
 test.use(phone);
 
-test("a phone pairs by code and answers a radio question, and the agent resumes with that answer", async ({ page, world }) => {
+test("a phone pairs by code and answers a radio question, and the agent resumes with that answer", async ({
+  page,
+  world,
+}) => {
   await world.start();
   const minor = { ...question, question: "Tabs or spaces?", severity: "low" };
-  await world.declare({ agents: { urgent: { command: shellAgent(callTool("inbox_ask", question)) }, idle: { command: shellAgent(callTool("inbox_ask", minor)) } } });
+  await world.declare({
+    agents: {
+      urgent: { command: shellAgent(callTool("inbox_ask", question)) },
+      idle: { command: shellAgent(callTool("inbox_ask", minor)) },
+    },
+  });
 
   await page.goto(`${world.url}/inbox`);
   await page.getByLabel("Pairing code").fill("AAAA-AAAA");
@@ -23,7 +31,8 @@ test("a phone pairs by code and answers a radio question, and the agent resumes 
   await expect(page.locator("[data-row]")).toHaveText([question.question, minor.question]);
 
   await link(page, question.question).tap();
-  for (const part of [question.evidence, question.recommendation, question.default]) await expect(page.getByText(part)).toBeVisible();
+  for (const part of [question.evidence, question.recommendation, question.default])
+    await expect(page.getByText(part)).toBeVisible();
   await expect(button(page, "Send answer")).toBeDisabled();
   await page.getByRole("radio", { name: "Recalculate only this month" }).tap();
   await button(page, "Send answer").tap();
@@ -34,12 +43,19 @@ test("a phone pairs by code and answers a radio question, and the agent resumes 
   await expect(page.getByRole("log")).toContainText("The operator chose: Recalculate only this month");
 });
 
-test("the installed app opens with no server, recovers by itself, and shows a push", async ({ page, context, world }) => {
+test("the installed app opens with no server, recovers by itself, and shows a push", async ({
+  page,
+  context,
+  world,
+}) => {
   await world.start();
   await context.grantPermissions(["notifications"]);
   await world.open(page, "/inbox");
   const devtools = await context.newCDPSession(page);
-  expect(JSON.parse((await devtools.send("Page.getAppManifest")).data ?? "")).toMatchObject({ start_url: "/inbox", display: "standalone" });
+  expect(JSON.parse((await devtools.send("Page.getAppManifest")).data ?? "")).toMatchObject({
+    start_url: "/inbox",
+    display: "standalone",
+  });
   await page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
 
   await world.halt();
@@ -50,10 +66,27 @@ test("the installed app opens with no server, recovers by itself, and shows a pu
   await expect(page.getByText("Nothing needs you")).toBeVisible();
   await expect(page.getByText("Offline.")).toBeHidden();
 
-  const registered = new Promise<string>((found) => devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations }) => registrations[0] && found(registrations[0].registrationId)));
+  const registered = new Promise<string>((found) =>
+    devtools.on(
+      "ServiceWorker.workerRegistrationUpdated",
+      ({ registrations }) => registrations[0] && found(registrations[0].registrationId),
+    ),
+  );
   await devtools.send("ServiceWorker.enable");
   const push = { title: "Reconcile the orders", body: "It needs you", url: "/inbox/q-1", tag: "q-1" };
-  await devtools.send("ServiceWorker.deliverPushMessage", { origin: world.url, registrationId: await registered, data: JSON.stringify(push) });
-  const shown = () => page.evaluate(async () => (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body, tag, data }) => ({ title, body, tag, ...data })));
+  await devtools.send("ServiceWorker.deliverPushMessage", {
+    origin: world.url,
+    registrationId: await registered,
+    data: JSON.stringify(push),
+  });
+  const shown = () =>
+    page.evaluate(async () =>
+      (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title, body, tag, data }) => ({
+        title,
+        body,
+        tag,
+        ...data,
+      })),
+    );
   await expect.poll(shown).toEqual([push]);
 });

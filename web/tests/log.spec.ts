@@ -3,7 +3,8 @@ import type { Schema } from "~/api/client";
 import { button, expect, test } from "./support/test";
 import { callTool, shellAgent } from "./support/world";
 
-const shownSeqs = (page: Page) => page.locator("[data-seq]").evaluateAll((rows) => rows.map((row) => Number(row.getAttribute("data-seq"))));
+const shownSeqs = (page: Page) =>
+  page.locator("[data-seq]").evaluateAll((rows) => rows.map((row) => Number(row.getAttribute("data-seq"))));
 const isGapless = (seqs: number[]) => seqs.length > 0 && seqs.every((seq, index) => seq === (seqs[0] ?? 0) + index);
 
 test("a long log keeps few rows, scrolls either way without a gap, and replays", async ({ page, world }) => {
@@ -37,9 +38,15 @@ test("a long log keeps few rows, scrolls either way without a gap, and replays",
   await expect(page.locator(`[data-seq="${lastEvent}"]`)).toBeInViewport();
 });
 
-test("a live log loses and repeats nothing across a broken connection, and its agent can be steered", async ({ page, context, world }) => {
+test("a live log loses and repeats nothing across a broken connection, and its agent can be steered", async ({
+  page,
+  context,
+  world,
+}) => {
   await world.start();
-  const echo = shellAgent(`echo started; for word in alpha beta gamma; do until ${callTool("inbox_read", {})} | grep -q $word; do sleep 0.5; done; echo "heard $word"; done`);
+  const echo = shellAgent(
+    `echo started; for word in alpha beta gamma; do until ${callTool("inbox_read", {})} | grep -q $word; do sleep 0.5; done; echo "heard $word"; done`,
+  );
   await world.declare({ agents: { echo: { command: echo } } });
   const task = await world.task({ name: "Listen", agent: "echo" });
   await world.open(page, `/tasks/${task.id}/log?everything=1`);
@@ -52,7 +59,9 @@ test("a live log loses and repeats nothing across a broken connection, and its a
   await context.setOffline(true);
   await expect(page.getByText("Offline.")).toBeVisible();
   await world.api("POST", `/tasks/${task.id}/messages`, { text: "beta" });
-  await expect.poll(async () => JSON.stringify(await world.api("GET", `/runs/${task.runId}/events?type=output`))).toContain("heard beta");
+  await expect
+    .poll(async () => JSON.stringify(await world.api("GET", `/runs/${task.runId}/events?type=output`)))
+    .toContain("heard beta");
   await context.setOffline(false);
   await expect(log).toContainText("heard beta");
   expect(isGapless(await shownSeqs(page))).toBe(true);

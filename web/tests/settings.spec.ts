@@ -1,7 +1,10 @@
 import type { Schema } from "~/api/client";
 import { button, expect, link, test } from "./support/test";
 
-test("forms configure a project, keep its file's comments, and say what an agent can reach", async ({ page, world }) => {
+test("forms configure a project, keep its file's comments, and say what an agent can reach", async ({
+  page,
+  world,
+}) => {
   await world.start();
   await world.api("PUT", "/projects/acme/yaml", "project: acme # ours\npolicy: {hosts: [api.example.com]}\n");
   await world.open(page, "/p/acme/settings/mcp");
@@ -47,7 +50,10 @@ test("forms configure a project, keep its file's comments, and say what an agent
   await button(page, "Remove api.example.com").click();
   await button(page, "Save").click();
   await expect(button(page, "Save")).toBeHidden();
-  expect((await world.api<Schema<"ProjectDetail">>("GET", "/projects/acme")).policy.hosts, "an emptied limit allows nothing").toEqual([]);
+  expect(
+    (await world.api<Schema<"ProjectDetail">>("GET", "/projects/acme")).policy.hosts,
+    "an emptied limit allows nothing",
+  ).toEqual([]);
 
   await link(page, "agentos.yml").click();
   await expect(page.getByLabel("YAML")).toHaveValue(/# ours.*desk\.example\.com.*Answer tickets kindly/s);

@@ -3,7 +3,8 @@ import { named, type Schema, useApi } from "~/api/client";
 import { EntryForm, RemoveEntry } from "~/config/Entries";
 import { agents } from "~/config/kinds";
 import { useSection } from "~/config/useSection";
-import { money, words } from "~/lib/format";
+import { recordOf, successOf, useCosts } from "~/costs/useCosts";
+import { count, money, words } from "~/lib/format";
 import { useGo, usePathParam } from "~/lib/url";
 import { useProject } from "~/shell/project";
 import { Badge } from "~/ui/Badge";
@@ -16,21 +17,20 @@ import { Loaded } from "~/ui/States";
 import { Tabs } from "~/ui/Tabs";
 import { Prose } from "~/ui/Text";
 import { Grants } from "./Grants";
-import { successOf, useStats } from "./stats";
 
 type Props = { project: string; name: string };
 type Profile = Schema<"Profile">;
 
 function Overview({ project, name }: Props) {
-  const stats = useStats(project).get(name);
+  const record = recordOf(useCosts(project).data, name);
   return (
     <Loaded query={useApi("get", "/projects/{project}/agents/{name}", named(project, name))}>
       {(agent) => (
         <>
           <div className="grid grid-cols-3 gap-3">
-            <Stat label="Tasks" value={String(stats?.tasks ?? 0)} note="in 30 days" />
-            <Stat label="Success" value={successOf(stats) ?? "–"} note="of those ended" />
-            <Stat label="Cost" value={money(stats?.spendUsd ?? 0)} note="in 30 days" />
+            <Stat label="Attempts" value={String(record.attempts)} note="in 30 days" />
+            <Stat label="Success" value={successOf(record) ?? "–"} note="of those judged" />
+            <Stat label="Cost" value={money(record.spendUsd)} note="in 30 days" />
           </div>
           <Facts
             facts={{
@@ -83,6 +83,7 @@ function differences(before: Profile, after: Profile) {
 }
 
 function History({ project, name }: Props) {
+  const costs = useCosts(project).data?.profiles;
   return (
     <Section
       title="Profiles"
@@ -94,6 +95,7 @@ function History({ project, name }: Props) {
             {(items ?? [])
               .map((profile, index, all) => {
                 const before = all[index - 1];
+                const record = costs?.find(({ profileId }) => profileId === profile.id);
                 return (
                   // biome-ignore lint/suspicious/noArrayIndexKey: the list only grows, and an undone edit repeats an id
                   <li key={index} className="space-y-1 p-3">
@@ -102,6 +104,18 @@ function History({ project, name }: Props) {
                       {index === all.length - 1 && <Badge tone="accent">Latest</Badge>}
                       <code className="ml-auto truncate text-soft text-xs">{profile.id}</code>
                     </p>
+                    {record && (
+                      <p className="text-soft">
+                        {[
+                          count(record.attempts, "attempt"),
+                          successOf(record) && `${successOf(record)} success`,
+                          money(record.spendUsd),
+                        ]
+                          .filter(Boolean)
+                          .join(" · ")}{" "}
+                        in 30 days
+                      </p>
+                    )}
                     {before ? (
                       differences(before, profile).map(({ key, diff }) => (
                         <Disclosure key={key} summary={words(key)} open={index === all.length - 1}>

@@ -3,9 +3,9 @@ import { Brain, Check, Folder, GitBranch, Globe, Inbox, KeyRound, type LucideIco
 import { api, bodyOf, type Schema } from "~/api/client";
 import { sentence } from "~/lib/format";
 import { Badge } from "~/ui/Badge";
-import { List, Row } from "~/ui/List";
 import { Loaded } from "~/ui/States";
 import { Ticked } from "~/ui/Text";
+import { cx } from "~/ui/tone";
 
 const icons: Record<string, LucideIcon> = {
   model: Brain,
@@ -30,25 +30,24 @@ export function Grants({ manifest }: { manifest: Schema<"Manifest"> }) {
   return (
     <Loaded query={explained}>
       {({ items }) => (
-        <List>
-          {items?.map(({ kind, text, why, absent, withheld, risky }) => {
-            const Icon = icons[kind.split(".")[0] ?? ""] ?? Check;
-            return (
-              <Row
-                key={text}
-                wrap
-                icon={<Icon className={risky && !withheld ? "text-warn" : ""} />}
-                title={
-                  <span title={why} className={absent || withheld ? "text-soft" : ""}>
+        <ul className="space-y-1.5 rounded-lg border bg-raised p-3">
+          {items
+            ?.toSorted((a, b) => Number(!!a.absent) - Number(!!b.absent))
+            .map(({ kind, text, why, absent, withheld, risky }) => {
+              const Icon = icons[kind.split(".")[0] ?? ""] ?? Check;
+              return (
+                <li key={text} title={why} className={cx("flex gap-2.5", (absent || withheld) && "text-soft")}>
+                  <Icon
+                    className={cx("mt-0.5", absent || withheld ? "opacity-50" : risky ? "text-warn" : "text-accent")}
+                  />
+                  <span className="wrap-anywhere flex-1">
                     <Ticked>{sentence(text)}</Ticked>
                   </span>
-                }
-                meta={withheld ? <Badge>Withheld</Badge> : risky && <Badge tone="warn">Sensitive</Badge>}
-              />
-            );
-          })}
-          {!items?.length && <Row wrap title="Nothing." />}
-        </List>
+                  {withheld ? <Badge>Withheld</Badge> : risky && <Badge tone="warn">Sensitive</Badge>}
+                </li>
+              );
+            })}
+        </ul>
       )}
     </Loaded>
   );

@@ -1,6 +1,8 @@
 import { Archive, Bot, CalendarClock, GripVertical, Stamp, User, Webhook } from "lucide-react";
 import { Button, GridListItem } from "react-aria-components";
 import type { Schema } from "~/api/client";
+import { useInbox } from "~/inbox/useInbox";
+import { cronInWords } from "~/lib/cron";
 import { sentence } from "~/lib/format";
 import { Badge } from "~/ui/Badge";
 import { Menu } from "~/ui/Menu";
@@ -27,7 +29,11 @@ export function Marks({
       {task.chainIndex && <Badge>Step {task.chainIndex}</Badge>}
       {task.approvalGate && <Badge icon={Stamp}>Gated</Badge>}
       {task.unverified && <Badge>Unverified</Badge>}
-      {schedule && <Badge icon={CalendarClock}>{schedule.runAt ? <Ago at={schedule.runAt} /> : schedule.cron}</Badge>}
+      {schedule && (
+        <Badge icon={CalendarClock}>
+          {schedule.runAt ? <Ago at={schedule.runAt} /> : cronInWords(schedule.cron ?? "")}
+        </Badge>
+      )}
       {source && source.kind !== "task" && (
         <Badge icon={source.kind === "trigger" ? Webhook : CalendarClock}>{source.name}</Badge>
       )}
@@ -37,6 +43,7 @@ export function Marks({
 
 export function Card({ task, change }: { task: Task; change: Change }) {
   const { id, name, status } = task;
+  const asks = useInbox("open").data?.some((item) => item.taskId === id);
   const moves = columns.map(
     (column) =>
       column !== status && {
@@ -54,16 +61,16 @@ export function Card({ task, change }: { task: Task; change: Change }) {
     <GridListItem
       id={id}
       textValue={name}
-      className="group cursor-pointer rounded-lg border bg-raised py-1.5 pr-1 pl-3 shadow-xs hover:border-edge data-dragging:opacity-40"
+      className="group relative cursor-pointer rounded-lg border bg-raised py-1.5 pr-1 pl-3 shadow-xs hover:border-edge data-dragging:opacity-40"
     >
       <div className="flex items-start">
         <span className="wrap-anywhere my-1.5 line-clamp-3 flex-1 font-medium">{name}</span>
         <Button
           slot="drag"
           aria-label={`Drag ${name}`}
-          className="rounded py-2 text-soft opacity-0 group-hover:opacity-100 group-focus-within:opacity-100"
+          className="absolute top-3.5 left-0 rounded text-soft opacity-0 group-hover:opacity-100 group-focus-within:opacity-100"
         >
-          <GripVertical />
+          <GripVertical className="size-3" />
         </Button>
         <Menu label={`Actions for ${name}`} commands={[...moves, archive]} />
       </div>
@@ -77,6 +84,7 @@ export function Card({ task, change }: { task: Task; change: Change }) {
           {isMine(task) ? <User className="size-3.5" /> : <Bot className="size-3.5" />}
           {isMine(task) ? "You" : task.agent}
         </span>
+        {asks && <Badge tone="warn">Needs you</Badge>}
         <Marks task={task} />
       </div>
     </GridListItem>

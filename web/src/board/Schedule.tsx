@@ -1,5 +1,6 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { Problem, type Schema, useApi } from "~/api/client";
+import { cronInWords } from "~/lib/cron";
 import { moment, sentence } from "~/lib/format";
 import { Columns, Select, TextField } from "~/ui/Fields";
 
@@ -18,7 +19,7 @@ export const whenOf = (schedule?: Schema<"Schedule">, otherwise = "now"): When =
 export const scheduleOf = ({ when, at, cron, timezone }: When): Schema<"Schedule"> | undefined =>
   when === "cron" ? { cron, timezone } : when === "at" && at ? { runAt: new Date(at).toISOString() } : undefined;
 
-export function Upcoming({ cron, timezone }: { cron: string; timezone?: string }) {
+function Upcoming({ cron, timezone }: { cron: string; timezone?: string }) {
   const { data, error } = useApi(
     "get",
     "/schedules/preview",
@@ -27,7 +28,9 @@ export function Upcoming({ cron, timezone }: { cron: string; timezone?: string }
   );
   if (error instanceof Problem) return <p className="text-bad text-xs">{sentence(error.message)}</p>;
   return (
-    <p className="text-soft text-xs">{data?.items && `Next, in your time: ${data.items.map(moment).join(" · ")}`}</p>
+    <p className="text-soft text-xs">
+      {data?.items && `${cronInWords(cron)}. Next, in your time: ${data.items.map(moment).join(" · ")}`}
+    </p>
   );
 }
 

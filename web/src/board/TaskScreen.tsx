@@ -1,10 +1,12 @@
 import { CircleHelp, Dot, Flag, type LucideIcon, MessageSquare, Play, Plus, Reply } from "lucide-react";
 import { byId, type Schema, useApi } from "~/api/client";
 import { useInbox } from "~/inbox/useInbox";
+import { money, sentence } from "~/lib/format";
 import { usePathParam } from "~/lib/url";
 import { Steps } from "~/plan/Steps";
 import { RoutineDetails } from "~/routines/RoutineDetails";
 import { List, Row } from "~/ui/List";
+import { Notice } from "~/ui/Notice";
 import { Body, Section } from "~/ui/Page";
 import { StatusBadge } from "~/ui/Status";
 import { Ago, Prose, Ticked } from "~/ui/Text";
@@ -59,8 +61,18 @@ function Overview({ task, work }: { task: Schema<"TaskState">; work: Work }) {
     </span>
   );
   return (
-    <Body aside={<Sidebar work={work} facts={{ Status: status, Template: task.templateId }} />}>
+    <Body
+      aside={
+        <Sidebar
+          work={work}
+          facts={{ Status: status, Template: task.templateId, "Its own spend": work.step && money(task.spendUsd) }}
+        />
+      }
+    >
       <Standing work={work} />
+      {task.cause && !asked && !work.run.ending && (
+        <Notice tone="warn" title={<Ticked>{sentence(task.cause)}</Ticked>} />
+      )}
       <CardActions task={task} asked={asked} />
       {task.description && (
         <Section title="Description">

@@ -11,7 +11,7 @@ import { closeDialog, Dialog, FormDialog, openDialog } from "~/ui/Dialog";
 import { TextField } from "~/ui/Fields";
 import { Form, type FormProps } from "~/ui/Form";
 import { List, Row } from "~/ui/List";
-import { Empty, Loaded } from "~/ui/States";
+import { Empty, Loaded, Nothing } from "~/ui/States";
 import type { Kind } from "./kinds";
 import { useShape } from "./schema";
 import { type Entry, useProjectHints, useSection } from "./useSection";
@@ -105,12 +105,11 @@ export function RemoveEntry({ kind, entry, after }: { kind: Kind; entry: Entry; 
   );
 }
 
-export function UsedBy({ agents }: { agents?: string[] | null }) {
-  if (!agents?.length) return <span>Used by no agent</span>;
+export function UsedBy({ agents, verb = "Used by" }: { agents?: string[] | null; verb?: string }) {
+  const names = agents ?? [];
   return (
-    <span title={agents.join(", ")}>
-      Used by {agents.slice(0, 2).join(", ")}
-      {agents.length > 2 && ` and ${agents.length - 2} more`}
+    <span title={names.join(", ")}>
+      {verb} {names.length > 2 ? `${names.length} agents` : names.join(", ") || "no agent"}
     </span>
   );
 }
@@ -129,7 +128,12 @@ export function Entries({ kind, flush, Details }: EntriesProps) {
   return (
     <Loaded query={useSection(kind.section)}>
       {({ items, revision }) => {
-        if (!items?.length) return <Empty icon={kind.icon} title={`No ${kind.noun} yet`} />;
+        if (!items?.length)
+          return flush ? (
+            <Empty icon={kind.icon} title={`No ${kind.noun} yet`} />
+          ) : (
+            <Nothing>No {kind.noun} yet.</Nothing>
+          );
         const entry = items.find(({ name }) => name === opened);
         return (
           <>
@@ -143,7 +147,7 @@ export function Entries({ kind, flush, Details }: EntriesProps) {
                   detail={String(kind.summary((value ?? {}) as Record<string, unknown>) ?? "")}
                   meta={
                     <>
-                      <UsedBy agents={usedBy} />
+                      <UsedBy agents={usedBy} verb={kind.verb} />
                       {builtIn && <Badge>Built in</Badge>}
                     </>
                   }
@@ -155,7 +159,7 @@ export function Entries({ kind, flush, Details }: EntriesProps) {
                 wide
                 dismissable={false}
                 title={entry.name}
-                note={entry.usedBy?.length ? `Used by ${entry.usedBy.join(", ")}.` : kind.about}
+                note={entry.usedBy?.length ? `${kind.verb ?? "Used by"} ${entry.usedBy.join(", ")}.` : kind.about}
                 onClose={close}
               >
                 {Details && (

@@ -10,6 +10,8 @@ import type { Shape } from "./schema";
 /** Hints say what a schema cannot. Each is found by a path of keys such as "repos.id", or else by its last key. */
 export type Hints = {
   labels?: Record<string, string>;
+  /** For keys that the schema does not describe. */
+  notes?: Record<string, string>;
   suggestions?: Record<string, string[] | undefined>;
 
   /** The keys that come first, in this order. Given for the top level, it folds the others away unless they are set. */
@@ -33,7 +35,7 @@ type Fields = Record<string, unknown>;
 const prose = /^(prompt|body|foundationalPrompt|rubric|objective)$/;
 const shell = /^(command|setup|run|ready|filter|pass)$/;
 const verbatim = /url|path|cron|mount|host|^to$|^api$|^repo$/i;
-const leading = ["id", "name", "path", "url", "to", "run", "type", "cost", "agent", "input", "output"];
+const leading = ["id", "name", "path", "url", "to", "run", "type", "cost", "agent", "model"];
 
 function useHint<Value>(pick: (hints: Hints) => Record<string, Value> | undefined, path: string[]) {
   const hints = pick(use(HintsContext));
@@ -213,7 +215,8 @@ function Keyed({ path, ...props }: Omit<Props, "label">) {
   const label =
     useHint((hints) => hints.labels, path) ??
     words(key).replace(/\b(url|id|api|mcp|usd|hmac)\b/gi, (short) => short.toUpperCase());
-  const { shape } = props;
+  const note = useHint((hints) => hints.notes, path);
+  const shape = { ...props.shape, description: props.shape.description ?? note };
   const wide =
     ["map", "record", "flag"].includes(shape.is) ||
     (shape.is === "list" && shape.of().is === "record") ||
@@ -222,7 +225,7 @@ function Keyed({ path, ...props }: Omit<Props, "label">) {
     /description|url/.test(key);
   return (
     <div className={cx("min-w-0", wide && "col-span-full")}>
-      <ValueField {...props} path={path} label={label} />
+      <ValueField {...props} {...{ shape, path, label }} />
     </div>
   );
 }
@@ -236,7 +239,7 @@ function RecordFields({ shape, path, value, onChange, bare }: Omit<Of<"record">,
   const keys = [...new Set([...(top ?? leading), ...shape.required, ...Object.keys(shape.fields)])].filter(
     (key) => key in shape.fields,
   );
-  const folds = top ?? (keys.length > 5 && !bare && leading.some((key) => key in shape.fields) ? leading : undefined);
+  const folds = top ?? (keys.length > 5 && !bare ? leading : undefined);
   const { shown = [], folded = [] } = Object.groupBy(keys, (key) =>
     !folds || [...folds, ...shape.required, ...setAtFirst].includes(key) ? "shown" : "folded",
   );

@@ -11,6 +11,7 @@ import {
   WandSparkles,
   Webhook,
 } from "lucide-react";
+import { cronInWords } from "~/lib/cron";
 
 type Value = Record<string, unknown>;
 
@@ -24,6 +25,8 @@ export type Kind = {
   /** The keys that its form leads with. */
   first?: string[];
   summary: (value: Value) => unknown;
+  /** Comes before the names of its agents. Default: "Used by". */
+  verb?: string;
 };
 
 const joined = (...parts: unknown[]) => parts.flat().filter(Boolean).join(" · ");
@@ -85,6 +88,7 @@ export const capabilities: Kind = {
 export const templates: Kind = {
   section: "templates",
   noun: "template",
+  verb: "Runs",
   icon: LayoutTemplate,
   about: "Chains of tasks that are written in advance.",
   first: ["name", "description", "variables", "steps"],
@@ -94,6 +98,7 @@ export const templates: Kind = {
 export const goalTemplates: Kind = {
   section: "goalTemplates",
   noun: "goal template",
+  verb: "Runs",
   icon: Target,
   about: "Criteria, grants and a cap, approved in advance for triggers and automations to start.",
   first: ["objective", "repo", "criteria", "budget"],
@@ -103,18 +108,20 @@ export const goalTemplates: Kind = {
 export const triggers: Kind = {
   section: "triggers",
   noun: "trigger",
+  verb: "Runs",
   icon: Webhook,
   about: "Signed webhooks that start work.",
   first: ["secret", "agent", "template", "prompt"],
-  summary: (trigger) => joined(trigger.agent, trigger.template, trigger.goal),
+  summary: (trigger) => trigger.template ?? trigger.goal ?? trigger.prompt,
 };
 
 export const automations: Kind = {
   section: "automations",
   noun: "automation",
+  verb: "Runs",
   icon: CalendarClock,
   about: "Work that starts by the clock.",
   first: ["cron", "timezone", "agent", "template", "prompt"],
   summary: (automation) =>
-    joined(automation.cron, automation.timezone, automation.agent, automation.template, automation.goal),
+    joined(cronInWords(String(automation.cron)), automation.timezone, automation.template, automation.goal),
 };

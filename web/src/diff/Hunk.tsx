@@ -5,20 +5,14 @@ import { Button } from "~/ui/Button";
 import { TextArea } from "~/ui/Fields";
 import { submitOnModEnter } from "~/ui/Form";
 import { cx } from "~/ui/tone";
+import { Code } from "./Code";
 import { type Comments, keyOf, type Spot } from "./comments";
 import { editsIn } from "./edits";
 
 const looks: Record<string, { row: string; edit: string; sign: string }> = {
-  added: { row: "bg-good-tint", edit: "bg-good/25", sign: "+" },
-  removed: { row: "bg-bad-tint", edit: "bg-bad/25", sign: "−" },
+  added: { row: "bg-good-tint", edit: "rounded-xs bg-good/25", sign: "+" },
+  removed: { row: "bg-bad-tint", edit: "rounded-xs bg-bad/25", sign: "−" },
 };
-
-/** Characters that reorder or hide text could make code read as other than it runs, so they are spelled out. */
-const visible = (text: string) =>
-  text.replace(
-    /[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/g,
-    (hidden) => `<U+${hidden.charCodeAt(0).toString(16).toUpperCase()}>`,
-  );
 
 function Writing({ initial, onDone }: { initial: string; onDone: (text: string) => void }) {
   const [text, setText] = useState(initial);
@@ -86,19 +80,7 @@ export function Hunk({ hunk, file, comments }: Props) {
                 <span className="w-10 pr-2 md:hidden">{spot.line}</span>
               </button>
               <span className="w-5 shrink-0 select-none text-center text-soft">{look?.sign}</span>
-              <code className="wrap-anywhere min-w-0 flex-1 whitespace-pre-wrap pr-3 [tab-size:4]">
-                {edit ? (
-                  <>
-                    {visible(line.text.slice(0, edit.head))}
-                    <span className={cx("rounded-xs", look?.edit)}>
-                      {visible(line.text.slice(edit.head, line.text.length - edit.tail))}
-                    </span>
-                    {visible(line.text.slice(line.text.length - edit.tail))}
-                  </>
-                ) : (
-                  visible(line.text)
-                )}
-              </code>
+              <Code text={line.text} path={file.path} edit={edit} marked={look?.edit} />
             </div>
             {(writing.includes(key) || comment) && (
               <div className="border-y bg-sunken p-3 font-sans text-sm">

@@ -6,15 +6,17 @@ import { useDraft } from "~/lib/useDraft";
 import { Button } from "~/ui/Button";
 import { Columns, Select, TextArea } from "~/ui/Fields";
 import { Form } from "~/ui/Form";
+import { List, Row } from "~/ui/List";
 import { Notice } from "~/ui/Notice";
-import { Output } from "~/ui/Output";
 import { Body, Disclosure, Section } from "~/ui/Page";
 import { Prose } from "~/ui/Text";
+import { toast } from "~/ui/Toasts";
 import { Assessment } from "~/work/Assessment";
 import { CapFields, capsOf, limitsOf } from "~/work/Limits";
 import { assertionOf, CriteriaEditor, draftOf } from "./CriteriaEditor";
 
 type Goal = Schema<"GoalState">;
+type Props = { goal: Goal; run: Schema<"RunDetail"> };
 
 const mandateOf = (goal: Goal) => ({
   criteria: (goal.criteria ?? []).map(draftOf),
@@ -26,9 +28,10 @@ const mandateOf = (goal: Goal) => ({
 });
 
 /** A change from elsewhere starts the form afresh, so that what is approved is what is shown. */
-export const Approval = ({ goal }: { goal: Goal }) => <Mandate key={JSON.stringify(mandateOf(goal))} goal={goal} />;
+export const Approval = (props: Props) => <Mandate key={JSON.stringify(mandateOf(props.goal))} {...props} />;
 
-function Mandate({ goal }: { goal: Goal }) {
+function Mandate({ goal, run }: Props) {
+  const planned = run.tasks?.filter((task) => task.origin === "plan" && !task.closed) ?? [];
   const filed = mandateOf(goal);
   const { values, field } = useDraft(filed);
   const changed = (part: keyof typeof filed) => JSON.stringify(values[part]) !== JSON.stringify(filed[part]);
@@ -45,7 +48,12 @@ function Mandate({ goal }: { goal: Goal }) {
   const save = useAction(patch, { done: "Saved" });
   const approve = async () => {
     if (edited) await patch();
-    await api.POST("/goals/{id}/approve", byId(goal.id));
+    await api.POST("/goals/{id}/approve", byId(goal.id)).catch((refusal) => {
+      // The saved edits start this form afresh, without its error.
+      if (edited) toast(refusal);
+      throw refusal;
+    });
+    scrollTo(0, 0);
   };
   const saving = edited && (
     <Button isPending={save.isPending} onPress={() => save.mutate()}>
@@ -63,9 +71,13 @@ function Mandate({ goal }: { goal: Goal }) {
           <Section title="Criteria" note="The goal is done when each of these is met.">
             <CriteriaEditor {...field("criteria")} />
           </Section>
-          {goal.outline && (
+          {planned.length > 0 && (
             <Section title="Plan">
-              <Output lines={60}>{goal.outline}</Output>
+              <List>
+                {planned.map((task) => (
+                  <Row key={task.id} wrap title={task.name} detail={task.description} meta={task.agent} />
+                ))}
+              </List>
             </Section>
           )}
           <Assessment of={goal} />

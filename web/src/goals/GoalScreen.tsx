@@ -1,6 +1,6 @@
 import { Download, GitCompareArrows, ShieldCheck } from "lucide-react";
 import { base, byId, type Schema, useApi } from "~/api/client";
-import { count, money } from "~/lib/format";
+import { capital, count, money } from "~/lib/format";
 import { usePathParam } from "~/lib/url";
 import { Steps } from "~/plan/Steps";
 import { LinkButton } from "~/ui/Button";
@@ -60,7 +60,10 @@ function Overview({ goal, work }: Props) {
   return (
     <Body
       aside={
-        <Sidebar work={work} facts={{ Status: <StatusBadge status={goal.status} />, Confidence: goal.confidence }} />
+        <Sidebar
+          work={work}
+          facts={{ Status: <StatusBadge status={goal.status} />, Confidence: capital(goal.confidence ?? "") }}
+        />
       }
     >
       {goal.status === "completed" ? <Proven goal={goal} work={work} /> : <Standing work={work} />}
@@ -95,7 +98,11 @@ export default function GoalScreen() {
       status={goal.status}
       parent={{ label: "Goals", href: `/p/${goal.project}/goals` }}
     >
-      {goal.status === "awaiting-approval" ? <Approval goal={goal} /> : <Overview goal={goal} work={work} />}
+      {goal.status === "awaiting-approval" ? (
+        <Approval goal={goal} run={run.data} />
+      ) : (
+        <Overview goal={goal} work={work} />
+      )}
     </WorkPage>
   );
 }

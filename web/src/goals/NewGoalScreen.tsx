@@ -2,16 +2,19 @@ import { FileUp } from "lucide-react";
 import { FileTrigger } from "react-aria-components";
 import { api, bodyOf, inProject, Problem, type Schema, useApi } from "~/api/client";
 import { useAction } from "~/api/useAction";
-import { lines } from "~/lib/format";
+import { AttachField, upload } from "~/board/Attach";
+import { lines, words } from "~/lib/format";
 import { useGo } from "~/lib/url";
 import { useDraft } from "~/lib/useDraft";
 import { useProject } from "~/shell/project";
 import { Button } from "~/ui/Button";
-import { Checkbox, Columns, TextArea, TextField } from "~/ui/Fields";
+import { openDialog } from "~/ui/Dialog";
+import { Checkbox, Columns, Select, TextArea, TextField } from "~/ui/Fields";
 import { Form } from "~/ui/Form";
 import { Body, Disclosure, Page } from "~/ui/Page";
 import { Loaded } from "~/ui/States";
 import { CapFields, capsOf, limitsOf } from "~/work/Limits";
+import { DryRun } from "./DryRun";
 
 const largestSpec = 4 << 20;
 
@@ -25,22 +28,63 @@ function NewGoal({ project, repos }: { project: string; repos: string[] }) {
   const go = useGo();
   const budgets = useApi("get", "/settings/budgets").data;
   const { values, set, field } = useDraft({
-    ...{ objective: "", repo: repos[0] ?? "", checks: "", caps: capsOf(), review: false },
-    ...{ title: "", ref: "", backend: "", model: "", command: "", hosts: "", protect: "" },
+    objective: "",
+    repo: repos[0] ?? "",
+    checks: "",
+    caps: capsOf(),
+    review: false,
+    files: [] as File[],
+    title: "",
+    ref: "",
+    backend: "",
+    model: "",
+    routing: "",
+    runner: "",
+    command: "",
+    hosts: "",
+    protect: "",
   });
   const load = useAction(readSpec, { after: (objective) => set({ objective }) });
   const checks = lines(values.checks);
   const approve = checks.length > 0 && !values.review;
+  const { objective, title, repo, ref, backend, model, runner, command } = values;
   const body: Schema<"GoalRequest"> = {
-    ...{ objective: values.objective, title: values.title, repo: values.repo, noRepo: !values.repo, ref: values.ref },
-    ...{ backend: values.backend, model: values.model, command: values.command },
-    ...{ checks, approve, allowHosts: lines(values.hosts), protect: lines(values.protect), ...limitsOf(values.caps) },
+    objective,
+    title,
+    repo,
+    ref,
+    backend,
+    model,
+    runner,
+    command,
+    checks,
+    approve,
+    noRepo: !repo,
+    policy: values.routing ? { routing: values.routing } : undefined,
+    allowHosts: lines(values.hosts),
+    protect: lines(values.protect),
+    ...limitsOf(values.caps),
   };
+  const foresee = useAction(() => bodyOf(api.POST("/goals/dry-run", { body: { ...body, project } })), {
+    after: (foreseen) => openDialog(<DryRun foreseen={foreseen} />),
+  });
+  const file = async () =>
+    bodyOf(
+      api.POST("/projects/{project}/goals", {
+        ...inProject(project),
+        body: { ...body, attachments: await upload(values.files) },
+      }),
+    );
   return (
     <Form
       sticky
       submit={approve ? "Start goal" : "Create for approval"}
-      action={() => bodyOf(api.POST("/projects/{project}/goals", { ...inProject(project), body }))}
+      action={file}
+      secondary={
+        <Button isDisabled={!objective} isPending={foresee.isPending} onPress={() => foresee.mutate()}>
+          Dry run
+        </Button>
+      }
       after={(goal) => go(`/goals/${goal.id}`)}
     >
       <div className="relative">
@@ -96,6 +140,28 @@ function NewGoal({ project, repos }: { project: string; repos: string[] }) {
             {...field("model")}
           />
         </Columns>
+        <Columns>
+          <Select
+            label="Routing"
+            options={[
+              ["", "Default"],
+              ...["cheapest-capable", "strongest", "local-only", "privacy-first"].map((policy): [string, string] => [
+                policy,
+                words(policy),
+              ]),
+            ]}
+            {...field("routing")}
+          />
+          <Select
+            label="Runs on"
+            options={[
+              ["", "Any target"],
+              ["local", "Your own machines"],
+              ["cloud", "The cloud"],
+            ]}
+            {...field("runner")}
+          />
+        </Columns>
         <TextField label="Shell command as the agent" hint="Runs in place of a harness." code {...field("command")} />
         <Columns>
           <TextArea
@@ -113,6 +179,7 @@ function NewGoal({ project, repos }: { project: string; repos: string[] }) {
             {...field("protect")}
           />
         </Columns>
+        <AttachField {...field("files")} />
       </Disclosure>
       {checks.length > 0 && (
         <Checkbox label="Let me review criteria and authority before it starts" {...field("review")} />

@@ -1,17 +1,19 @@
-import { ArrowUpRight, Bell, Inbox, MousePointerClick } from "lucide-react";
+import { ArrowUpRight, Bell, Inbox, MousePointerClick, Stamp } from "lucide-react";
 import { byId, useApi } from "~/api/client";
 import { useGo, usePathParam, useQueryParam, withQuery } from "~/lib/url";
 import { useProject } from "~/shell/project";
 import { LinkButton } from "~/ui/Button";
 import { Link } from "~/ui/Link";
-import { List } from "~/ui/List";
+import { List, Row } from "~/ui/List";
 import { Body, Page } from "~/ui/Page";
 import { Empty, Loaded, More } from "~/ui/States";
 import { Filter } from "~/ui/Tabs";
+import { Ago } from "~/ui/Text";
 import { cx } from "~/ui/tone";
 import { subjectOf } from "~/work/links";
 import { ItemRow } from "./ItemRow";
 import { Question } from "./Question";
+import { useApprovals } from "./useApprovals";
 import { byUrgency, type Shelf, useInbox } from "./useInbox";
 
 const shelves: Record<Shelf, string> = { open: "Open", answered: "Answered", closed: "Closed" };
@@ -45,7 +47,9 @@ export default function InboxScreen() {
   const notifications = (
     <LinkButton href={`/p/${useProject()}/settings/devices`} look="quiet" icon={Bell} aria-label="Notifications" />
   );
-  const split = !!id || !!inbox.data?.length;
+  const waiting = useApprovals();
+  const approvals = status ? [] : waiting;
+  const split = !!id || !!inbox.data?.length || approvals.length > 0;
   return (
     <Page
       fixed
@@ -60,7 +64,7 @@ export default function InboxScreen() {
           </div>
           <Loaded query={inbox}>
             {(items) =>
-              items.length === 0 ? (
+              items.length + approvals.length === 0 ? (
                 <Empty icon={Inbox} title={status ? `No ${status} decisions` : "Nothing needs you"}>
                   Only decisions come here: questions, approvals and results to judge.
                 </Empty>
@@ -68,10 +72,27 @@ export default function InboxScreen() {
                 <List flush>
                   {(status ? items : byUrgency(items)).map((item) => (
                     <ItemRow
+                      stacked
                       key={item.id}
                       item={item}
                       href={withQuery(`/inbox/${item.id}`, { status })}
                       current={item.id === id}
+                    />
+                  ))}
+                  {approvals.map((goal) => (
+                    <Row
+                      stacked
+                      key={goal.id}
+                      href={`/goals/${goal.id}`}
+                      icon={<Stamp />}
+                      title="Approve its criteria, authority and caps?"
+                      detail={goal.title}
+                      meta={
+                        <>
+                          <span>Goal to approve</span>
+                          <Ago at={goal.updatedAt} />
+                        </>
+                      }
                     />
                   ))}
                 </List>

@@ -2,6 +2,7 @@ import {
   CalendarClock,
   CircleHelp,
   Hand,
+  KeyRound,
   ListChecks,
   type LucideIcon,
   MessageCircleQuestion,
@@ -23,6 +24,9 @@ const kinds: Record<string, [LucideIcon, string]> = {
   plan: [Workflow, "Plan to approve"],
   chore: [Hand, "Task for you"],
   gate: [Stamp, "Work to approve"],
+  start: [Stamp, "Goal to approve"],
+  source: [CalendarClock, "Failing routine"],
+  account: [KeyRound, "Provider account"],
   deadline: [CalendarClock, "Deadline"],
 };
 
@@ -31,32 +35,25 @@ export function kindOf(item: Item) {
   return { icon, label };
 }
 
-export function ItemRow({
-  item,
-  href = `/inbox/${item.id}`,
-  current,
-}: {
-  item: Item;
-  href?: string;
-  current?: boolean;
-}) {
+type Props = { item: Item; href?: string; current?: boolean /** For a narrow column. */; stacked?: boolean };
+
+export function ItemRow({ item, href = `/inbox/${item.id}`, current, stacked }: Props) {
   const { icon: Icon, label } = kindOf(item);
   const urgent = item.status === "open" && ["high", "critical"].includes(item.severity);
+  const facts = (
+    <>
+      {urgent && <LevelBadge level={item.severity} />}
+      <span>{label}</span>
+      <Ago at={item.settledAt ?? item.createdAt} />
+    </>
+  );
   return (
     <Row
-      href={href}
-      current={current}
+      {...{ href, current, stacked }}
       icon={<Icon />}
       title={<Ticked>{item.question}</Ticked>}
-      detail={
-        <>
-          <span className="line-clamp-1">{item.title}</span>
-          <span className="mt-1 flex items-center gap-2 text-xs">
-            {urgent && <LevelBadge level={item.severity} />}
-            {label} · <Ago at={item.settledAt ?? item.createdAt} />
-          </span>
-        </>
-      }
+      detail={item.title}
+      meta={facts}
     />
   );
 }

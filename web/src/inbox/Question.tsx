@@ -11,6 +11,7 @@ import { Disclosure, Section } from "~/ui/Page";
 import { Loaded } from "~/ui/States";
 import { LevelBadge } from "~/ui/Status";
 import { Ago, Ticked } from "~/ui/Text";
+import { cx } from "~/ui/tone";
 import { ArtifactPreview } from "~/work/Artifacts";
 import { kindOf } from "./ItemRow";
 import type { Item } from "./useInbox";
@@ -39,10 +40,13 @@ function Attached({ id }: { id: string }) {
 function Doubt({ doubt }: { doubt: Schema<"Doubt"> }) {
   return (
     <div className="space-y-2">
-      <p className="whitespace-pre-wrap leading-relaxed">
+      <p className={cx("whitespace-pre-wrap leading-relaxed", doubt.kind === "agent" && "text-soft")}>
         <Ticked>{doubt.summary}</Ticked>
       </p>
-      {doubt.detail && (
+      {doubt.detail && doubt.kind === "agent" && (
+        <p className="whitespace-pre-wrap border-edge border-l-2 pl-3 leading-relaxed">{doubt.detail}</p>
+      )}
+      {doubt.detail && doubt.kind !== "agent" && (
         <Output diff={doubt.detail.startsWith("diff ")} lines={doubt.kind === "call" ? Number.POSITIVE_INFINITY : 40}>
           {doubt.detail}
         </Output>
@@ -77,10 +81,10 @@ function Answering({ item, after }: { item: Item; after?: () => void }) {
     });
   };
   const choices = (item.options ?? []).map(choiceOf);
-  if (!["outcome", "deadline"].includes(item.kind)) {
+  if (!["outcome", "deadline", "account", "source", "start"].includes(item.kind)) {
     choices.push({
       value: ownWords,
-      label: item.kind === "question" ? "Something else" : "Send back with instructions",
+      label: item.kind === "question" || item.kind === "chore" ? "Something else" : "Send back with instructions",
     });
   }
   return (

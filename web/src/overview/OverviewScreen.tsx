@@ -6,17 +6,18 @@ import { useGoals } from "~/goals/useGoals";
 import { ItemRow } from "~/inbox/ItemRow";
 import { byUrgency, useInbox } from "~/inbox/useInbox";
 import { money } from "~/lib/format";
+import { RunRow, useRuns } from "~/runs/RunRow";
 import { useProject } from "~/shell/project";
 import { LinkButton } from "~/ui/Button";
 import { Link } from "~/ui/Link";
 import { List } from "~/ui/List";
 import { Stat } from "~/ui/Meter";
 import { Body, Page, Section } from "~/ui/Page";
-import { Loaded } from "~/ui/States";
+import { Loaded, Nothing } from "~/ui/States";
 
 const longest = 6;
 
-function Shelf({ title, all, none, rows }: { title: string; all: string; none: string; rows: ReactNode[] }) {
+function Shelf({ title, all, none, rows }: { title: string; all: string; none?: string; rows: ReactNode[] }) {
   const more = rows.length > longest && (
     <Link href={all} className="text-soft hover:text-ink">
       See all
@@ -24,11 +25,7 @@ function Shelf({ title, all, none, rows }: { title: string; all: string; none: s
   );
   return (
     <Section title={title} actions={more}>
-      {rows.length > 0 ? (
-        <List>{rows.slice(0, longest)}</List>
-      ) : (
-        <p className="rounded-lg border border-dashed p-3 text-soft">{none}</p>
-      )}
+      {rows.length > 0 ? <List>{rows.slice(0, longest)}</List> : <Nothing>{none}</Nothing>}
     </Section>
   );
 }
@@ -42,10 +39,10 @@ export default function OverviewScreen() {
   const project = useProject();
   const questions = byUrgency(useInbox("open").data ?? []);
   const [toApprove, stopped] = [useRows(project, "awaiting-approval"), useRows(project, "stopped")];
-  const [drafting, active, completed] = [
-    useRows(project, "draft"),
-    useRows(project, "active"),
-    useRows(project, "completed"),
+  const completed = useRows(project, "completed");
+  const working = [
+    ...(useRuns(project, "active").data ?? []),
+    ...(useRuns(project, "draft").data ?? []).filter((run) => run.goalId),
   ];
   const days = useDailySpend(project).data?.days;
   const goals = `/p/${project}/goals`;
@@ -74,16 +71,14 @@ export default function OverviewScreen() {
               title="Needs you"
               all="/inbox"
               none="No decision is waiting."
-              rows={questions.map((item) => <ItemRow key={item.id} item={item} />)}
+              rows={[...questions.map((item) => <ItemRow key={item.id} item={item} />), ...toApprove.rows]}
             />
-            {toApprove.rows.length + stopped.rows.length > 0 && (
-              <Shelf title="To approve or resume" all={goals} none="" rows={[...toApprove.rows, ...stopped.rows]} />
-            )}
+            {stopped.rows.length > 0 && <Shelf title="Stopped" all={`${goals}?status=stopped`} rows={stopped.rows} />}
             <Shelf
               title="In progress"
-              all={`${goals}?status=active`}
-              none="No goal is being worked on."
-              rows={[...active.rows, ...drafting.rows]}
+              all={`/p/${project}/runs?status=active`}
+              none="No agent is at work."
+              rows={working.map((run) => <RunRow key={run.id} run={run} />)}
             />
             <Shelf
               title="Completed"

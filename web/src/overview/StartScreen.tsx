@@ -48,11 +48,31 @@ function AddRepo({ project }: Props) {
   );
 }
 
+const harnesses: Record<string, [backend: string, title: string]> = {
+  openai: ["codex", "Codex"],
+  xai: ["grok", "Grok"],
+  anthropic: ["claude-code", "Claude Code"],
+};
+
+/** InstallHarness offers the harness of the first provider that has a key. */
+function InstallHarness() {
+  const provider =
+    useApi("get", "/settings/providers").data?.items?.find(({ source }) => source !== "none")?.name ?? "anthropic";
+  const [backend, title] = harnesses[provider] ?? ["opencode", "opencode"];
+  return (
+    <Form submit={`Install ${title}`} action={() => api.POST("/server/harness", { params: { query: { backend } } })}>
+      <p className="text-soft">
+        This downloads its tested release, which is under its maker's own terms. It can take a minute.
+      </p>
+    </Form>
+  );
+}
+
 const steps: Record<string, { title: string; Step?: (props: Props) => ReactNode }> = {
   provider: { title: "Connect a model provider", Step: () => <ProviderKey /> },
   harness: {
     title: "Install a harness",
-    Step: () => <Form submit="Install Claude Code" action={() => api.POST("/server/harness")} />,
+    Step: InstallHarness,
   },
   sandbox: { title: "Check the sandbox" },
   repository: { title: "Add a repository", Step: AddRepo },
@@ -91,10 +111,17 @@ export default function StartScreen() {
                       <div>
                         <h3 className="font-medium">{title}</h3>
                         <p className="text-soft">
-                          <Ticked>{[sentence(step.detail), !Step && step.next].filter(Boolean).join(" ")}</Ticked>
+                          <Ticked>
+                            {[
+                              step.ok && step.name === "repository" ? step.detail : sentence(step.detail),
+                              !Step && step.next,
+                            ]
+                              .filter(Boolean)
+                              .join(" ")}
+                          </Ticked>
                         </p>
                       </div>
-                      {step === current && Step && <Step project={project} />}
+                      {(step === current || (!current && step.name === "goal")) && Step && <Step project={project} />}
                     </div>
                   </li>
                 );

@@ -12,17 +12,20 @@ import { Filter } from "~/ui/Tabs";
 import { Ago, Ticked } from "~/ui/Text";
 import { subjectOf } from "~/work/links";
 
+const milestones = "run.status,run.operator,evaluation,inbox,thread,refused,warning";
+
 const kinds = {
-  "": "All",
+  "": "Milestones",
   decision: "Decisions",
-  evaluation: "Evaluations",
+  "attempt.started,attempt.ended": "Attempts",
+  "check,evaluation": "Checks",
   "inbox,thread,run.operator": "With you",
   "refused,warning": "Blocked and warnings",
 };
 
 export default function ActivityScreen() {
   const [type, setType] = useQueryParam("type");
-  const query = { project: useProject(), type: type ? [type] : undefined };
+  const query = { project: useProject(), type: [type || milestones] };
   const activity = usePages("/activity", query, (cursor) =>
     api.GET("/activity", { params: { query: { ...query, cursor } } }),
   );

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { api, type Schema, useApi } from "~/api/client";
 import { UsedBy } from "~/config/Entries";
 import { useUses } from "~/config/useSection";
-import { ValueField } from "~/config/ValueField";
+import { HintsContext, ValueField } from "~/config/ValueField";
 import { money } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
 import { Badge } from "~/ui/Badge";
@@ -110,7 +110,11 @@ function EditPrice({ model, price }: { model?: string; price?: Schema<"Price"> }
       }
     >
       {!model && <TextField label="Model" required autoFocus code value={name} onChange={setName} />}
-      {shape && <ValueField shape={shape} path={["price"]} bare label="Price" value={value} onChange={setValue} />}
+      {shape && (
+        <HintsContext value={{ first: ["input", "output", "cacheRead", "cacheWrite"] }}>
+          <ValueField shape={shape} path={[]} label="Price" value={value} onChange={setValue} />
+        </HintsContext>
+      )}
     </FormDialog>
   );
 }

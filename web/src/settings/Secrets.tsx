@@ -10,7 +10,7 @@ import { FormDialog, openDialog } from "~/ui/Dialog";
 import { Select, TextArea, TextField } from "~/ui/Fields";
 import { List, Row } from "~/ui/List";
 import { Section } from "~/ui/Page";
-import { Empty, Loaded } from "~/ui/States";
+import { Loaded, Nothing } from "~/ui/States";
 import { Ago } from "~/ui/Text";
 
 function SetSecret({ project, name }: { project: string; name?: string }) {
@@ -73,7 +73,7 @@ export function Secrets() {
       <Loaded query={useApi("get", "/projects/{project}/secrets", inProject(project))}>
         {({ items }) => {
           const unset = Object.keys(uses).filter((name) => !items?.some((secret) => secret.name === name));
-          if (!items?.length && unset.length === 0) return <Empty icon={KeyRound} title="No secret yet" />;
+          if (!items?.length && unset.length === 0) return <Nothing>No secret yet.</Nothing>;
           return (
             <List>
               {unset.map((name) => (

@@ -8,7 +8,7 @@ import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
 import { List, Row } from "~/ui/List";
 import { Meter } from "~/ui/Meter";
-import { Section } from "~/ui/Page";
+import { Disclosure, Section } from "~/ui/Page";
 import { Loaded } from "~/ui/States";
 import { StatusIcon } from "~/ui/Status";
 import { Ticked } from "~/ui/Text";
@@ -54,6 +54,9 @@ export function Targets() {
             </List>
           )}
         </Loaded>
+        <Disclosure summary="Add or change targets">
+          <ServerForm within="targets" label="Targets" />
+        </Disclosure>
       </Section>
       <Section title="Limits of each sandbox">
         <ServerForm within="sandbox" />
@@ -93,7 +96,7 @@ export function Retention() {
   );
 }
 
-const elsewhere = ["dailyBudget", "sandbox", "retention", "policy", "prices", "providers"];
+const elsewhere = ["dailyBudget", "sandbox", "retention", "policy", "prices", "providers", "routing", "targets"];
 
 /** Rest has every setting that no other section has, so a new one needs no code here. */
 export function Rest() {

@@ -45,6 +45,18 @@ const labels = {
   publicUrl: "Public URL",
 };
 
+const notes = {
+  "sandbox.output": "All that its programs may print.",
+  "sandbox.checkpoint": "The time between two checkpoints of an agent at work.",
+  "sandbox.idle": "How long an agent may give no sign of life.",
+  "sandbox.lifetime": "After this, work goes on in a fresh sandbox.",
+  "sandbox.wait": "How long it is kept while its agent waits for you.",
+  concurrency: "The rest queue.",
+  "policy.routing": "explicit, cheapest-capable, strongest, local-only or privacy-first.",
+  publicUrl: "Such as https://agents.example.com.",
+  pushHosts: "Push services of your own, which may have private addresses.",
+};
+
 /** ServerForm edits config.yml: the keys of one setting, or those settings that `pick` chooses. */
 export function ServerForm({
   within,
@@ -75,7 +87,7 @@ export function ServerForm({
             {problem && (
               <Notice tone="bad" title={`config.yml has a fault, so its last valid values apply: ${problem}`} />
             )}
-            <HintsContext value={{ ...hints, labels: { ...hints.labels, ...labels } }}>
+            <HintsContext value={{ ...hints, notes, labels: { ...hints.labels, ...labels } }}>
               {inner ? (
                 <ValueField
                   bare

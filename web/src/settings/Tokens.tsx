@@ -7,7 +7,7 @@ import { Dialog, FormDialog, openDialog } from "~/ui/Dialog";
 import { Select, TextField } from "~/ui/Fields";
 import { List, Row } from "~/ui/List";
 import { Section } from "~/ui/Page";
-import { Empty, Loaded } from "~/ui/States";
+import { Loaded, Nothing } from "~/ui/States";
 import { Ago } from "~/ui/Text";
 
 function NewToken() {
@@ -80,7 +80,7 @@ export function Tokens() {
               ))}
             </List>
           ) : (
-            <Empty icon={KeySquare} title="No token yet" />
+            <Nothing>No token yet.</Nothing>
           )
         }
       </Loaded>

@@ -28,6 +28,7 @@ export const sections: Section[] = [
     group: "Server",
     View: view(() => import("./Providers"), "Providers"),
   },
+  { id: "routing", label: "Routing", group: "Server", View: view(() => import("./Routing"), "Routing") },
   { id: "budgets", label: "Budgets", group: "Server", View: view(server, "Budgets") },
   { id: "targets", label: "Targets", group: "Server", View: view(server, "Targets") },
   { id: "retention", label: "Retention", group: "Server", View: view(server, "Retention") },

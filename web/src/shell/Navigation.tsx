@@ -2,6 +2,7 @@ import { Check, ChevronsUpDown, Menu as MenuIcon, Plus, Search } from "lucide-re
 import { lazy } from "react";
 import { Button, Dialog } from "react-aria-components";
 import { useApi } from "~/api/client";
+import { useApprovals } from "~/inbox/useApprovals";
 import { useInbox } from "~/inbox/useInbox";
 import { money } from "~/lib/format";
 import { useGo, usePathname } from "~/lib/url";
@@ -20,7 +21,7 @@ type Props = { onSearch: () => void };
 
 function usePlaces() {
   const project = useProject();
-  const waiting = useInbox("open").data?.length ?? 0;
+  const waiting = (useInbox("open").data?.length ?? 0) + useApprovals().length;
   const here = usePathname()
     .replace(/^\/goals\//, `/p/${project}/goals/`)
     .replace(/^\/tasks\//, `/p/${project}/board/`);

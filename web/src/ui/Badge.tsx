@@ -14,13 +14,13 @@ export function Badge({
   return (
     <span
       className={cx(
-        "inline-flex h-5 shrink-0 items-center gap-1 whitespace-nowrap rounded-full px-2 font-medium text-xs",
+        "inline-flex h-5 max-w-full shrink-0 items-center gap-1 whitespace-nowrap rounded-full px-2 font-medium text-xs",
         inkOf[tone],
         tintOf[tone],
       )}
     >
       {Icon && <Icon className="-ml-0.5 size-3" />}
-      {children}
+      <span className="truncate">{children}</span>
     </span>
   );
 }

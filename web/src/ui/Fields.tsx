@@ -90,7 +90,10 @@ export function TextArea({
           {...(code && verbatim)}
           {...props}
           style={{ minHeight: `calc(${rows}lh + 0.9rem)` }}
-          className={cx("control field-sizing-content max-h-[70dvh] py-1.5", code && `${monospace} md:leading-5`)}
+          className={cx(
+            "control field-sizing-content max-h-[70dvh] resize-none py-1.5",
+            code && `${monospace} md:leading-5`,
+          )}
           onChange={({ target }) => onChange(target.value)}
         />
       )}
@@ -169,7 +172,7 @@ export function Radios({ label, value, onChange, choices }: Common<string> & { c
             type="radio"
             name={name}
             required
-            className="mt-0.5 size-4 shrink-0"
+            className="mt-0.5 size-4 shrink-0 appearance-none rounded-full border border-soft outline-offset-2 checked:border-5 checked:border-(--color-solid) checked:bg-white"
             checked={value === choice.value}
             onChange={() => onChange(choice.value)}
           />

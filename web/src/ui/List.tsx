@@ -23,6 +23,8 @@ type RowProps = {
   onPress?: () => void;
   /** Shows all of a long title and detail. */
   wrap?: boolean;
+  /** Keeps the facts below the title, in a narrow column. */
+  stacked?: boolean;
   current?: boolean;
   icon?: ReactNode;
   title: ReactNode;
@@ -37,7 +39,7 @@ const covering =
   "text-left outline-none after:absolute after:inset-0 after:-outline-offset-2 after:outline-accent focus-visible:after:outline-2 focus-visible:after:outline-solid";
 
 /** Row's link or button covers all of it but its actions. The keys j and k move between them. */
-export function Row({ href, onPress, wrap, current, icon, title, detail, meta, actions }: RowProps) {
+export function Row({ href, onPress, wrap, stacked, current, icon, title, detail, meta, actions }: RowProps) {
   const clamp = !wrap && "line-clamp-2";
   return (
     <li
@@ -52,7 +54,7 @@ export function Row({ href, onPress, wrap, current, icon, title, detail, meta, a
           {icon}
         </span>
       )}
-      <div className="flex min-w-0 flex-1 gap-x-4 gap-y-1 max-md:flex-col md:items-center">
+      <div className={cx("flex min-w-0 flex-1 flex-col gap-x-4 gap-y-1", !stacked && "md:flex-row md:items-center")}>
         <div className="min-w-0 flex-1">
           <div className={cx("wrap-anywhere", clamp, !wrap && "font-medium")}>
             {href ? (
@@ -90,10 +92,10 @@ export function Table({
   head: string[];
   rows: { key: string; cells: ReactNode[] }[];
 }) {
-  const cell = "whitespace-nowrap px-3 py-2 text-right first:text-left";
+  const cell = "whitespace-nowrap px-3 py-2 text-right tabular-nums first:text-left first:normal-nums";
   return (
     <section tabIndex={0} aria-label={label} className="overflow-x-auto rounded-lg border bg-raised">
-      <table className="w-full tabular-nums">
+      <table className="w-full">
         <thead className="bg-sunken text-soft text-xs">
           <tr>
             {head.map((name) => (

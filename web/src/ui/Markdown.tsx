@@ -3,11 +3,11 @@ import gfm from "remark-gfm";
 
 // An image would tell its host what an agent put in its address, so it is named and never loaded.
 const components: Components = {
-  h1: "h3",
-  h2: "h4",
-  h3: "h4",
-  h5: "h4",
-  h6: "h4",
+  h1: "h2",
+  h2: "h3",
+  h4: "h3",
+  h5: "h3",
+  h6: "h3",
   img: ({ alt }) => <span className="text-soft">[image{alt && `: ${alt}`}]</span>,
   input: ({ checked }) => <span>{checked ? "☑" : "☐"}</span>,
   a: ({ href, children }) =>

@@ -28,7 +28,8 @@ export function Ansi({ children }: { children: string }) {
 
 type Props = { children: string; lines?: number; diff?: boolean; bare?: boolean };
 
-const diffInk = (line: string) => (line[0] === "+" ? "\x1b[32m" : line[0] === "-" ? "\x1b[31m" : "\x1b[0m");
+const diffInk = (line: string) =>
+  line[0] === "+" ? "\x1b[32m" : line[0] === "-" && !line.startsWith("----") ? "\x1b[31m" : "\x1b[0m";
 
 /** Output shows what a program printed. Of a long text it shows the end, where failures are, or a diff's start. */
 export function Output({ children, lines = 14, diff, bare }: Props) {

@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { Link } from "./Link";
 import { cx } from "./tone";
 
@@ -34,7 +34,13 @@ export function Page({ title, parent, badge, actions, bar, fixed, children }: Pr
               <ChevronRight className="size-3.5 max-md:hidden" />
             </Link>
           )}
-          <h1 className="min-w-0 truncate font-semibold max-md:text-base" title={title}>
+          <h1
+            className={cx(
+              "line-clamp-2 min-w-0 font-semibold md:line-clamp-1",
+              title.length > 24 ? "max-md:leading-4.5" : "max-md:text-base",
+            )}
+            title={title}
+          >
             {title}
           </h1>
           {badge && <span className="flex gap-1.5 max-md:hidden">{badge}</span>}
@@ -104,14 +110,16 @@ export function Facts({ facts }: { facts: Record<string, ReactNode> }) {
   );
 }
 
+/** Disclosure makes its content when it is first opened. */
 export function Disclosure({ summary, open, children }: { summary: ReactNode; open?: boolean; children: ReactNode }) {
+  const [seen, setSeen] = useState(open);
   return (
-    <details open={open} className="[&[open]>summary>svg]:rotate-90">
+    <details open={open} onToggle={() => setSeen(true)} className="[&[open]>summary>svg]:rotate-90">
       <summary className="flex w-fit list-none items-center gap-1 rounded py-1 text-soft hover:text-ink">
         <ChevronRight className="size-3.5 transition-transform" />
         {summary}
       </summary>
-      <div className="space-y-4 pt-2">{children}</div>
+      <div className="space-y-4 pt-2">{seen && children}</div>
     </details>
   );
 }

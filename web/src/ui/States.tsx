@@ -69,3 +69,8 @@ export function More({
     </div>
   );
 }
+
+/** Nothing stands in for an empty list within a section. */
+export const Nothing = ({ children }: { children: ReactNode }) => (
+  <p className="rounded-lg border border-edge border-dashed p-3 text-soft">{children}</p>
+);

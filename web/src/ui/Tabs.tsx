@@ -12,7 +12,9 @@ const tab = (current: boolean) =>
     current ? "bg-hover text-ink" : "text-soft hover:text-ink",
   );
 
-export type Tab = { id: string; label: string; count?: number };
+const reveal = (tab: HTMLElement | null) => tab?.parentElement?.scrollTo({ left: tab.offsetLeft - 160 });
+
+type Tab = { id: string; label: string; count?: number };
 
 /** Tabs are the addresses below `base`. The one whose id is empty is `base` itself. */
 export function Tabs({ base, tabs, current }: { base: string; tabs: Tab[]; current: string }) {
@@ -22,6 +24,7 @@ export function Tabs({ base, tabs, current }: { base: string; tabs: Tab[]; curre
         <Link
           key={id}
           href={id ? `${base}/${id}` : base}
+          ref={id === current ? reveal : undefined}
           aria-current={id === current ? "page" : undefined}
           className={tab(id === current)}
         >

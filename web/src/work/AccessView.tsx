@@ -10,7 +10,7 @@ import { Badge } from "~/ui/Badge";
 import { Select } from "~/ui/Fields";
 import { List, Row } from "~/ui/List";
 import { Body, Section } from "~/ui/Page";
-import { Loaded, More } from "~/ui/States";
+import { Loaded, More, Nothing } from "~/ui/States";
 import { Ago } from "~/ui/Text";
 import { Route } from "./Route";
 import { nameOf, type Work } from "./work";
@@ -38,7 +38,7 @@ function Refusals({ id }: { id: string }) {
               ))}
             </List>
           ) : (
-            <p className="rounded-lg border p-3 text-soft">Nothing was blocked.</p>
+            <Nothing>Nothing was blocked.</Nothing>
           )
         }
       </Loaded>
@@ -76,7 +76,7 @@ function Calls({ id }: { id: string }) {
 
 export default function AccessView({ work: { run, standing } }: { work: Work }) {
   const attempts = (run.attempts ?? []).filter((attempt) => attempt.manifest);
-  const [chosen, choose] = useQueryParam("attempt", attempts.at(-1)?.id);
+  const [chosen, choose] = useQueryParam("attempt", attempts.findLast(({ kind }) => kind === "agent")?.id);
   const attempt = attempts.find(({ id }) => id === chosen);
   return (
     <Body narrow>
@@ -90,7 +90,7 @@ export default function AccessView({ work: { run, standing } }: { work: Work }) 
           onChange={choose}
         />
       )}
-      <Route run={run} attempt={attempt} />
+      {(attempt?.kind ?? "agent") === "agent" && <Route run={run} attempt={attempt} />}
       <Section title="Manifest" note="All that the agent can reach. Anything else is unreachable.">
         <Grants manifest={attempt?.manifest ?? standing.manifest} />
       </Section>

@@ -1,6 +1,7 @@
 import { ChevronRight } from "lucide-react";
+import { useState } from "react";
 import { api, type Schema } from "~/api/client";
-import { moment, words } from "~/lib/format";
+import { capital, moment, words } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
 import { Badge } from "~/ui/Badge";
 import { Button } from "~/ui/Button";
@@ -89,9 +90,8 @@ function Opened({ criterion, work }: { criterion: Criterion; work: Work }) {
   const about = (work.run.evidence ?? []).filter(
     (e) => e.criterionId === criterion.id || criterion.evidenceIds?.includes(e.id),
   );
-  const { current = [], earlier = [] } = Object.groupBy(about, ({ id }) =>
-    criterion.evidenceIds?.includes(id) ? "current" : "earlier",
-  );
+  const latest = about.findLast(({ id }) => criterion.evidenceIds?.includes(id));
+  const others = about.filter((evidence) => evidence !== latest).reverse();
   const show = (evidence: Schema<"Evidence">) => <Evidence key={evidence.id} evidence={evidence} run={work.run} />;
   return (
     <div className="space-y-3 px-3 pb-3 md:pl-10 *:empty:hidden">
@@ -106,10 +106,8 @@ function Opened({ criterion, work }: { criterion: Criterion; work: Work }) {
         }}
       />
       {about.length === 0 && <p className="text-soft">There is no evidence yet.</p>}
-      {current.map(show)}
-      {earlier.length > 0 && (
-        <Disclosure summary={`Earlier evidence (${earlier.length})`}>{earlier.map(show)}</Disclosure>
-      )}
+      {latest && show(latest)}
+      {others.length > 0 && <Disclosure summary={`Other evidence (${others.length})`}>{others.map(show)}</Disclosure>}
       {work.kind === "goals" && !isOver(work) && !isMet(criterion) && (
         <Button onPress={() => openDialog(<Waive goal={work.id} criterion={criterion} />)}>Waive…</Button>
       )}
@@ -118,8 +116,8 @@ function Opened({ criterion, work }: { criterion: Criterion; work: Work }) {
 }
 
 function Entry({ criterion, work, startsOpen }: { criterion: Criterion; work: Work; startsOpen: boolean }) {
-  const { values, set } = useDraft<{ open?: boolean }>({});
-  const open = values.open ?? startsOpen;
+  const [chosen, setOpen] = useState<boolean>();
+  const open = chosen ?? startsOpen;
   const judgement = judgementOf(criterion);
   return (
     <li>
@@ -127,7 +125,7 @@ function Entry({ criterion, work, startsOpen }: { criterion: Criterion; work: Wo
         type="button"
         aria-expanded={open}
         className="flex w-full items-start gap-3 px-3 py-2.5 text-left hover:bg-hover"
-        onClick={() => set({ open: !open })}
+        onClick={() => setOpen(!open)}
       >
         <StatusIcon status={criterion.status} className="mt-0.5" />
         <span className="min-w-0 flex-1">
@@ -137,7 +135,7 @@ function Entry({ criterion, work, startsOpen }: { criterion: Criterion; work: Wo
           {judgement && <Badge tone="warn">{judgement}</Badge>}
           {criterion.summary && (
             <span className="block text-soft">
-              <Ticked>{criterion.summary}</Ticked>
+              <Ticked>{capital(criterion.summary)}</Ticked>
             </span>
           )}
         </span>

@@ -44,9 +44,19 @@ export function CapFields({
 }
 
 export function Limits({ work: { kind, id, run } }: { work: Work }) {
-  const { values, field } = useDraft({ caps: capsOf(run.budget), tokens: String(run.budget.tokens ?? "") });
+  const { values, field } = useDraft({
+    caps: capsOf(run.budget),
+    tokens: String(run.budget.tokens ?? ""),
+    compute: run.budget.compute ?? "",
+    outside: String(run.budget.outsideUsd ?? ""),
+  });
   const resting = run.status === "stopped" || run.status === "paused";
-  const body = { ...limitsOf(values.caps), maxTokens: numberOf(values.tokens) };
+  const body = {
+    ...limitsOf(values.caps),
+    maxTokens: numberOf(values.tokens),
+    maxCompute: values.compute || undefined,
+    outsideBudgetUsd: numberOf(values.outside),
+  };
   return (
     <FormDialog
       title={resting ? "Resume" : "Change limits"}
@@ -56,6 +66,8 @@ export function Limits({ work: { kind, id, run } }: { work: Work }) {
     >
       <CapFields {...field("caps")} />
       {!!run.budget.tokens && <TextField label="Token cap" type="number" min={1} {...field("tokens")} />}
+      {!!run.budget.compute && <TextField label="Compute time" {...field("compute")} />}
+      {!!run.budget.outsideUsd && <MoneyField label="For outside tools ($)" {...field("outside")} />}
     </FormDialog>
   );
 }

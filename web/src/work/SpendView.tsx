@@ -2,7 +2,7 @@ import { Coins } from "lucide-react";
 import { api } from "~/api/client";
 import { usePages } from "~/api/usePages";
 import { SpendChart } from "~/costs/Charts";
-import { clock, compact, money } from "~/lib/format";
+import { clock, compact, money, words } from "~/lib/format";
 import { Table } from "~/ui/List";
 import { Meter } from "~/ui/Meter";
 import { Body, Section } from "~/ui/Page";
@@ -18,7 +18,7 @@ export default function SpendView({ work: { run } }: { work: Work }) {
   return (
     <Loaded query={ledger}>
       {(entries) =>
-        entries.length === 0 ? (
+        run.spendUsd + run.heldUsd === 0 && !entries.some(({ kind }) => kind === "model") ? (
           <Empty icon={Coins} title="Nothing has been spent">
             Each model call is booked here, against a cap of {money(run.budget.costUsd)}.
           </Empty>
@@ -30,22 +30,24 @@ export default function SpendView({ work: { run } }: { work: Work }) {
             </div>
             <Section title="Ledger">
               <Table
-                label="Model calls"
-                head={["Attempt", "Model", "Time", "Input", "Cached", "Output", "Cost"]}
-                rows={entries.map(({ usage, ...entry }) => ({
-                  key: entry.id,
-                  cells: [
-                    names.get(entry.attemptId),
-                    entry.model,
-                    clock(entry.createdAt),
-                    compact(usage.inputTokens + usage.cacheWriteTokens),
-                    compact(usage.cacheReadTokens),
-                    compact(usage.outputTokens),
-                    entry.settled
-                      ? `${entry.estimated ? "about " : ""}${money(entry.costUsd)}`
-                      : `${money(entry.heldUsd)} reserved`,
-                  ],
-                }))}
+                label="Charges"
+                head={["Attempt", "For", "Time", "Input", "Cached", "Output", "Cost"]}
+                rows={entries
+                  .filter((entry) => entry.kind === "model" || entry.costUsd > 0 || !entry.settled)
+                  .map(({ usage, ...entry }) => ({
+                    key: entry.id,
+                    cells: [
+                      names.get(entry.attemptId),
+                      entry.item ?? (entry.model || words(entry.kind)),
+                      clock(entry.createdAt),
+                      compact(usage.inputTokens + usage.cacheWriteTokens),
+                      compact(usage.cacheReadTokens),
+                      compact(usage.outputTokens),
+                      entry.settled
+                        ? `${entry.estimated ? "about " : ""}${money(entry.costUsd)}`
+                        : `${money(entry.heldUsd)} reserved`,
+                    ],
+                  }))}
               />
               <More query={ledger} />
             </Section>

@@ -1,7 +1,7 @@
 import { Play, RotateCcw } from "lucide-react";
 import { Question } from "~/inbox/Question";
 import { byUrgency, useInbox } from "~/inbox/useInbox";
-import { sentence } from "~/lib/format";
+import { moment, sentence } from "~/lib/format";
 import { Button, LinkButton } from "~/ui/Button";
 import { openDialog } from "~/ui/Dialog";
 import { Notice } from "~/ui/Notice";
@@ -28,10 +28,10 @@ export function Why({ cause, output, remedy }: { cause?: string; output?: string
           <Ticked>{sentence(cause)}</Ticked>
         </p>
       )}
-      {output && <Output>{output}</Output>}
+      {output && <Output lines={10}>{output}</Output>}
       {remedy && (
         <p className="whitespace-pre-wrap text-soft">
-          <Ticked>{remedy}</Ticked>
+          <Ticked>{remedy.replace(/(?<=: )agentos [^`\n]*$/gm, "`$&`")}</Ticked>
         </p>
       )}
     </>
@@ -64,12 +64,13 @@ function Ended({ work }: { work: Work }) {
 function Going({ work }: { work: Work }) {
   const live = (work.run.attempts ?? []).filter((attempt) => attempt.status !== "ended");
   if (live.length === 0) return null;
+  const wait = live.find((attempt) => attempt.wait)?.wait;
   const title =
     work.run.status === "draft"
       ? "A planner is drafting the criteria"
       : live.some((a) => a.status === "running")
         ? "Working"
-        : "Waiting for a free sandbox";
+        : "Waiting to start";
   return (
     <Notice
       tone="accent"
@@ -78,6 +79,7 @@ function Going({ work }: { work: Work }) {
       actions={<LinkButton href={hrefOf(work, "log")}>Watch the log</LinkButton>}
     >
       <p className="-mt-1.5">{live.map(nameOf).join(" · ")}</p>
+      <Why cause={wait && wait.cause + (wait.until ? `. It is looked at again by ${moment(wait.until)}` : "")} />
     </Notice>
   );
 }

@@ -1,7 +1,7 @@
-import { History, Signpost } from "lucide-react";
+import { Bot, Cog, History, Signpost } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schema } from "~/api/client";
-import { clock, moment, sentence, span, words } from "~/lib/format";
+import { clock, moment, money, sentence, span, words } from "~/lib/format";
 import { Link } from "~/ui/Link";
 import { Output } from "~/ui/Output";
 import { Body, Disclosure } from "~/ui/Page";
@@ -38,21 +38,28 @@ function Attempt({ attempt, work }: { attempt: Schema<"Attempt">; work: Work }) 
   const { end, startedAt, endedAt } = attempt;
   const evaluation = work.run.evaluations?.findLast(({ attemptId }) => attemptId === attempt.id);
   const cutShort = ["halted", "waiting", "interrupted", "expired"].includes(end?.reason ?? "");
-  const verdict = attempt.kind === "check" && evaluation ? evaluation.status : "done";
+  const verdict = attempt.kind === "check" && evaluation ? evaluation.status : "ended";
+  // An attempt that ran to its end has proven nothing, so only a check gets a tick.
+  const Icon = attempt.kind === "agent" ? Bot : Cog;
   const status = !end ? attempt.status : end.reason === "finished" ? verdict : cutShort ? "paused" : "failed";
   const facts = [
     attempt.agent,
     attempt.kind === "agent" && routeIn(attempt.route),
     startedAt && endedAt && span(Date.parse(endedAt) - Date.parse(startedAt)),
+    attempt.costUsd && money(attempt.costUsd),
   ];
   return (
-    <Step at={attempt.createdAt} icon={<StatusIcon status={status} />}>
+    <Step at={attempt.createdAt} icon={status === "ended" ? <Icon /> : <StatusIcon status={status} />}>
       <p>
         <Link className="mr-2 font-medium hover:underline" href={`${hrefOf(work, "log")}?attempt=${attempt.id}`}>
           {nameOf(attempt)}
         </Link>
         <span className="text-soft text-xs">{facts.filter(Boolean).join(" · ")}</span>
       </p>
+      {attempt.wait && !end && <Why cause={attempt.wait.cause} />}
+      {(attempt.routing?.candidates?.length ?? 0) > 1 && (
+        <p className="text-soft">{sentence(attempt.routing?.reason ?? "")}</p>
+      )}
       {end?.reason !== "finished" && <Why {...end} />}
       {attempt.summary && <Prose className="border-l-2 pl-3 text-soft">{attempt.summary}</Prose>}
       {attempt.kind === "check" && evaluation?.failure && <Output lines={8}>{evaluation.failure}</Output>}

@@ -29,5 +29,5 @@ export function nameOf(attempt: Schema<"Attempt">) {
   return attempt.number === 1 ? attempt.task : `${attempt.task}, attempt ${attempt.number}`;
 }
 
-export const routeIn = (route?: Schema<"Route">) =>
+export const routeIn = (route?: { backend: string; model?: string; target: string }) =>
   [route?.backend, route?.model, route?.target].filter(Boolean).join(" · ");

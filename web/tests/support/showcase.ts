@@ -112,7 +112,7 @@ agents:
     title: Imports the catalogue
     command: echo 'Reading catalogue.csv'; sleep 600
 triggers:
-  release-published: {agent: writer, secret: release-hook, prompt: Write the notes for this release.}
+  release-published: {agent: writer, secret: release-hook, title: Notes for the latest release, prompt: Write the notes for this release.}
 automations:
   monthly-notes: {cron: "0 9 * * 1#1", timezone: Europe/Prague, agent: writer, prompt: Sum the month up.}
 `;
@@ -163,7 +163,7 @@ export async function showcase(world: World) {
     planned: await goal(giftCards, { risk: "moderate", budgetUsd: 8 }),
     drafted: await goal(currencies, { checks: [], approve: false }),
     proven: await goal(
-      `${rounding}\n\nFinance found totals that are a cent too high. Invoices round half a cent up, and the cart must do the same.`,
+      `${rounding}\n\nFinance found totals that are a cent off. Invoices round half a cent up, and the cart must do the same.`,
       {
         criteria: [
           {
@@ -173,6 +173,7 @@ export async function showcase(world: World) {
           },
         ],
         budgetUsd: 2,
+        policy: { routing: "strongest" },
       },
     ),
     asking: await world.task({ name: "Reconcile last quarter's orders", agent: "accountant" }),

@@ -51,7 +51,8 @@ export class World {
   /** start serves on a free port or, after a halt, on the same one again. */
   async start() {
     const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    this.server = spawn(`${programs}/agentos`, ["serve", "--listen", listen], {
+    // The server ends with the test's process, however that does.
+    this.server = spawn("setpriv", ["--pdeathsig", "TERM", `${programs}/agentos`, "serve", "--listen", listen], {
       env: this.env,
       cwd: this.root,
       stdio: "ignore",

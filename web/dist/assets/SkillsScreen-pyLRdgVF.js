@@ -1,1 +1,0 @@
-import{r,t}from"./Entries-DxYAu61V.js";import{c as n}from"./kinds-BXICMWwi.js";import{A as e}from"./index-Bi2Pp8Bq.js";import{Pn as i}from"./libraries-BJRJN4lj.js";var a=i();function o(){return a.jsx(e,{title:`Skills`,actions:a.jsx(r,{kind:n}),children:a.jsx(t,{flush:!0,kind:n})})}export{o as default};

@@ -1,1 +1,0 @@
-import{S as e}from"./Notice-B92q-zyC.js";var t=e=>new Map;function n(t){let n=t?t.succeeded+t.failed:0;return t&&n>0?e(t.succeeded/n):void 0}export{t as n,n as t};

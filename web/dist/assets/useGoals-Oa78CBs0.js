@@ -1,1 +1,0 @@
-import{N as e}from"./Notice-B92q-zyC.js";import{f as t}from"./index-Bi2Pp8Bq.js";function n({status:n,...r}){let i={...r,status:n||void 0};return t(`/goals`,i,t=>e.GET(`/goals`,{params:{query:{...i,cursor:t}}}))}var r={"":`All`,active:`Working`,blocked:`Needs you`,"awaiting-approval":`To approve`,paused:`Paused`,stopped:`Stopped`,completed:`Completed`};export{n,r as t};
