@@ -11,16 +11,16 @@ import (
 
 // layers is the order of docs/architecture.md. A package imports only what stands before it, or its own subpackages.
 var layers = strings.Fields(`
-	domain policy budget provider route redact ecosystem testreport protect grade schedule payload decide
+	domain policy budget provider route redact words ecosystem testreport protect grade schedule payload decide
 	keyed blob store secret repo timeline home settings retain
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside
-	project files authority gateway/tools
-	workspace backend attempt evaluate engine intake trigger proof notify
+	project files memory learn authority gateway/tools
+	workspace backend attempt evaluate engine intake trigger postmortem proof notify
 	scripted demo api client assistant cli app`)
 
 // pure is how many of the first layers have no clock, database, network or goroutine.
-const pure = 13
+const pure = 14
 
 func rank(pkg string) int {
 	for ; pkg != "."; pkg = path.Dir(pkg) {

@@ -16,6 +16,8 @@ import (
 	"agentos/internal/files"
 	"agentos/internal/gateway/outside"
 	"agentos/internal/intake"
+	"agentos/internal/learn"
+	"agentos/internal/postmortem"
 	"agentos/internal/project"
 	"agentos/internal/proof"
 	"agentos/internal/redact"
@@ -33,17 +35,19 @@ const MaxBody = 4 << 20
 
 // Server holds what the routes need.
 type Server struct {
-	Store    *store.Store
-	Engine   *engine.Engine
-	Intake   *intake.Intake
-	Projects *project.Service
-	Vault    *secret.Vault
-	Files    *files.Service
-	Outside  *outside.Dialer
-	Proofs   *proof.Service
-	Routines *trigger.Service
-	Redactor *redact.Redactor
-	Version  string
+	Store       *store.Store
+	Engine      *engine.Engine
+	Intake      *intake.Intake
+	Projects    *project.Service
+	Vault       *secret.Vault
+	Files       *files.Service
+	Outside     *outside.Dialer
+	Proofs      *proof.Service
+	Routines    *trigger.Service
+	Lessons     *learn.Service
+	Postmortems *postmortem.Service
+	Redactor    *redact.Redactor
+	Version     string
 	// LocalToken is an operator's token that is not in the database.
 	LocalToken string
 	// Transcript decrypts a checkpoint.
@@ -103,6 +107,7 @@ func (s *Server) register(mux *http.ServeMux) {
 	s.fileRoutes()
 	s.connectionRoutes()
 	s.proofRoutes()
+	s.memoryRoutes()
 	s.routingRoutes()
 	s.webRoutes()
 }

@@ -36,13 +36,13 @@ type Appended struct {
 type Changed struct {
 	All    bool     `json:"all,omitempty" doc:"Anything may have changed. Every connection starts so."`
 	Runs   []string `json:"runs,omitempty" doc:"With their goals, tasks, threads and the lists of those."`
-	Topics []string `json:"topics,omitempty" enum:"inbox,projects,spend,files,settings,devices,fires"`
+	Topics []string `json:"topics,omitempty" enum:"inbox,projects,spend,files,settings,devices,fires,memory"`
 }
 
 // hints are the store's topics under the names that the stream gives them.
 var hints = map[string]string{
 	store.TopicProjects: "projects", store.TopicLedger: "spend", store.TopicFiles: "files", store.TopicSettings: "settings", store.TopicDevices: "devices",
-	store.TopicFires: "fires",
+	store.TopicFires: "fires", store.TopicMemory: "memory",
 }
 
 type streamInput struct {

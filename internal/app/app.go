@@ -29,7 +29,10 @@ import (
 	"agentos/internal/gateway/outside"
 	"agentos/internal/home"
 	"agentos/internal/intake"
+	"agentos/internal/learn"
+	"agentos/internal/memory"
 	"agentos/internal/notify"
+	"agentos/internal/postmortem"
 	"agentos/internal/project"
 	"agentos/internal/proof"
 	"agentos/internal/redact"
@@ -83,6 +86,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	var duties sync.WaitGroup
 	duties.Go(func() { parts.Engine.Run(ctx) })
 	duties.Go(func() { parts.Routines.Run(ctx) })
+	duties.Go(func() { parts.Postmortems.Run(ctx) })
 	duties.Go(func() { tidy(ctx, parts.Store, parts.workspaces) })
 	duties.Go(func() { prune(ctx, parts.Pruner, parts.Intake.Settings) })
 	duties.Go(func() { learnKeys(ctx, parts.Store, parts.Intake) })
@@ -174,10 +178,11 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 			return target.Limits{MemoryBytes: int64(s.Memory), Processes: s.Processes, DiskBytes: int64(s.Disk)}
 		},
 	}
+	lessons := &learn.Service{Store: db, Projects: projects, Memory: &memory.Service{Store: db, Projects: projects, Now: now}, Now: now}
 	checkpoints := attempt.Checkpoints{Blobs: blobs, Sealer: secret.Sealer{Dir: dir.Path("secrets/checkpoints")}}
 	agents := &attempt.Agents{
 		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(), Troubles: &model.Troubles{},
-		Permits: permits, Files: shared, Outside: dialer, Checkpoints: checkpoints,
+		Permits: permits, Files: shared, Lessons: lessons, Outside: dialer, Checkpoints: checkpoints,
 		Settings: func() attempt.Settings {
 			s := config.Current()
 			return attempt.Settings{
@@ -204,6 +209,11 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 			Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Now: now,
 			Address: func() string { return cmp.Or(publicURL(), ownURL) },
 			Slots:   loop.Slots, DailyCap: func() domain.Money { return domain.Money(config.Current().DailyBudget) },
+		},
+		Lessons: lessons,
+		Postmortems: &postmortem.Service{
+			Store: db, Engine: loop, Intake: goals, Lessons: lessons, Workspaces: workspaces, Redactor: redactor, Now: now,
+			Settings: func() settings.Postmortems { return config.Current().Postmortems },
 		},
 		Proofs: &proof.Service{
 			Home: dir, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,

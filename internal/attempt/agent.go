@@ -16,6 +16,7 @@ import (
 	"agentos/internal/gateway/outside"
 	"agentos/internal/gateway/tools"
 	"agentos/internal/keyed"
+	"agentos/internal/learn"
 	"agentos/internal/link"
 	"agentos/internal/provider"
 	"agentos/internal/secret"
@@ -32,6 +33,7 @@ type Agents struct {
 	Backends    map[string]backend.Backend
 	Permits     Permits
 	Files       *files.Service
+	Lessons     *learn.Service
 	Outside     *outside.Dialer
 	Keys        *secret.Keys
 	Client      *http.Client // for the model door

@@ -1,6 +1,7 @@
 package attempt
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,12 +9,13 @@ import (
 
 	"agentos/internal/authority"
 	"agentos/internal/domain"
+	"agentos/internal/memory"
 	"agentos/internal/policy"
 )
 
 // brief tells an agent all about its task. It stands alone, whether or not the
 // conversation is a resumed one.
-func brief(job Job, granted authority.Standing, thread string) string {
+func brief(job Job, granted authority.Standing, thread, known string) string {
 	run, attempt := job.State.Run, job.Attempt
 	var b strings.Builder
 	section := func(title, text string) {
@@ -40,6 +42,7 @@ func brief(job Job, granted authority.Standing, thread string) string {
 	section("The plan", domain.Clip(job.State.Outline(), 16<<10))
 	section("Progress so far", job.State.Progress(16<<10))
 	section("The sandbox", bullets(slices.Concat(repositories(run), surroundings(granted))))
+	section("From memory", known)
 	section("Attached so far, in $AGENTOS_ATTACHMENTS", bullets(slices.Sorted(maps.Keys(attempt.Attached))))
 	section("The thread so far", thread)
 	if attempt.Number > 1 || attempt.Feedback != "" {
@@ -53,6 +56,26 @@ func brief(job Job, granted authority.Standing, thread string) string {
 	}
 	// The operator may have pasted a key into the goal.
 	return job.Log.Redactor.String(b.String())
+}
+
+// recall returns the part of the brief that comes from memory.
+func (w *working) recall(ctx context.Context) (string, error) {
+	run, task := w.job.State.Run, w.job.State.Task(w.job.Attempt.TaskID)
+	// A search reads only so many words, so the most particular come first.
+	about := []string{task.Name, domain.Clip(w.job.Attempt.Feedback, 400)}
+	for _, criterion := range run.Criteria {
+		about = append(about, domain.Headline(criterion.Statement, 100))
+	}
+	about = append(about, domain.Clip(task.Description, 2<<10), domain.Clip(run.Objective, 2<<10))
+	clearance := domain.ClearanceOf(run, func(kind domain.GrantKind, resource string) bool {
+		return policy.Allows(w.permit.Manifest, kind, resource)
+	})
+	entries, err := w.Lessons.Memory.Recall(ctx, clearance, strings.Join(about, "\n"))
+	if err != nil || len(entries) == 0 {
+		return "", err
+	}
+	return "These were established earlier, and grant you nothing. Keep to the decisions. Where a fact no longer holds, go by what you see.\n\n" +
+		memory.Tell(w.job.Log, entries, ""), nil
 }
 
 func surroundings(granted authority.Standing) []string {

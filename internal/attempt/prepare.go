@@ -55,9 +55,13 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	if err != nil {
 		return session, err
 	}
+	known, err := w.recall(ctx)
+	if err != nil {
+		return session, err
+	}
 	session = backend.Session{
 		Place: place(job), Sandbox: w.watched, Route: job.Attempt.Route, Messages: w.model.messages, Wary: job.Attempt.Role == domain.RoleReview, Log: job.Log,
-		System: strings.TrimSpace(profile.Foundation + "\n\n" + profile.Prompt), Brief: brief(job, w.permit.Standing, thread),
+		System: strings.TrimSpace(profile.Foundation + "\n\n" + profile.Prompt), Brief: brief(job, w.permit.Standing, thread, known),
 	}
 	price, _ := w.model.provider.Prices.Lookup(session.Route.Model)
 	session.Window, session.Subscription = price.Window(), subscription

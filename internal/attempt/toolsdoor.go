@@ -20,7 +20,7 @@ var errWaiting = &Ending{Reason: domain.EndWaiting, Cause: "its sandbox is given
 func (w *working) newToolsDoor() *tools.Door {
 	job := w.job
 	return tools.New(tools.Config{
-		Token: w.token, State: job.State, Attempt: job.Attempt, Check: w.permit.Check, Store: w.Store, Blobs: w.Blobs, Files: w.Files, Log: job.Log,
+		Token: w.token, State: job.State, Attempt: job.Attempt, Check: w.permit.Check, Store: w.Store, Blobs: w.Blobs, Files: w.Files, Lessons: w.Lessons, Log: job.Log,
 		Wait: w.Settings().Wait, Leave: func() { w.end(errWaiting) }, Touch: w.watched.touch, Connect: w.connect,
 		ReadFile: func(ctx context.Context, file string, to io.Writer) error {
 			if !path.IsAbs(file) {

@@ -159,6 +159,12 @@ func place(subject policy.Subject, catalog *project.Catalog, state *domain.RunSt
 	return subject
 }
 
+// Under returns the manifest that a recorded attempt would have under a revision of its project.
+func (i *Issuer) Under(catalog *project.Catalog, state *domain.RunState, attempt domain.Attempt) domain.Manifest {
+	subject := policy.Subject{Organization: i.Organization(), Project: catalog.Policy, Profile: catalog.Agents[attempt.Agent], Repos: catalog.Repos}
+	return place(subject, catalog, state, attempt).Manifest()
+}
+
 // ReposFor returns the repositories that an agent would get as the attempt's delegate, each with whether it could write.
 func (l Live) ReposFor(agent string) (map[string]bool, error) {
 	child, mandate := l.Subject, *l.Mandate
@@ -177,6 +183,7 @@ func (l Live) ReposFor(agent string) (map[string]bool, error) {
 var perCall = []domain.GrantKind{
 	domain.GrantTool, domain.GrantStanding, domain.GrantInbox, domain.GrantCollaborator,
 	domain.GrantFolderRead, domain.GrantFolderWrite, domain.GrantFolderDelete,
+	domain.GrantMemoryRead, domain.GrantMemoryPropose, domain.GrantConfidential,
 }
 
 // Check reads the attempt's authority as of now, from the database. It fails once

@@ -112,7 +112,7 @@ func (s *session) root() *cobra.Command {
 			return s.print(map[string]string{"version": Version()}, "agentos "+Version())
 		}},
 	)
-	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands())...)
+	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands())...)
 	return root
 }
 

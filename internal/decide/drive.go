@@ -116,7 +116,7 @@ func outOfMoney(s *domain.RunState, end *domain.End) domain.Decision {
 
 // owes names the tool through which the task's agent has yet to answer, if any.
 func owes(task *domain.Task) string {
-	if task.Proposal != nil || task.Review != nil || task.Acceptance != nil {
+	if task.Proposal != nil || task.Review != nil || task.Acceptance != nil || task.Findings != nil {
 		return ""
 	}
 	return task.Role.Tool()

@@ -21,6 +21,8 @@ func (t *Turn) File(f domain.Filing, by string) error {
 		t.chain(f.Stages)
 	} else if f.Agent == "" {
 		root.Role = domain.RoleOperator
+	} else if f.Mandate.Postmortem != "" {
+		root.Role = domain.RoleExamine
 	}
 	if err := t.Attach(root.ID, f.Files); err != nil {
 		return err

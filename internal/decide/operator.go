@@ -29,7 +29,7 @@ func (t *Turn) OpenTask(project string, mandate domain.Mandate, agent, by string
 
 func (t *Turn) setCriteria(criteria []domain.Criterion) {
 	run, task := &t.State.Run, t.State.Tasks[0]
-	run.Criteria, task.CriterionIDs = domain.Numbered(criteria), nil
+	run.Criteria, task.CriterionIDs = domain.Numbered(withRequired(criteria, run.Required)), nil
 	for _, c := range run.Criteria {
 		task.CriterionIDs = append(task.CriterionIDs, c.ID)
 	}

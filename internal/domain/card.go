@@ -26,7 +26,7 @@ const (
 
 // Card reports whether the task is on the board: a lone task, or a step of a template.
 func (t *Task) Card() bool {
-	return t.ChainID != "" || t.ParentID == "" && t.GoalID == "" && t.Template == ""
+	return t.ChainID != "" || t.ParentID == "" && t.GoalID == "" && t.Template == "" && t.Role != RoleExamine
 }
 
 // Chain reports whether the run is a template's. Its own task has no agent, and only holds the steps.

@@ -29,10 +29,11 @@ const (
 	EventThread         EventType = "thread"           // Message
 	EventCharge         EventType = "model.charge"     // Charged
 	EventWarning        EventType = "warning"          // none
-	EventRefused        EventType = "refused"          // none
+	EventRefused        EventType = "refused"          // Denied, or none
 	EventCheck          EventType = "check"            // CheckProgress
 	EventEvaluation     EventType = "evaluation"       // Evaluation
 	EventInbox          EventType = "inbox"            // InboxItem
+	EventMemory         EventType = "memory"           // Recall
 )
 
 // Commentary reports whether events of the type hold what an agent says and prints. Only their payloads are ever pruned.

@@ -75,6 +75,10 @@ type Mandate struct {
 	Budget   Budget      `json:"budget"`
 	// StepCriteria are a template's. They judge its checked steps, and not the whole.
 	StepCriteria []Criterion `json:"stepCriteria,omitempty"`
+	// Required are the project's standing criteria, which join whatever Criteria are stated or drafted.
+	Required []Criterion `json:"required,omitempty"`
+	// Postmortem is set on the run that reviews it.
+	Postmortem string `json:"postmortemId,omitempty"`
 	// Stated are the limits that a card names itself. The rest follow its agent until it starts.
 	Stated Budget `json:"stated,omitzero"`
 	// Branch names the result's branch below agentos/. Default: from the title.

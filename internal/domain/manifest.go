@@ -7,21 +7,24 @@ type GrantKind string
 
 // The kinds of grant, each with the form of its resource.
 const (
-	GrantModel        GrantKind = "model"         // a model, or * for any priced one
-	GrantRepoRead     GrantKind = "repo.read"     // a project's name for it, or its path or URL
-	GrantRepoWrite    GrantKind = "repo.write"    // the same
-	GrantHost         GrantKind = "host"          // host[:port], *.host[:port], or * for every public address
-	GrantSetupHost    GrantKind = "host.setup"    // the same, for a repository's setup alone
-	GrantForward      GrantKind = "forward"       // host:port
-	GrantRegistry     GrantKind = "registry"      // host[:port]; downloads from it get a credential on the way
-	GrantSecret       GrantKind = "secret"        // a secret whose value enters the sandbox
-	GrantTool         GrantKind = "tool"          // server/tool, or server/*
-	GrantStanding     GrantKind = "tool.standing" // the same, for calls that need not ask
-	GrantFolderRead   GrantKind = "folder.read"   // a folder, with all below it
-	GrantFolderWrite  GrantKind = "folder.write"
-	GrantFolderDelete GrantKind = "folder.delete"
-	GrantInbox        GrantKind = "inbox"        // *
-	GrantCollaborator GrantKind = "collaborator" // an agent or a capability
+	GrantModel         GrantKind = "model"         // a model, or * for any priced one
+	GrantRepoRead      GrantKind = "repo.read"     // a project's name for it, or its path or URL
+	GrantRepoWrite     GrantKind = "repo.write"    // the same
+	GrantHost          GrantKind = "host"          // host[:port], *.host[:port], or * for every public address
+	GrantSetupHost     GrantKind = "host.setup"    // the same, for a repository's setup alone
+	GrantForward       GrantKind = "forward"       // host:port
+	GrantRegistry      GrantKind = "registry"      // host[:port]; downloads from it get a credential on the way
+	GrantSecret        GrantKind = "secret"        // a secret whose value enters the sandbox
+	GrantTool          GrantKind = "tool"          // server/tool, or server/*
+	GrantStanding      GrantKind = "tool.standing" // the same, for calls that need not ask
+	GrantFolderRead    GrantKind = "folder.read"   // a folder, with all below it
+	GrantFolderWrite   GrantKind = "folder.write"
+	GrantFolderDelete  GrantKind = "folder.delete"
+	GrantInbox         GrantKind = "inbox"               // *
+	GrantCollaborator  GrantKind = "collaborator"        // an agent or a capability
+	GrantMemoryRead    GrantKind = "memory.read"         // a scope
+	GrantMemoryPropose GrantKind = "memory.propose"      // the same
+	GrantConfidential  GrantKind = "memory.confidential" // *
 )
 
 // Grant is one thing that an attempt may reach.

@@ -112,4 +112,6 @@ type FolderAccess struct {
 type MemoryAccess struct {
 	Read  []string `json:"read,omitempty"`
 	Write []string `json:"write,omitempty"`
+	// Confidential lets it read such entries of those scopes too.
+	Confidential bool `json:"confidential,omitempty"`
 }

@@ -26,6 +26,7 @@ const (
 	RolePlan     Role = "plan"     // the next version of the plan
 	RoleReview   Role = "review"   // a verdict on the run's result
 	RoleAccept   Role = "accept"   // whether its agent takes over the task above
+	RoleExamine  Role = "examine"  // the causes of what a postmortem shows
 	RoleOperator Role = "operator" // something that only the operator can do
 )
 
@@ -116,6 +117,7 @@ type Task struct {
 	Proposal   *Proposal   `json:"proposal,omitempty"`
 	Review     *Review     `json:"review,omitempty"`
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
+	Findings   *Findings   `json:"findings,omitempty"`
 }
 
 // Open reports whether the task has not been closed. The run's own never is.
@@ -158,5 +160,5 @@ func (s *RunState) As(a Attempt) *RunState {
 
 // Tool names the tool through which an agent of the role answers, or is empty.
 func (r Role) Tool() string {
-	return map[Role]string{RoleDraft: "plan_submit", RolePlan: "plan_submit", RoleReview: "review_submit", RoleAccept: "task_accept"}[r]
+	return map[Role]string{RoleDraft: "plan_submit", RolePlan: "plan_submit", RoleReview: "review_submit", RoleAccept: "task_accept", RoleExamine: "postmortem_submit"}[r]
 }

@@ -39,6 +39,9 @@ func (in *Intake) Edit(ctx context.Context, state domain.RunState, e Edit) (doma
 	if err == nil && !e.empty() {
 		err = in.criteria(ctx, subject, e.Done)
 	}
+	if err == nil {
+		err = in.require(ctx, subject)
+	}
 	if err != nil {
 		return m, err
 	}

@@ -66,7 +66,7 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	if !r.empty() || !m.Has(domain.Planner) {
 		err = in.criteria(ctx, subject, r.Done)
 	}
-	err = cmp.Or(err, classify(subject, r.Risk))
+	err = cmp.Or(err, in.require(ctx, subject), classify(subject, r.Risk))
 	return m, err
 }
 

@@ -78,6 +78,7 @@ func (s *Service) aboutStatus(ctx context.Context, state *domain.RunState, event
 	noun, id := state.Subject()
 	url := "/" + noun + "s/" + id
 	switch {
+	case run.Postmortem != "": // what comes of it waits in the queue of proposals
 	case run.Status == domain.AwaitingApproval && state.Goal != nil:
 		return &Message{Title: "Needs your approval: " + run.Title, Body: "Its criteria and bounds are drafted.", URL: url, urgent: true}, nil
 	case run.Status == domain.Stopped:

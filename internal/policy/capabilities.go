@@ -22,6 +22,9 @@ const (
 	modelCall       = "model.call"
 	delegate        = "delegate"
 	standing        = "tool.standing"
+	memoryRead      = string(domain.GrantMemoryRead)
+	memoryPropose   = string(domain.GrantMemoryPropose)
+	confidential    = string(domain.GrantConfidential)
 	toolPrefix      = "tool."
 )
 
@@ -44,6 +47,9 @@ var Capabilities = []domain.Capability{
 	implied(inboxUse, "Ask and message the operator"),
 	implied(modelCall, "Call a model"),
 	implied(delegate, "Hand work to another agent"),
+	implied(memoryRead, "Be told entries of memory, and search it"),
+	implied(memoryPropose, "Propose entries of memory"),
+	implied(confidential, "Read confidential entries of memory"),
 	implied(toolPrefix+string(domain.ReadOnly), "Call outside tools that change nothing"),
 	implied(toolPrefix+string(domain.Reversible), "Call outside tools whose effect can be undone"),
 	implied(toolPrefix+string(domain.External), "Call outside tools whose effect others can see"),

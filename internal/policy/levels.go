@@ -154,6 +154,7 @@ func emptyLimits() map[domain.GrantKind][]string {
 		domain.GrantModel: {}, domain.GrantRepoRead: {}, domain.GrantRepoWrite: {}, domain.GrantHost: {}, domain.GrantSetupHost: {},
 		domain.GrantForward: {}, domain.GrantRegistry: {}, domain.GrantSecret: {}, domain.GrantTool: {}, domain.GrantStanding: {}, domain.GrantInbox: {},
 		domain.GrantFolderRead: {}, domain.GrantFolderWrite: {}, domain.GrantFolderDelete: {}, domain.GrantCollaborator: {},
+		domain.GrantMemoryRead: {}, domain.GrantMemoryPropose: {}, domain.GrantConfidential: {},
 	}
 }
 
@@ -211,7 +212,8 @@ func agentGrants(p domain.Profile) []domain.Grant {
 	return slices.Concat(all, grants(domain.GrantStanding, toolPatterns(p.Approvals)...), environmentGrants(p.Environment),
 		grantIf(p.Subscription != "", domain.GrantSecret, p.Subscription),
 		folderGrants(append([]domain.FolderAccess{home}, p.Files...)...),
-		grantIf(p.Inbox, domain.GrantInbox, Anything), grants(domain.GrantCollaborator, p.Collaboration...))
+		grantIf(p.Inbox, domain.GrantInbox, Anything), grants(domain.GrantCollaborator, p.Collaboration...),
+		grants(domain.GrantMemoryRead, p.Memory.Read...), grants(domain.GrantMemoryPropose, p.Memory.Write...), grantIf(p.Memory.Confidential, domain.GrantConfidential, Anything))
 }
 
 func grantedTools(access domain.ServerAccess) []string {

@@ -118,6 +118,7 @@ func needs(g domain.Grant) []string {
 			domain.GrantModel: modelCall, domain.GrantRepoRead: codeRead, domain.GrantForward: networkForward, domain.GrantRegistry: networkRegistry,
 			domain.GrantSecret: secretExpose, domain.GrantStanding: standing, domain.GrantInbox: inboxUse, domain.GrantCollaborator: delegate,
 			domain.GrantFolderRead: filesRead, domain.GrantFolderWrite: filesWrite, domain.GrantFolderDelete: filesDelete,
+			domain.GrantMemoryRead: memoryRead, domain.GrantMemoryPropose: memoryPropose, domain.GrantConfidential: confidential,
 		}[g.Kind]}
 	}
 }

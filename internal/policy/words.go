@@ -42,6 +42,9 @@ var grantWords = []struct {
 	{domain.GrantFolderDelete, "deletes in folder", "delete files in %", "", ""},
 	{domain.GrantInbox, "asks", "put questions to %", "the operator", "ask the operator"},
 	{domain.GrantCollaborator, "collaborates with", "hand work to %", "", ""},
+	{domain.GrantMemoryRead, "reads memory of", "read the %'s memory", "", ""},
+	{domain.GrantConfidential, "is cleared for", "read %", "confidential memory", ""},
+	{domain.GrantMemoryPropose, "proposes memory for", "propose entries for the %'s memory", "", ""},
 }
 
 // Explain says what a manifest grants, what it withholds and what it notably lacks.

@@ -37,8 +37,9 @@ type Settings struct {
 	// PublicURL is where browsers reach the server, if that is through a proxy or a tunnel.
 	PublicURL Origin `yaml:"publicUrl" json:"publicUrl"`
 	// PushHosts are push services of the operator's own, which may have private addresses.
-	PushHosts []string  `yaml:"pushHosts" json:"pushHosts,omitempty"`
-	Retention Retention `yaml:"retention" json:"retention"`
+	PushHosts   []string    `yaml:"pushHosts" json:"pushHosts,omitempty"`
+	Retention   Retention   `yaml:"retention" json:"retention"`
+	Postmortems Postmortems `yaml:"postmortems" json:"postmortems"`
 }
 
 // Retention says for how many days after its end a run keeps each part.
@@ -109,6 +110,7 @@ func Defaults(memory int64) Settings {
 	return Settings{
 		DailyBudget: Dollars(100 * domain.Dollar),
 		Concurrency: int(max(1, (memory+gib/2)/gib-1)),
+		Postmortems: defaultPostmortems,
 		Retention:   Retention{LogDays: 30, EvidenceDays: 365},
 		Sandbox: Sandbox{
 			Memory: Size(min(8*gib, memory*3/4>>20<<20)), Processes: 4096, Disk: 20 * gib, Output: 256 << 20,
@@ -139,7 +141,7 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	if err := policy.Validate(s.Policy); err != nil {
 		return defaults, err
 	}
-	if err := errors.Join(s.checkProviders(), s.checkTargets()); err != nil {
+	if err := errors.Join(s.Postmortems.check(), s.checkProviders(), s.checkTargets()); err != nil {
 		return defaults, err
 	}
 	var err error

@@ -23,7 +23,7 @@ var ErrStale = errors.New("the project was changed meanwhile")
 // SaveProject replaces the version of a project's file that file names, or creates the
 // project if that is zero, and makes profiles its agents' latest. The file is stored as
 // it is, so the caller must refuse one that Redact would alter.
-func (s *Store) SaveProject(ctx context.Context, project domain.Project, file ProjectFile, profiles map[string]domain.Profile, now time.Time) error {
+func (s *Store) SaveProject(ctx context.Context, project domain.Project, file ProjectFile, profiles map[string]domain.Profile, now time.Time, also ...func(context.Context, *Tx) error) error {
 	doc, err := s.encode(project)
 	if err != nil {
 		return err
@@ -40,6 +40,11 @@ func (s *Store) SaveProject(ctx context.Context, project domain.Project, file Pr
 		}
 		if err := tx.addProfiles(ctx, project.Slug, profiles); err != nil {
 			return err
+		}
+		for _, write := range also {
+			if err := write(ctx, tx); err != nil {
+				return err
+			}
 		}
 		tx.topics = append(tx.topics, TopicProjects)
 		return tx.Once(ctx, project.Slug, now)

@@ -40,6 +40,9 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 		if err == nil && calls(note) {
 			err = tx.owe(ctx, runID, seq, note.At)
 		}
+		if err == nil {
+			err = tx.noteRest(ctx, runID, seq, note)
+		}
 		if err != nil {
 			return err
 		}

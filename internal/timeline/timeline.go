@@ -49,10 +49,15 @@ func (l *Log) Warn(format string, args ...any) {
 }
 
 // Refused records a request that a door turned away.
-func (l *Log) Refused(text string) {
+func (l *Log) Refused(text string) { l.refused(text, nil) }
+
+// Denied is Refused for something that the attempt is not granted.
+func (l *Log) Denied(text string) { l.refused(text, domain.Denied{Denied: true}) }
+
+func (l *Log) refused(text string, data any) {
 	switch n := l.refusals.Add(1); {
 	case n <= refusalsShown:
-		l.Note(domain.EventRefused, text, nil)
+		l.Note(domain.EventRefused, text, data)
 	case n == refusalsShown+1:
 		l.Warn("further refusals of this attempt are not shown")
 	}

@@ -144,7 +144,7 @@ func (m *Manager) egress(s *Sandbox, kind domain.GrantKind) (*egress.Door, error
 	config := egress.Config{
 		Registries: s.request.Access.Registries,
 		Never:      append(m.Never(), s.request.Access.Provider),
-		Refused:    func(hostPort, reason string) { s.request.Log.Refused(hostPort + ": " + reason) },
+		Refused:    func(hostPort, reason string) { s.request.Log.Denied(hostPort + ": " + reason) },
 	}
 	for _, grant := range s.request.Access.Manifest.Of(kind) {
 		if grant.Resource == policy.Anything {

@@ -49,6 +49,10 @@ var builtins = sync.OnceValue(func() []builtin {
 		define("task_accept", "", "Accept or decline the task that is offered to you.", (*Door).taskAccept),
 		define("plan_submit", "", "Submit your draft or plan. One with faults comes back with them, and the last sound one counts.", (*Door).planSubmit),
 		define("review_submit", "", "Submit your verdict. One with faults comes back with them, and the last sound one counts.", (*Door).reviewSubmit),
+		define("postmortem_submit", "", "Submit the causes and your proposals. An answer with faults comes back with them, and the last sound one counts.", (*Door).postmortemSubmit),
+		define("memory_search", domain.GrantMemoryRead, "Search what the operator and earlier work have established, beyond what your brief holds.", (*Door).memorySearch),
+		define("memory_propose", domain.GrantMemoryPropose, "Propose a lasting fact that cost you effort to find, and that the repository does not say. "+
+			"Later agents are told it once the operator accepts it.", (*Door).memoryPropose),
 		define("inbox_ask", domain.GrantInbox, "Ask the operator for a decision that you cannot make, and wait for it. "+
 			"If that takes long you are stopped, and resumed with the answer.", (*Door).inboxAsk),
 		define("inbox_send", domain.GrantInbox, "Leave the operator a message on the task's thread. It asks nothing, and does not wait.", (*Door).inboxSend),
@@ -62,7 +66,7 @@ var builtins = sync.OnceValue(func() []builtin {
 })
 
 // ofRoles are the tools that only a task of their role has.
-var ofRoles = []string{domain.RolePlan.Tool(), domain.RoleReview.Tool(), domain.RoleAccept.Tool()}
+var ofRoles = []string{domain.RolePlan.Tool(), domain.RoleReview.Tool(), domain.RoleAccept.Tool(), domain.RoleExamine.Tool()}
 
 func (d *Door) granted(live authority.Live) []builtin {
 	return slices.DeleteFunc(slices.Clone(builtins()), func(b builtin) bool {

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -23,6 +24,7 @@ import (
 	"agentos/internal/files"
 	"agentos/internal/gateway/outside"
 	"agentos/internal/keyed"
+	"agentos/internal/learn"
 	"agentos/internal/store"
 	"agentos/internal/timeline"
 )
@@ -45,6 +47,7 @@ type Config struct {
 	Account store.Account
 	Blobs   *blob.Store
 	Files   *files.Service
+	Lessons *learn.Service
 	Log     *timeline.Log
 	// Connect opens a connection to an outside server.
 	Connect func(context.Context, authority.Live, domain.MCPServer) (*outside.Conn, error)
@@ -67,11 +70,12 @@ type Door struct {
 	handler http.Handler
 	slots   chan struct{}
 	// life outlasts a client's request, so that a mutation is not cut off when its caller gives up.
-	life    context.Context
-	endLife context.CancelFunc
-	closing chan struct{}
-	working sync.WaitGroup
-	asking  sync.Mutex // held from looking for a question to asking it
+	life     context.Context
+	endLife  context.CancelFunc
+	closing  chan struct{}
+	working  sync.WaitGroup
+	asking   sync.Mutex   // held from looking for a question to asking it
+	searches atomic.Int64 // of memory
 
 	mu      sync.Mutex // guards the fields below
 	closed  bool
@@ -226,7 +230,7 @@ func (d *Door) call(ctx context.Context, live authority.Live, params *mcp.CallTo
 	text := "AgentOS could not carry out the call."
 	if refused, ok := errors.AsType[refusal](err); ok {
 		text = "Refused: " + string(refused) + "."
-		d.Log.Refused(domain.Headline(d.Log.Redactor.String(params.Name+": "+string(refused)), 300))
+		d.Log.Denied(domain.Headline(d.Log.Redactor.String(params.Name+": "+string(refused)), 300))
 	} else if problem, ok := errors.AsType[*domain.Problem](err); ok {
 		text = fmt.Sprintf("%s. %s", problem.Message, problem.Next)
 	} else if ctx.Err() == nil {

@@ -91,6 +91,7 @@ func Load(content []byte, folder string) (*Catalog, error) {
 	out.Agents = resolveAll(r, "agents", plainName, r.file.Agents, r.agent)
 	out.Policy = r.policy(path{"policy"}, r.file.Policy)
 	r.routines()
+	r.standingCriteria()
 	if err := doc.Err(); err != nil {
 		return nil, err
 	}

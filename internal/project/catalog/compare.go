@@ -13,7 +13,7 @@ import (
 
 // Change is how one entry differs between two revisions.
 type Change struct {
-	Kind   string   `json:"kind" enum:"project,agent,repo,environment,mcp,skill,template,trigger,automation"`
+	Kind   string   `json:"kind" enum:"project,agent,repo,environment,mcp,skill,template,criterion,trigger,automation"`
 	Name   string   `json:"name"`
 	Action string   `json:"action" enum:"added,changed,removed"`
 	Keys   []string `json:"keys,omitempty" doc:"Those that differ, of an entry that changed."`
@@ -32,6 +32,7 @@ func Compare(before, after *Catalog) []Change {
 		compare("skill", before.Skills, after.Skills, nil),
 		compare("template", before.File.Templates, after.File.Templates, nil),
 		compare("goal template", before.File.GoalTemplates, after.File.GoalTemplates, nil),
+		compare("criterion", before.File.Criteria, after.File.Criteria, nil),
 		compare("trigger", before.File.Triggers, after.File.Triggers, nil),
 		compare("automation", before.File.Automations, after.File.Automations, nil),
 	)...)
@@ -168,7 +169,8 @@ func grants(profile domain.Profile) []string {
 	}
 	p.each("hand work to ", profile.Collaboration)
 	p.each("read memory of ", profile.Memory.Read)
-	p.each("write memory of ", profile.Memory.Write)
+	p.each("propose memory for ", profile.Memory.Write)
+	p.add(profile.Memory.Confidential, "read confidential memory")
 	p.add(profile.Inbox, "use the inbox")
 	p.add(profile.Inherits, "take a goal's repository, hosts and model")
 	return p

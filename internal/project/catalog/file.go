@@ -4,21 +4,22 @@ import "agentos/internal/domain"
 
 // File is agentos.yml. Package yamldoc explains the tags.
 type File struct {
-	Project            string                  `json:"project" required:"true" aka:"slug" doc:"The project's slug."`
-	Name               string                  `json:"name" aka:"title" doc:"Default: the slug."`
-	Policy             domain.Policy           `json:"policy" doc:"Narrows what any agent of the project can be granted. A list that is left out sets no limit, and an empty one allows nothing."`
-	DailyBudget        domain.Money            `json:"dailyBudget" aka:"budget" doc:"The most that the project may spend in a day, in dollars."`
-	Capabilities       map[string]string       `json:"capabilities" doc:"The project's own competences, each with its description."`
-	FoundationalPrompt string                  `json:"foundationalPrompt" doc:"Replaces the prompt that all agents share."`
-	Repos              map[string]Repo         `json:"repos" aka:"repositories"`
-	Environments       map[string]Environment  `json:"environments" aka:"env"`
-	MCP                map[string]Server       `json:"mcp" aka:"mcpServers mcpConnections servers" doc:"Outside servers of tools."`
-	Skills             map[string]Skill        `json:"skills"`
-	Agents             map[string]Agent        `json:"agents" doc:"An entry named like a built-in agent extends it, key by key."`
-	Templates          map[string]Template     `json:"templates" listedBy:"id" doc:"Chains of cards. An entry named like a built-in one extends it, key by key."`
-	GoalTemplates      map[string]GoalTemplate `json:"goalTemplates" aka:"goals" doc:"Goals for triggers and automations to start."`
-	Triggers           map[string]Trigger      `json:"triggers" aka:"webhooks" doc:"Work that a webhook starts."`
-	Automations        map[string]Automation   `json:"automations" aka:"schedules" doc:"Work that the clock starts."`
+	Project            string                       `json:"project" required:"true" aka:"slug" doc:"The project's slug."`
+	Name               string                       `json:"name" aka:"title" doc:"Default: the slug."`
+	Policy             domain.Policy                `json:"policy" doc:"Narrows what any agent of the project can be granted. A list that is left out sets no limit, and an empty one allows nothing."`
+	DailyBudget        domain.Money                 `json:"dailyBudget" aka:"budget" doc:"The most that the project may spend in a day, in dollars."`
+	Capabilities       map[string]string            `json:"capabilities" doc:"The project's own competences, each with its description."`
+	FoundationalPrompt string                       `json:"foundationalPrompt" doc:"Replaces the prompt that all agents share."`
+	Repos              map[string]Repo              `json:"repos" aka:"repositories"`
+	Environments       map[string]Environment       `json:"environments" aka:"env"`
+	MCP                map[string]Server            `json:"mcp" aka:"mcpServers mcpConnections servers" doc:"Outside servers of tools."`
+	Skills             map[string]Skill             `json:"skills"`
+	Agents             map[string]Agent             `json:"agents" doc:"An entry named like a built-in agent extends it, key by key."`
+	Templates          map[string]Template          `json:"templates" listedBy:"id" doc:"Chains of cards. An entry named like a built-in one extends it, key by key."`
+	Criteria           map[string]StandingCriterion `json:"criteria" aka:"checks evaluators" doc:"What every goal on a repository must meet, besides its own criteria."`
+	GoalTemplates      map[string]GoalTemplate      `json:"goalTemplates" aka:"goals" doc:"Goals for triggers and automations to start."`
+	Triggers           map[string]Trigger           `json:"triggers" aka:"webhooks" doc:"Work that a webhook starts."`
+	Automations        map[string]Automation        `json:"automations" aka:"schedules" doc:"Work that the clock starts."`
 }
 
 // Repo is a repository that agents can be granted.
@@ -165,6 +166,7 @@ type Folder struct {
 
 // Memory names the scopes of memory that an agent may use.
 type Memory struct {
-	Read  []string `json:"read" enum:"user project organization"`
-	Write []string `json:"write" enum:"user project organization"`
+	Read         []string `json:"read" enum:"user project organization"`
+	Write        []string `json:"write" enum:"user project organization" doc:"Those for which it may propose entries."`
+	Confidential bool     `json:"confidential" doc:"It may read confidential entries too."`
 }

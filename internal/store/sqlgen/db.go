@@ -63,6 +63,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addRequestStmt, err = db.PrepareContext(ctx, addRequest); err != nil {
 		return nil, fmt.Errorf("error preparing query AddRequest: %w", err)
 	}
+	if q.addRestStmt, err = db.PrepareContext(ctx, addRest); err != nil {
+		return nil, fmt.Errorf("error preparing query AddRest: %w", err)
+	}
 	if q.addToBalanceStmt, err = db.PrepareContext(ctx, addToBalance); err != nil {
 		return nil, fmt.Errorf("error preparing query AddToBalance: %w", err)
 	}
@@ -90,6 +93,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.countFiresStmt, err = db.PrepareContext(ctx, countFires); err != nil {
 		return nil, fmt.Errorf("error preparing query CountFires: %w", err)
 	}
+	if q.countLessonsStmt, err = db.PrepareContext(ctx, countLessons); err != nil {
+		return nil, fmt.Errorf("error preparing query CountLessons: %w", err)
+	}
 	if q.countPrunedStmt, err = db.PrepareContext(ctx, countPruned); err != nil {
 		return nil, fmt.Errorf("error preparing query CountPruned: %w", err)
 	}
@@ -104,6 +110,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.countRunCallsStmt, err = db.PrepareContext(ctx, countRunCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query CountRunCalls: %w", err)
+	}
+	if q.countTermStmt, err = db.PrepareContext(ctx, countTerm); err != nil {
+		return nil, fmt.Errorf("error preparing query CountTerm: %w", err)
 	}
 	if q.deleteArtifactStmt, err = db.PrepareContext(ctx, deleteArtifact); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteArtifact: %w", err)
@@ -132,6 +141,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteOldRequestsStmt, err = db.PrepareContext(ctx, deleteOldRequests); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteOldRequests: %w", err)
 	}
+	if q.deleteRestStmt, err = db.PrepareContext(ctx, deleteRest); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteRest: %w", err)
+	}
 	if q.deleteSecretStmt, err = db.PrepareContext(ctx, deleteSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSecret: %w", err)
 	}
@@ -146,6 +158,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.dropSubscriptionStmt, err = db.PrepareContext(ctx, dropSubscription); err != nil {
 		return nil, fmt.Errorf("error preparing query DropSubscription: %w", err)
+	}
+	if q.duePostmortemsStmt, err = db.PrepareContext(ctx, duePostmortems); err != nil {
+		return nil, fmt.Errorf("error preparing query DuePostmortems: %w", err)
 	}
 	if q.endedRunsStmt, err = db.PrepareContext(ctx, endedRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query EndedRuns: %w", err)
@@ -192,8 +207,23 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getLeaseStmt, err = db.PrepareContext(ctx, getLease); err != nil {
 		return nil, fmt.Errorf("error preparing query GetLease: %w", err)
 	}
+	if q.getLessonStmt, err = db.PrepareContext(ctx, getLesson); err != nil {
+		return nil, fmt.Errorf("error preparing query GetLesson: %w", err)
+	}
+	if q.getLessonFileStmt, err = db.PrepareContext(ctx, getLessonFile); err != nil {
+		return nil, fmt.Errorf("error preparing query GetLessonFile: %w", err)
+	}
+	if q.getMemoryStmt, err = db.PrepareContext(ctx, getMemory); err != nil {
+		return nil, fmt.Errorf("error preparing query GetMemory: %w", err)
+	}
+	if q.getMemoryTermsStmt, err = db.PrepareContext(ctx, getMemoryTerms); err != nil {
+		return nil, fmt.Errorf("error preparing query GetMemoryTerms: %w", err)
+	}
 	if q.getPayloadStmt, err = db.PrepareContext(ctx, getPayload); err != nil {
 		return nil, fmt.Errorf("error preparing query GetPayload: %w", err)
+	}
+	if q.getPostmortemStmt, err = db.PrepareContext(ctx, getPostmortem); err != nil {
+		return nil, fmt.Errorf("error preparing query GetPostmortem: %w", err)
 	}
 	if q.getProfileStmt, err = db.PrepareContext(ctx, getProfile); err != nil {
 		return nil, fmt.Errorf("error preparing query GetProfile: %w", err)
@@ -219,11 +249,20 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getSourceStmt, err = db.PrepareContext(ctx, getSource); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSource: %w", err)
 	}
+	if q.inquestsSinceStmt, err = db.PrepareContext(ctx, inquestsSince); err != nil {
+		return nil, fmt.Errorf("error preparing query InquestsSince: %w", err)
+	}
+	if q.latestMemoriesStmt, err = db.PrepareContext(ctx, latestMemories); err != nil {
+		return nil, fmt.Errorf("error preparing query LatestMemories: %w", err)
+	}
 	if q.latestOutcomesStmt, err = db.PrepareContext(ctx, latestOutcomes); err != nil {
 		return nil, fmt.Errorf("error preparing query LatestOutcomes: %w", err)
 	}
 	if q.latestProfilesStmt, err = db.PrepareContext(ctx, latestProfiles); err != nil {
 		return nil, fmt.Errorf("error preparing query LatestProfiles: %w", err)
+	}
+	if q.lessonsLikeStmt, err = db.PrepareContext(ctx, lessonsLike); err != nil {
+		return nil, fmt.Errorf("error preparing query LessonsLike: %w", err)
 	}
 	if q.listActivityStmt, err = db.PrepareContext(ctx, listActivity); err != nil {
 		return nil, fmt.Errorf("error preparing query ListActivity: %w", err)
@@ -261,14 +300,26 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listInboxStmt, err = db.PrepareContext(ctx, listInbox); err != nil {
 		return nil, fmt.Errorf("error preparing query ListInbox: %w", err)
 	}
+	if q.listLessonsStmt, err = db.PrepareContext(ctx, listLessons); err != nil {
+		return nil, fmt.Errorf("error preparing query ListLessons: %w", err)
+	}
+	if q.listMemoriesStmt, err = db.PrepareContext(ctx, listMemories); err != nil {
+		return nil, fmt.Errorf("error preparing query ListMemories: %w", err)
+	}
 	if q.listNoticesStmt, err = db.PrepareContext(ctx, listNotices); err != nil {
 		return nil, fmt.Errorf("error preparing query ListNotices: %w", err)
+	}
+	if q.listPostmortemsStmt, err = db.PrepareContext(ctx, listPostmortems); err != nil {
+		return nil, fmt.Errorf("error preparing query ListPostmortems: %w", err)
 	}
 	if q.listProjectsStmt, err = db.PrepareContext(ctx, listProjects); err != nil {
 		return nil, fmt.Errorf("error preparing query ListProjects: %w", err)
 	}
 	if q.listRecordsStmt, err = db.PrepareContext(ctx, listRecords); err != nil {
 		return nil, fmt.Errorf("error preparing query ListRecords: %w", err)
+	}
+	if q.listRestsStmt, err = db.PrepareContext(ctx, listRests); err != nil {
+		return nil, fmt.Errorf("error preparing query ListRests: %w", err)
 	}
 	if q.listRunsStmt, err = db.PrepareContext(ctx, listRuns); err != nil {
 		return nil, fmt.Errorf("error preparing query ListRuns: %w", err)
@@ -288,6 +339,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.lockFileTreeStmt, err = db.PrepareContext(ctx, lockFileTree); err != nil {
 		return nil, fmt.Errorf("error preparing query LockFileTree: %w", err)
 	}
+	if q.lockMemoryStmt, err = db.PrepareContext(ctx, lockMemory); err != nil {
+		return nil, fmt.Errorf("error preparing query LockMemory: %w", err)
+	}
 	if q.lockProjectFileStmt, err = db.PrepareContext(ctx, lockProjectFile); err != nil {
 		return nil, fmt.Errorf("error preparing query LockProjectFile: %w", err)
 	}
@@ -302,6 +356,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.measureCommentaryStmt, err = db.PrepareContext(ctx, measureCommentary); err != nil {
 		return nil, fmt.Errorf("error preparing query MeasureCommentary: %w", err)
+	}
+	if q.memoriesOnSubjectStmt, err = db.PrepareContext(ctx, memoriesOnSubject); err != nil {
+		return nil, fmt.Errorf("error preparing query MemoriesOnSubject: %w", err)
 	}
 	if q.milestonesAfterStmt, err = db.PrepareContext(ctx, milestonesAfter); err != nil {
 		return nil, fmt.Errorf("error preparing query MilestonesAfter: %w", err)
@@ -323,6 +380,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.openFireOfKeyStmt, err = db.PrepareContext(ctx, openFireOfKey); err != nil {
 		return nil, fmt.Errorf("error preparing query OpenFireOfKey: %w", err)
+	}
+	if q.postmortemsOfRunStmt, err = db.PrepareContext(ctx, postmortemsOfRun); err != nil {
+		return nil, fmt.Errorf("error preparing query PostmortemsOfRun: %w", err)
 	}
 	if q.profileHistoryStmt, err = db.PrepareContext(ctx, profileHistory); err != nil {
 		return nil, fmt.Errorf("error preparing query ProfileHistory: %w", err)
@@ -351,11 +411,23 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putInboxItemStmt, err = db.PrepareContext(ctx, putInboxItem); err != nil {
 		return nil, fmt.Errorf("error preparing query PutInboxItem: %w", err)
 	}
+	if q.putInquestStmt, err = db.PrepareContext(ctx, putInquest); err != nil {
+		return nil, fmt.Errorf("error preparing query PutInquest: %w", err)
+	}
+	if q.putLessonStmt, err = db.PrepareContext(ctx, putLesson); err != nil {
+		return nil, fmt.Errorf("error preparing query PutLesson: %w", err)
+	}
+	if q.putMemoryStmt, err = db.PrepareContext(ctx, putMemory); err != nil {
+		return nil, fmt.Errorf("error preparing query PutMemory: %w", err)
+	}
 	if q.putPayloadStmt, err = db.PrepareContext(ctx, putPayload); err != nil {
 		return nil, fmt.Errorf("error preparing query PutPayload: %w", err)
 	}
 	if q.putPlanStmt, err = db.PrepareContext(ctx, putPlan); err != nil {
 		return nil, fmt.Errorf("error preparing query PutPlan: %w", err)
+	}
+	if q.putPostmortemStmt, err = db.PrepareContext(ctx, putPostmortem); err != nil {
+		return nil, fmt.Errorf("error preparing query PutPostmortem: %w", err)
 	}
 	if q.putRunStmt, err = db.PrepareContext(ctx, putRun); err != nil {
 		return nil, fmt.Errorf("error preparing query PutRun: %w", err)
@@ -517,6 +589,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing addRequestStmt: %w", cerr)
 		}
 	}
+	if q.addRestStmt != nil {
+		if cerr := q.addRestStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addRestStmt: %w", cerr)
+		}
+	}
 	if q.addToBalanceStmt != nil {
 		if cerr := q.addToBalanceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addToBalanceStmt: %w", cerr)
@@ -562,6 +639,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing countFiresStmt: %w", cerr)
 		}
 	}
+	if q.countLessonsStmt != nil {
+		if cerr := q.countLessonsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countLessonsStmt: %w", cerr)
+		}
+	}
 	if q.countPrunedStmt != nil {
 		if cerr := q.countPrunedStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countPrunedStmt: %w", cerr)
@@ -585,6 +667,11 @@ func (q *Queries) Close() error {
 	if q.countRunCallsStmt != nil {
 		if cerr := q.countRunCallsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countRunCallsStmt: %w", cerr)
+		}
+	}
+	if q.countTermStmt != nil {
+		if cerr := q.countTermStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countTermStmt: %w", cerr)
 		}
 	}
 	if q.deleteArtifactStmt != nil {
@@ -632,6 +719,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing deleteOldRequestsStmt: %w", cerr)
 		}
 	}
+	if q.deleteRestStmt != nil {
+		if cerr := q.deleteRestStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteRestStmt: %w", cerr)
+		}
+	}
 	if q.deleteSecretStmt != nil {
 		if cerr := q.deleteSecretStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteSecretStmt: %w", cerr)
@@ -655,6 +747,11 @@ func (q *Queries) Close() error {
 	if q.dropSubscriptionStmt != nil {
 		if cerr := q.dropSubscriptionStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing dropSubscriptionStmt: %w", cerr)
+		}
+	}
+	if q.duePostmortemsStmt != nil {
+		if cerr := q.duePostmortemsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing duePostmortemsStmt: %w", cerr)
 		}
 	}
 	if q.endedRunsStmt != nil {
@@ -732,9 +829,34 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getLeaseStmt: %w", cerr)
 		}
 	}
+	if q.getLessonStmt != nil {
+		if cerr := q.getLessonStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getLessonStmt: %w", cerr)
+		}
+	}
+	if q.getLessonFileStmt != nil {
+		if cerr := q.getLessonFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getLessonFileStmt: %w", cerr)
+		}
+	}
+	if q.getMemoryStmt != nil {
+		if cerr := q.getMemoryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getMemoryStmt: %w", cerr)
+		}
+	}
+	if q.getMemoryTermsStmt != nil {
+		if cerr := q.getMemoryTermsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getMemoryTermsStmt: %w", cerr)
+		}
+	}
 	if q.getPayloadStmt != nil {
 		if cerr := q.getPayloadStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getPayloadStmt: %w", cerr)
+		}
+	}
+	if q.getPostmortemStmt != nil {
+		if cerr := q.getPostmortemStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getPostmortemStmt: %w", cerr)
 		}
 	}
 	if q.getProfileStmt != nil {
@@ -777,6 +899,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getSourceStmt: %w", cerr)
 		}
 	}
+	if q.inquestsSinceStmt != nil {
+		if cerr := q.inquestsSinceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing inquestsSinceStmt: %w", cerr)
+		}
+	}
+	if q.latestMemoriesStmt != nil {
+		if cerr := q.latestMemoriesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing latestMemoriesStmt: %w", cerr)
+		}
+	}
 	if q.latestOutcomesStmt != nil {
 		if cerr := q.latestOutcomesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing latestOutcomesStmt: %w", cerr)
@@ -785,6 +917,11 @@ func (q *Queries) Close() error {
 	if q.latestProfilesStmt != nil {
 		if cerr := q.latestProfilesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing latestProfilesStmt: %w", cerr)
+		}
+	}
+	if q.lessonsLikeStmt != nil {
+		if cerr := q.lessonsLikeStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing lessonsLikeStmt: %w", cerr)
 		}
 	}
 	if q.listActivityStmt != nil {
@@ -847,9 +984,24 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listInboxStmt: %w", cerr)
 		}
 	}
+	if q.listLessonsStmt != nil {
+		if cerr := q.listLessonsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listLessonsStmt: %w", cerr)
+		}
+	}
+	if q.listMemoriesStmt != nil {
+		if cerr := q.listMemoriesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listMemoriesStmt: %w", cerr)
+		}
+	}
 	if q.listNoticesStmt != nil {
 		if cerr := q.listNoticesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listNoticesStmt: %w", cerr)
+		}
+	}
+	if q.listPostmortemsStmt != nil {
+		if cerr := q.listPostmortemsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listPostmortemsStmt: %w", cerr)
 		}
 	}
 	if q.listProjectsStmt != nil {
@@ -860,6 +1012,11 @@ func (q *Queries) Close() error {
 	if q.listRecordsStmt != nil {
 		if cerr := q.listRecordsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listRecordsStmt: %w", cerr)
+		}
+	}
+	if q.listRestsStmt != nil {
+		if cerr := q.listRestsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listRestsStmt: %w", cerr)
 		}
 	}
 	if q.listRunsStmt != nil {
@@ -892,6 +1049,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing lockFileTreeStmt: %w", cerr)
 		}
 	}
+	if q.lockMemoryStmt != nil {
+		if cerr := q.lockMemoryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing lockMemoryStmt: %w", cerr)
+		}
+	}
 	if q.lockProjectFileStmt != nil {
 		if cerr := q.lockProjectFileStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing lockProjectFileStmt: %w", cerr)
@@ -915,6 +1077,11 @@ func (q *Queries) Close() error {
 	if q.measureCommentaryStmt != nil {
 		if cerr := q.measureCommentaryStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing measureCommentaryStmt: %w", cerr)
+		}
+	}
+	if q.memoriesOnSubjectStmt != nil {
+		if cerr := q.memoriesOnSubjectStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing memoriesOnSubjectStmt: %w", cerr)
 		}
 	}
 	if q.milestonesAfterStmt != nil {
@@ -950,6 +1117,11 @@ func (q *Queries) Close() error {
 	if q.openFireOfKeyStmt != nil {
 		if cerr := q.openFireOfKeyStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing openFireOfKeyStmt: %w", cerr)
+		}
+	}
+	if q.postmortemsOfRunStmt != nil {
+		if cerr := q.postmortemsOfRunStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing postmortemsOfRunStmt: %w", cerr)
 		}
 	}
 	if q.profileHistoryStmt != nil {
@@ -997,6 +1169,21 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putInboxItemStmt: %w", cerr)
 		}
 	}
+	if q.putInquestStmt != nil {
+		if cerr := q.putInquestStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putInquestStmt: %w", cerr)
+		}
+	}
+	if q.putLessonStmt != nil {
+		if cerr := q.putLessonStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putLessonStmt: %w", cerr)
+		}
+	}
+	if q.putMemoryStmt != nil {
+		if cerr := q.putMemoryStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putMemoryStmt: %w", cerr)
+		}
+	}
 	if q.putPayloadStmt != nil {
 		if cerr := q.putPayloadStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putPayloadStmt: %w", cerr)
@@ -1005,6 +1192,11 @@ func (q *Queries) Close() error {
 	if q.putPlanStmt != nil {
 		if cerr := q.putPlanStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putPlanStmt: %w", cerr)
+		}
+	}
+	if q.putPostmortemStmt != nil {
+		if cerr := q.putPostmortemStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putPostmortemStmt: %w", cerr)
 		}
 	}
 	if q.putRunStmt != nil {
@@ -1209,6 +1401,7 @@ type Queries struct {
 	addProjectFileStmt       *sql.Stmt
 	addRecordStmt            *sql.Stmt
 	addRequestStmt           *sql.Stmt
+	addRestStmt              *sql.Stmt
 	addToBalanceStmt         *sql.Stmt
 	addTokenStmt             *sql.Stmt
 	allArtifactsStmt         *sql.Stmt
@@ -1218,11 +1411,13 @@ type Queries struct {
 	claimNoticeStmt          *sql.Stmt
 	costsStmt                *sql.Stmt
 	countFiresStmt           *sql.Stmt
+	countLessonsStmt         *sql.Stmt
 	countPrunedStmt          *sql.Stmt
 	countQueuedStmt          *sql.Stmt
 	countRecentCallsStmt     *sql.Stmt
 	countRecordsStmt         *sql.Stmt
 	countRunCallsStmt        *sql.Stmt
+	countTermStmt            *sql.Stmt
 	deleteArtifactStmt       *sql.Stmt
 	deleteDeviceStmt         *sql.Stmt
 	deleteFileStmt           *sql.Stmt
@@ -1232,11 +1427,13 @@ type Queries struct {
 	deleteOldFiresStmt       *sql.Stmt
 	deleteOldInvitationsStmt *sql.Stmt
 	deleteOldRequestsStmt    *sql.Stmt
+	deleteRestStmt           *sql.Stmt
 	deleteSecretStmt         *sql.Stmt
 	deleteTokenStmt          *sql.Stmt
 	deleteTroubleStmt        *sql.Stmt
 	deviceByHashStmt         *sql.Stmt
 	dropSubscriptionStmt     *sql.Stmt
+	duePostmortemsStmt       *sql.Stmt
 	endedRunsStmt            *sql.Stmt
 	eventsAfterStmt          *sql.Stmt
 	eventsBeforeStmt         *sql.Stmt
@@ -1252,7 +1449,12 @@ type Queries struct {
 	getFireStmt              *sql.Stmt
 	getInboxItemStmt         *sql.Stmt
 	getLeaseStmt             *sql.Stmt
+	getLessonStmt            *sql.Stmt
+	getLessonFileStmt        *sql.Stmt
+	getMemoryStmt            *sql.Stmt
+	getMemoryTermsStmt       *sql.Stmt
 	getPayloadStmt           *sql.Stmt
+	getPostmortemStmt        *sql.Stmt
 	getProfileStmt           *sql.Stmt
 	getProjectStmt           *sql.Stmt
 	getProjectFileStmt       *sql.Stmt
@@ -1261,8 +1463,11 @@ type Queries struct {
 	getRunHeadingStmt        *sql.Stmt
 	getSecretStmt            *sql.Stmt
 	getSourceStmt            *sql.Stmt
+	inquestsSinceStmt        *sql.Stmt
+	latestMemoriesStmt       *sql.Stmt
 	latestOutcomesStmt       *sql.Stmt
 	latestProfilesStmt       *sql.Stmt
+	lessonsLikeStmt          *sql.Stmt
 	listActivityStmt         *sql.Stmt
 	listAllSecretsStmt       *sql.Stmt
 	listCallsStmt            *sql.Stmt
@@ -1275,20 +1480,26 @@ type Queries struct {
 	listFiresStmt            *sql.Stmt
 	listGoalsStmt            *sql.Stmt
 	listInboxStmt            *sql.Stmt
+	listLessonsStmt          *sql.Stmt
+	listMemoriesStmt         *sql.Stmt
 	listNoticesStmt          *sql.Stmt
+	listPostmortemsStmt      *sql.Stmt
 	listProjectsStmt         *sql.Stmt
 	listRecordsStmt          *sql.Stmt
+	listRestsStmt            *sql.Stmt
 	listRunsStmt             *sql.Stmt
 	listSecretsStmt          *sql.Stmt
 	listSourcesStmt          *sql.Stmt
 	listTokensStmt           *sql.Stmt
 	liveAttemptsStmt         *sql.Stmt
 	lockFileTreeStmt         *sql.Stmt
+	lockMemoryStmt           *sql.Stmt
 	lockProjectFileStmt      *sql.Stmt
 	lockRunStmt              *sql.Stmt
 	lockSourceStmt           *sql.Stmt
 	markPrunedStmt           *sql.Stmt
 	measureCommentaryStmt    *sql.Stmt
+	memoriesOnSubjectStmt    *sql.Stmt
 	milestonesAfterStmt      *sql.Stmt
 	milestonesBeforeStmt     *sql.Stmt
 	mutatingCallsStmt        *sql.Stmt
@@ -1296,6 +1507,7 @@ type Queries struct {
 	nextWakesStmt            *sql.Stmt
 	openEntriesStmt          *sql.Stmt
 	openFireOfKeyStmt        *sql.Stmt
+	postmortemsOfRunStmt     *sql.Stmt
 	profileHistoryStmt       *sql.Stmt
 	projectVersionStmt       *sql.Stmt
 	pruneCommentaryStmt      *sql.Stmt
@@ -1305,8 +1517,12 @@ type Queries struct {
 	putFireStmt              *sql.Stmt
 	putGoalStmt              *sql.Stmt
 	putInboxItemStmt         *sql.Stmt
+	putInquestStmt           *sql.Stmt
+	putLessonStmt            *sql.Stmt
+	putMemoryStmt            *sql.Stmt
 	putPayloadStmt           *sql.Stmt
 	putPlanStmt              *sql.Stmt
+	putPostmortemStmt        *sql.Stmt
 	putRunStmt               *sql.Stmt
 	putSecretStmt            *sql.Stmt
 	putSourceStmt            *sql.Stmt
@@ -1356,6 +1572,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addProjectFileStmt:       q.addProjectFileStmt,
 		addRecordStmt:            q.addRecordStmt,
 		addRequestStmt:           q.addRequestStmt,
+		addRestStmt:              q.addRestStmt,
 		addToBalanceStmt:         q.addToBalanceStmt,
 		addTokenStmt:             q.addTokenStmt,
 		allArtifactsStmt:         q.allArtifactsStmt,
@@ -1365,11 +1582,13 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		claimNoticeStmt:          q.claimNoticeStmt,
 		costsStmt:                q.costsStmt,
 		countFiresStmt:           q.countFiresStmt,
+		countLessonsStmt:         q.countLessonsStmt,
 		countPrunedStmt:          q.countPrunedStmt,
 		countQueuedStmt:          q.countQueuedStmt,
 		countRecentCallsStmt:     q.countRecentCallsStmt,
 		countRecordsStmt:         q.countRecordsStmt,
 		countRunCallsStmt:        q.countRunCallsStmt,
+		countTermStmt:            q.countTermStmt,
 		deleteArtifactStmt:       q.deleteArtifactStmt,
 		deleteDeviceStmt:         q.deleteDeviceStmt,
 		deleteFileStmt:           q.deleteFileStmt,
@@ -1379,11 +1598,13 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteOldFiresStmt:       q.deleteOldFiresStmt,
 		deleteOldInvitationsStmt: q.deleteOldInvitationsStmt,
 		deleteOldRequestsStmt:    q.deleteOldRequestsStmt,
+		deleteRestStmt:           q.deleteRestStmt,
 		deleteSecretStmt:         q.deleteSecretStmt,
 		deleteTokenStmt:          q.deleteTokenStmt,
 		deleteTroubleStmt:        q.deleteTroubleStmt,
 		deviceByHashStmt:         q.deviceByHashStmt,
 		dropSubscriptionStmt:     q.dropSubscriptionStmt,
+		duePostmortemsStmt:       q.duePostmortemsStmt,
 		endedRunsStmt:            q.endedRunsStmt,
 		eventsAfterStmt:          q.eventsAfterStmt,
 		eventsBeforeStmt:         q.eventsBeforeStmt,
@@ -1399,7 +1620,12 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getFireStmt:              q.getFireStmt,
 		getInboxItemStmt:         q.getInboxItemStmt,
 		getLeaseStmt:             q.getLeaseStmt,
+		getLessonStmt:            q.getLessonStmt,
+		getLessonFileStmt:        q.getLessonFileStmt,
+		getMemoryStmt:            q.getMemoryStmt,
+		getMemoryTermsStmt:       q.getMemoryTermsStmt,
 		getPayloadStmt:           q.getPayloadStmt,
+		getPostmortemStmt:        q.getPostmortemStmt,
 		getProfileStmt:           q.getProfileStmt,
 		getProjectStmt:           q.getProjectStmt,
 		getProjectFileStmt:       q.getProjectFileStmt,
@@ -1408,8 +1634,11 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getRunHeadingStmt:        q.getRunHeadingStmt,
 		getSecretStmt:            q.getSecretStmt,
 		getSourceStmt:            q.getSourceStmt,
+		inquestsSinceStmt:        q.inquestsSinceStmt,
+		latestMemoriesStmt:       q.latestMemoriesStmt,
 		latestOutcomesStmt:       q.latestOutcomesStmt,
 		latestProfilesStmt:       q.latestProfilesStmt,
+		lessonsLikeStmt:          q.lessonsLikeStmt,
 		listActivityStmt:         q.listActivityStmt,
 		listAllSecretsStmt:       q.listAllSecretsStmt,
 		listCallsStmt:            q.listCallsStmt,
@@ -1422,20 +1651,26 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listFiresStmt:            q.listFiresStmt,
 		listGoalsStmt:            q.listGoalsStmt,
 		listInboxStmt:            q.listInboxStmt,
+		listLessonsStmt:          q.listLessonsStmt,
+		listMemoriesStmt:         q.listMemoriesStmt,
 		listNoticesStmt:          q.listNoticesStmt,
+		listPostmortemsStmt:      q.listPostmortemsStmt,
 		listProjectsStmt:         q.listProjectsStmt,
 		listRecordsStmt:          q.listRecordsStmt,
+		listRestsStmt:            q.listRestsStmt,
 		listRunsStmt:             q.listRunsStmt,
 		listSecretsStmt:          q.listSecretsStmt,
 		listSourcesStmt:          q.listSourcesStmt,
 		listTokensStmt:           q.listTokensStmt,
 		liveAttemptsStmt:         q.liveAttemptsStmt,
 		lockFileTreeStmt:         q.lockFileTreeStmt,
+		lockMemoryStmt:           q.lockMemoryStmt,
 		lockProjectFileStmt:      q.lockProjectFileStmt,
 		lockRunStmt:              q.lockRunStmt,
 		lockSourceStmt:           q.lockSourceStmt,
 		markPrunedStmt:           q.markPrunedStmt,
 		measureCommentaryStmt:    q.measureCommentaryStmt,
+		memoriesOnSubjectStmt:    q.memoriesOnSubjectStmt,
 		milestonesAfterStmt:      q.milestonesAfterStmt,
 		milestonesBeforeStmt:     q.milestonesBeforeStmt,
 		mutatingCallsStmt:        q.mutatingCallsStmt,
@@ -1443,6 +1678,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		nextWakesStmt:            q.nextWakesStmt,
 		openEntriesStmt:          q.openEntriesStmt,
 		openFireOfKeyStmt:        q.openFireOfKeyStmt,
+		postmortemsOfRunStmt:     q.postmortemsOfRunStmt,
 		profileHistoryStmt:       q.profileHistoryStmt,
 		projectVersionStmt:       q.projectVersionStmt,
 		pruneCommentaryStmt:      q.pruneCommentaryStmt,
@@ -1452,8 +1688,12 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putFireStmt:              q.putFireStmt,
 		putGoalStmt:              q.putGoalStmt,
 		putInboxItemStmt:         q.putInboxItemStmt,
+		putInquestStmt:           q.putInquestStmt,
+		putLessonStmt:            q.putLessonStmt,
+		putMemoryStmt:            q.putMemoryStmt,
 		putPayloadStmt:           q.putPayloadStmt,
 		putPlanStmt:              q.putPlanStmt,
+		putPostmortemStmt:        q.putPostmortemStmt,
 		putRunStmt:               q.putRunStmt,
 		putSecretStmt:            q.putSecretStmt,
 		putSourceStmt:            q.putSourceStmt,

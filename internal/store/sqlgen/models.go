@@ -54,6 +54,12 @@ type Notice struct {
 	Tries    int64
 }
 
+type Rest struct {
+	RunID string
+	Seq   int64
+	At    int64
+}
+
 type Secret struct {
 	Project     string
 	Name        string

@@ -15,51 +15,65 @@ skills:
     name: Asking the operator
     description: Use when a decision is the operator's, to ask a question that can be answered in one tap.
 
+x-memory:
+  - &learns {read: [user, project, organization], write: [project]}
+  - &reads {read: [user, project, organization]}
+
 agents:
   # The roles of a goal, which gives them its repository, hosts and model.
   orchestrator:
     title: Orchestrator
     inherits: true
+    memory: *learns
     capabilities: [code.read, goal.orchestrate]
     collaboration: [planner, builder, reviewer]
   planner:
     title: Planner
     inherits: true
+    memory: *learns
     capabilities: [code.read, plan.create]
     skills: [plan-mode]
   builder:
     title: Builder
     inherits: true
+    memory: *learns
     capabilities: [code.read, code.write, git.commit, tests.run]
   reviewer:
     title: Reviewer
     inherits: true
+    memory: *learns
     capabilities: [code.read, code.review, artifact.review, tests.run]
 
   # From a specification to merged code. A template gives those that inherit its repository.
   default:
     title: General agent
+    memory: *learns
   spec:
     title: Specification writer
     inherits: true
+    memory: *learns
     capabilities: [spec.write]
     skills: [inbox]
   plan:
     title: Plan writer
     inherits: true
+    memory: *learns
     capabilities: [plan.create]
     skills: [plan-mode]
   implementation-plan-executioner:
     title: Plan implementer
     inherits: true
+    memory: *learns
     capabilities: [git.commit, tests.run]
   senior-dev:
     title: Senior developer
     inherits: true
+    memory: *learns
     capabilities: [git.commit, tests.run]
   librarian:
     title: Librarian
     inherits: true
+    memory: *learns
     capabilities: [docs.write]
     files: [{path: /wiki, allow: [read, write]}]
 
@@ -67,15 +81,17 @@ agents:
   review-coordinator:
     title: Review coordinator
     inherits: true
+    memory: *learns
     capabilities: [artifact.review]
     collaboration: [feasibility, scope-guardian, coherence, plan-risk, correctness-reviewer, security-reviewer, test-reviewer]
-  feasibility: {title: Feasibility reviewer, inherits: true, capabilities: [plan.review], inbox: false}
-  scope-guardian: {title: Scope reviewer, inherits: true, capabilities: [plan.review], inbox: false}
-  coherence: {title: Coherence reviewer, inherits: true, capabilities: [plan.review], inbox: false}
-  plan-risk: {title: Risk reviewer, inherits: true, capabilities: [plan.review], inbox: false}
-  correctness-reviewer: {title: Correctness reviewer, inherits: true, capabilities: [code.review], inbox: false}
-  security-reviewer: {title: Security reviewer, inherits: true, capabilities: [code.review], inbox: false}
-  test-reviewer: {title: Test reviewer, inherits: true, capabilities: [code.review, tests.run], inbox: false}
+  feasibility: {title: Feasibility reviewer, inherits: true, capabilities: [plan.review], inbox: false, memory: *reads}
+  scope-guardian: {title: Scope reviewer, inherits: true, capabilities: [plan.review], inbox: false, memory: *reads}
+  coherence: {title: Coherence reviewer, inherits: true, capabilities: [plan.review], inbox: false, memory: *reads}
+  plan-risk: {title: Risk reviewer, inherits: true, capabilities: [plan.review], inbox: false, memory: *reads}
+  correctness-reviewer: {title: Correctness reviewer, inherits: true, capabilities: [code.review], inbox: false, memory: *reads}
+  security-reviewer: {title: Security reviewer, inherits: true, capabilities: [code.review], inbox: false, memory: *reads}
+  test-reviewer: {title: Test reviewer, inherits: true, capabilities: [code.review, tests.run], inbox: false, memory: *reads}
+  postmortem: {title: Postmortem reviewer, inherits: true, capabilities: [bug.diagnose], inbox: false}
 
   # Operations.
   customer-support:
@@ -84,6 +100,7 @@ agents:
   diagnostic:
     title: Bug diagnostician
     inherits: true
+    memory: *learns
     capabilities: [bug.diagnose, tests.run]
   linkedin-content:
     title: LinkedIn writer
