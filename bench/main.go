@@ -30,7 +30,7 @@ func main() {
 	for _, group := range []struct {
 		name string
 		run  func(*rig)
-	}{{"server", server}, {"start", start}, {"throughput", throughput}, {"board", board}, {"webhooks", webhooks}, {"workspace", workspace}, {"gateway", gateway}, {"budget", budget}, {"live", live}, {"log", longLog}} {
+	}{{"server", server}, {"start", start}, {"throughput", throughput}, {"board", board}, {"webhooks", webhooks}, {"workspace", workspace}, {"gateway", gateway}, {"budget", budget}, {"live", live}, {"log", longLog}, {"memory", recall}} {
 		if *only == "" || strings.Contains(*only, group.name) {
 			func() {
 				r := newRig(ctx, *bin)

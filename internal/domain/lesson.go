@@ -71,7 +71,7 @@ type Lesson struct {
 	Version int          `json:"version"`
 	Earlier []Teaching   `json:"earlier,omitempty" doc:"The versions before, from the first."`
 	Source  Author       `json:"source"`
-	Trial   *Trial       `json:"trial,omitempty" doc:"Of this version."`
+	Trial   *LessonTrial `json:"trial,omitempty" doc:"Of this version."`
 	Applied *Applied     `json:"applied,omitempty"`
 	History []LessonStep `json:"history"`
 
@@ -109,8 +109,8 @@ const (
 	TrialImpossible TrialOutcome = "impossible" // the record cannot tell
 )
 
-// Trial is a proposal held against a recorded run.
-type Trial struct {
+// LessonTrial is a proposal held against a recorded run.
+type LessonTrial struct {
 	RunID   string       `json:"runId"`
 	Outcome TrialOutcome `json:"outcome" enum:"changes,same,impossible"`
 	Summary string       `json:"summary"`

@@ -142,7 +142,7 @@ func (s *Service) Reject(ctx context.Context, id string, consent Consent, by str
 }
 
 // Tried records a trial of a proposal as it was seen.
-func (s *Service) Tried(ctx context.Context, seen domain.Lesson, trial domain.Trial, by string) error {
+func (s *Service) Tried(ctx context.Context, seen domain.Lesson, trial domain.LessonTrial, by string) error {
 	return s.step(ctx, seen, domain.LessonStep{Action: "tried", By: by, Note: trial.Summary}, func(lesson *domain.Lesson) { lesson.Trial = &trial })
 }
 

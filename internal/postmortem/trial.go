@@ -36,7 +36,7 @@ func (s *Service) Try(ctx context.Context, id, runID, by string) error {
 	if state.Run.Project != lesson.Project {
 		return domain.Problemf(domain.CodeInvalid, "that run is of the project %s", state.Run.Project).Then("Name one of %s.", lesson.Project)
 	}
-	var trial domain.Trial
+	var trial domain.LessonTrial
 	if lesson.Memory != nil {
 		trial = tryMemory(state, s.Lessons.Memory.Entry(lesson.Project, *lesson.Memory, lesson.Source, by))
 	} else if trial, err = s.tryEdit(ctx, state, lesson); err != nil {
@@ -50,7 +50,7 @@ func agentsOf(state *domain.RunState) []*domain.Attempt {
 	return slices.DeleteFunc(slices.Clone(state.Attempts), func(a *domain.Attempt) bool { return a.Kind != domain.KindAgent || a.Manifest == nil })
 }
 
-func tryMemory(state *domain.RunState, m domain.Memory) domain.Trial {
+func tryMemory(state *domain.RunState, m domain.Memory) domain.LessonTrial {
 	attempts, reached := agentsOf(state), 0
 	for _, a := range attempts {
 		allows := func(kind domain.GrantKind, resource string) bool { return policy.Allows(*a.Manifest, kind, resource) }
@@ -59,16 +59,16 @@ func tryMemory(state *domain.RunState, m domain.Memory) domain.Trial {
 		}
 	}
 	if reached == 0 {
-		return domain.Trial{Outcome: domain.TrialSame, Summary: "None of the run's attempts could have been told it, for its scope, repository or sensitivity."}
+		return domain.LessonTrial{Outcome: domain.TrialSame, Summary: "None of the run's attempts could have been told it, for its scope, repository or sensitivity."}
 	}
-	return domain.Trial{Outcome: domain.TrialChanges, Summary: fmt.Sprintf(
+	return domain.LessonTrial{Outcome: domain.TrialChanges, Summary: fmt.Sprintf(
 		"%d of %s could have been told it. Only a new run can show what they would have done then.", reached, domain.Count(len(attempts), "attempt"))}
 }
 
-func (s *Service) tryEdit(ctx context.Context, state *domain.RunState, lesson domain.Lesson) (domain.Trial, error) {
+func (s *Service) tryEdit(ctx context.Context, state *domain.RunState, lesson domain.Lesson) (domain.LessonTrial, error) {
 	revised, err := s.Lessons.Projects.Amend(ctx, lesson.Project, *lesson.Edit)
 	if err != nil {
-		return domain.Trial{}, err
+		return domain.LessonTrial{}, err
 	}
 	if lesson.Target == "evaluator" {
 		return s.tryCriteria(ctx, state, revised, lesson.Edit.Path)
@@ -88,15 +88,15 @@ func (s *Service) tryEdit(ctx context.Context, state *domain.RunState, lesson do
 	}
 	switch lines = slices.Compact(slices.Sorted(slices.Values(lines))); {
 	case len(lines) > 0:
-		return domain.Trial{Outcome: domain.TrialChanges, Summary: "The run's attempts would have had other grants.", Detail: strings.Join(lines, "\n")}, nil
+		return domain.LessonTrial{Outcome: domain.TrialChanges, Summary: "The run's attempts would have had other grants.", Detail: strings.Join(lines, "\n")}, nil
 	case lesson.Edit.Path[0] == "policy" && lesson.Target == "policy":
-		return domain.Trial{Outcome: domain.TrialSame, Summary: "The run's attempts would have had the same grants."}, nil
+		return domain.LessonTrial{Outcome: domain.TrialSame, Summary: "The run's attempts would have had the same grants."}, nil
 	}
-	return domain.Trial{Outcome: domain.TrialImpossible, Summary: "It changes no grant of the run's attempts. Only a new run can show what else it would change."}, nil
+	return domain.LessonTrial{Outcome: domain.TrialImpossible, Summary: "It changes no grant of the run's attempts. Only a new run can show what else it would change."}, nil
 }
 
 // tryCriteria runs the criteria that an edit adds on the run's result, in a fresh sandbox with no secret.
-func (s *Service) tryCriteria(ctx context.Context, state *domain.RunState, revised project.Revised, path []string) (_ domain.Trial, err error) {
+func (s *Service) tryCriteria(ctx context.Context, state *domain.RunState, revised project.Revised, path []string) (_ domain.LessonTrial, err error) {
 	run := state.Run
 	added := func(of func(*project.Catalog) []domain.Assertion) []domain.Assertion {
 		return slices.DeleteFunc(slices.Clone(of(revised.After)), func(a domain.Assertion) bool { return slices.Contains(of(revised.Before), a) })
@@ -111,22 +111,22 @@ func (s *Service) tryCriteria(ctx context.Context, state *domain.RunState, revis
 		return c.CriteriaFor(run.Workspace.Checkouts[0].Repo)
 	})
 	if len(assertions) == 0 {
-		return domain.Trial{Outcome: domain.TrialSame, Summary: "It adds no criterion that applies to this run."}, nil
+		return domain.LessonTrial{Outcome: domain.TrialSame, Summary: "It adds no criterion that applies to this run."}, nil
 	}
 	if run.Criteria, err = s.Intake.Criteria(ctx, run, assertions); err != nil {
-		return domain.Trial{}, err
+		return domain.LessonTrial{}, err
 	}
 	if run.Criteria = evaluate.Repeatable(run.Criteria); len(run.Criteria) == 0 {
-		return domain.Trial{Outcome: domain.TrialImpossible, Summary: "What it adds is judged by a model, a person or a live address, and not from the record."}, nil
+		return domain.LessonTrial{Outcome: domain.TrialImpossible, Summary: "What it adds is judged by a model, a person or a live address, and not from the record."}, nil
 	}
 	for i := range run.Criteria {
 		run.Criteria[i].ID = fmt.Sprint("c", i+1)
 	}
 	seen, err := s.rerun(ctx, run)
 	if err != nil {
-		return domain.Trial{}, err
+		return domain.LessonTrial{}, err
 	}
-	trial := domain.Trial{Outcome: domain.TrialSame, Summary: "The recorded result passes it, so it would not have been caught."}
+	trial := domain.LessonTrial{Outcome: domain.TrialSame, Summary: "The recorded result passes it, so it would not have been caught."}
 	for i, check := range seen {
 		trial.Detail += strings.TrimSpace(fmt.Sprintf("%s %s\n%s", run.Criteria[i].Label(), check.Summary, check.Excerpt)) + "\n"
 		if check.Status == domain.Failed {
