@@ -116,11 +116,8 @@ func (s *Service) tryCriteria(ctx context.Context, state *domain.RunState, revis
 	if run.Criteria, err = s.Intake.Criteria(ctx, run, assertions); err != nil {
 		return domain.LessonTrial{}, err
 	}
-	if run.Criteria = evaluate.Repeatable(run.Criteria); len(run.Criteria) == 0 {
+	if run.Criteria = domain.Numbered(evaluate.Repeatable(run.Criteria)); len(run.Criteria) == 0 {
 		return domain.LessonTrial{Outcome: domain.TrialImpossible, Summary: "What it adds is judged by a model, a person or a live address, and not from the record."}, nil
-	}
-	for i := range run.Criteria {
-		run.Criteria[i].ID = fmt.Sprint("c", i+1)
 	}
 	seen, err := s.rerun(ctx, run)
 	if err != nil {
