@@ -99,7 +99,7 @@ agents:
   builder: {command: %s}
   reader: {command: %s, memory: {read: [project, organization]}, repos: [app]}
 goalTemplates:
-  mend: {objective: Find the answer, repo: app, checks: [%s]}
+  mend: {objective: Find the answer, repo: app, criteria: [%s]}
 triggers:
   inbound: {goal: mend, secret: inbound-hook}
 `, w.repo.Dir, shellAgent(parrot), shellAgent(curious), fixedCheck)

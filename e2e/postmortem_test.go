@@ -161,8 +161,7 @@ func TestEachStopHasOnePostmortemWhateverIsKilled(t *testing.T) {
 		w.agentos(0, "goal", "list")
 		first := w.postmortems(goal.RunID, 1)[0]
 		w.kill()
-		w.agentos(0, "goal", "resume", goal.ID)
-		w.rest(goal)
+		w.agentos(3, "goal", "resume", goal.ID)
 		all := w.postmortems(goal.RunID, 2)
 		expect(t, "the first", all[0].ID, first.ID)
 		expect(t, "attempts in each", fmt.Sprint(len(all[0].Attempts), len(all[1].Attempts)), "1 2")

@@ -50,7 +50,7 @@ agents:
 templates:
   ship: {steps: [{name: Build, agent: dev, prompt: Build.}, {name: Look, agent: reviewer, prompt: Look., approvalGate: true}]}
 goalTemplates:
-  mend: {objective: Mend., repo: app, checks: [make test], risk: moderate, protect: [ci/**]}
+  mend: {objective: Mend., repo: app, criteria: [make test], risk: moderate, protect: [ci/**]}
 `
 
 type fixture struct {
