@@ -22,7 +22,7 @@ func (in *Intake) Inquest(ctx context.Context, state *domain.RunState, m domain.
 	if profile := subject.Profile; profile.Backend+profile.Model+profile.Command != "" {
 		own.Route = in.RouteOf(profile)
 	} else if own.Route = lastModel(state); own.Route.Model == "" {
-		return f, domain.Problemf(domain.CodeUnknownModel, "the run used no model").Then("Give the agent %s one in agentos.yml.", domain.Examiner)
+		return f, domain.Problemf(domain.CodeUnknownModel, "the run used no model that a reviewer could take").Then("Give the agent %s one in agentos.yml.", domain.Examiner)
 	} else {
 		own.Authority.Policy.Routing, own.Routing.Target = domain.Explicit, own.Route.Target
 	}
@@ -36,10 +36,10 @@ func (in *Intake) Inquest(ctx context.Context, state *domain.RunState, m domain.
 	return f, err
 }
 
-// lastModel returns the route of the run's latest attempt by a harness that AgentOS starts by itself.
+// lastModel returns the route of the latest attempt that needed nothing of its agent's own: no shell line and no subscription.
 func lastModel(state *domain.RunState) domain.Route {
 	for _, a := range slices.Backward(state.Attempts) {
-		if r := a.Route; a.Kind == domain.KindAgent && r.Model != "" && r.Command == "" {
+		if r := a.Route; a.Kind == domain.KindAgent && r.Model != "" && r.Command+r.Subscription == "" {
 			return domain.Route{Backend: r.Backend, Model: r.Model, Target: r.Target, Harness: r.Harness, Provider: r.Provider, ProviderName: r.ProviderName, KeyID: r.KeyID}
 		}
 	}
