@@ -14,10 +14,10 @@ import (
 	"agentos/internal/api"
 	"agentos/internal/client"
 	"agentos/internal/domain"
+	"agentos/internal/guest/tree"
 	"agentos/internal/home"
 	"agentos/internal/intake"
 	"agentos/internal/scripted"
-	"agentos/internal/target/bubblewrap/tree"
 )
 
 const key = "made-up-benchmark-key"

@@ -51,7 +51,7 @@ func TestPackagesImportOnlyWhatStandsBeforeThem(t *testing.T) {
 			switch {
 			case ours && (rank(other) > rank(pkg) || strings.HasSuffix(other, "test")):
 				t.Errorf("%s imports %s, which does not stand before it", pkg, other)
-			case ours && pkg == "guest" && other != "link":
+			case ours && rank(pkg) == rank("guest") && other != "link" && !strings.HasPrefix(other, "guest/"):
 				t.Errorf("guest imports %s: it must stay small, to start fast", other)
 			case rank(pkg) < pure && slices.Contains(impure, imported):
 				t.Errorf("%s is pure, and imports %s", pkg, imported)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -24,6 +25,8 @@ func Main(args []string) error {
 	home := flags.String("home", "", "a `folder` to make if it is missing")
 	processes := flags.Uint64("processes", 0, "the most processes and threads that the user may have; 0 keeps the present limit")
 	dieWithParent := flags.Bool("die-with-parent", false, "have the kernel kill the guest when its parent dies")
+	keep := flags.Bool("keep", false, "be the first process of a container, and do there what a container engine does not")
+	port := flags.Int("port", 0, "with -keep: wait for the host on this loopback `port`, again after each sandbox")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
@@ -31,6 +34,9 @@ func Main(args []string) error {
 		return errors.New("this program runs inside sandboxes, where agentos starts it; run agentos instead")
 	}
 
+	if *keep {
+		return keepContainer(*root, *home, *port)
+	}
 	if *dieWithParent {
 		if err := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0); err != nil {
 			return os.NewSyscallError("prctl", err)
@@ -46,7 +52,11 @@ func Main(args []string) error {
 	if err != nil {
 		return err
 	}
-	return link.Serve(stdio, link.Machine{Run: newReaper().run, WriteFile: writeFile, OpenFile: openFile})
+	return serve(stdio, newReaper(syscall.ForkExec))
+}
+
+func serve(conn io.ReadWriteCloser, commands *reaper) error {
+	return link.Serve(conn, link.Machine{Run: commands.run, WriteFile: writeFile, OpenFile: openFile})
 }
 
 // enter repairs what an earlier payload may have done to the two folders, so that

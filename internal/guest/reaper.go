@@ -6,19 +6,24 @@ import (
 	"errors"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // reaper is the only caller of wait. As pid 1 the guest inherits every orphan,
 // and a second waiter, such as os/exec, would race with it for exit codes.
 type reaper struct {
+	fork    forkExec
 	started chan struct{}
 
 	mu      sync.Mutex // held across a fork, so that no child is reaped before it is listed
 	waiting map[int]chan<- int
+	ended   bool
 }
 
-func newReaper() *reaper {
-	r := &reaper{started: make(chan struct{}, 1), waiting: map[int]chan<- int{}}
+type forkExec func(program string, args []string, attr *syscall.ProcAttr) (pid int, err error)
+
+func newReaper(fork forkExec) *reaper {
+	r := &reaper{fork: fork, started: make(chan struct{}, 1), waiting: map[int]chan<- int{}}
 	go r.reap()
 	return r
 }
@@ -27,7 +32,10 @@ func newReaper() *reaper {
 func (r *reaper) start(program string, args []string, attr *syscall.ProcAttr) (int, <-chan int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	pid, err := syscall.ForkExec(program, args, attr)
+	if r.ended {
+		return 0, nil, errors.New("the sandbox has ended")
+	}
+	pid, err := r.fork(program, args, attr)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -38,6 +46,16 @@ func (r *reaper) start(program string, args []string, attr *syscall.ProcAttr) (i
 	default:
 	}
 	return pid, exited, nil
+}
+
+// killAll returns once the guest is alone, and no command can start. Only pid 1 may call it.
+func (r *reaper) killAll() {
+	r.mu.Lock()
+	r.ended = true
+	r.mu.Unlock()
+	for syscall.Kill(-1, syscall.SIGKILL) == nil { // it finds zombies too, until they are reaped
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func (r *reaper) reap() {

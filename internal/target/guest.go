@@ -1,10 +1,13 @@
 package target
 
 import (
+	"path"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"agentos/internal/domain"
+	"agentos/internal/link"
 )
 
 // More paths inside every sandbox.
@@ -17,11 +20,21 @@ const (
 	CABundle = "/etc/ssl/certs/ca-certificates.crt"
 )
 
+// Who and where the payload is, as every sandbox sees it.
+const (
+	UserID   = "1000" // and group
+	Hostname = "sandbox"
+	Passwd   = "root:x:0:0::/root:/bin/false\n" +
+		"agent:x:" + UserID + ":" + UserID + "::" + Home + ":/bin/sh\n" +
+		"nobody:x:65534:65534::/nonexistent:/bin/false\n"
+	Group = "root:x:0:\nagent:x:" + UserID + ":\nnogroup:x:65534:\n"
+)
+
 // The names that Sandbox.Exceeded reports.
 const (
-	LimitMemory    = "memory"
-	LimitProcesses = "processes"
-	LimitDisk      = "disk"
+	LimitMemory    = link.LimitMemory
+	LimitProcesses = link.LimitProcesses
+	LimitDisk      = link.LimitDisk
 )
 
 // processSlack puts the kernel's refusal a little above the limit, so that a
@@ -35,6 +48,21 @@ func GuestCommand(limits Limits) []string {
 		command = append(command, "-processes", strconv.Itoa(limits.Processes+processSlack))
 	}
 	return command
+}
+
+// Check refuses what no target can start.
+func (s Spec) Check() error {
+	if s.Limits.MemoryBytes < 0 || s.Limits.Processes < 0 || s.Limits.DiskBytes < 0 {
+		return domain.Problemf(domain.CodeInvalid, "a sandbox's limits cannot be negative").
+			Then("Give a positive limit, or 0 for none.")
+	}
+	for inside := range s.Programs {
+		if inside != path.Clean(inside) || !strings.HasPrefix(inside, ProgramDir+"/") || Within(inside, GuestPath) {
+			return domain.Problemf(domain.CodeInvalid, "a program cannot be placed at %q", inside).
+				Then("Choose a free path under %s.", ProgramDir)
+		}
+	}
+	return CheckNames(append([]string{s.Volume}, s.Layers...)...)
 }
 
 var namePattern = regexp.MustCompile(`^[a-z0-9_-]+$`)

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"agentos/internal/guest/census"
 )
 
 const (
@@ -150,7 +152,7 @@ func (g *cgroup) ranOut() bool {
 	if g.parent.unified {
 		events = "memory.events"
 	}
-	return sumFields(readText(filepath.Join(g.dir, events)), "oom_kill") > 0
+	return census.SumFields(readText(filepath.Join(g.dir, events)), "oom_kill") > 0
 }
 
 // remove is best effort; the next server sweeps up what stays.

@@ -15,17 +15,12 @@ import (
 	"agentos/internal/target"
 )
 
-// insideID is the payload's user and group as the sandbox sees them, on every machine.
-const insideID = "1000"
-
 // generatedEtc stands in for the files that would describe the host and its people.
 var generatedEtc = map[string]string{
-	"passwd": "root:x:0:0::/root:/bin/false\n" +
-		"agent:x:" + insideID + ":" + insideID + "::" + target.Home + ":/bin/sh\n" +
-		"nobody:x:65534:65534::/nonexistent:/bin/false\n",
-	"group":              "root:x:0:\nagent:x:" + insideID + ":\nnogroup:x:65534:\n",
-	"hosts":              "127.0.0.1 localhost " + hostname + "\n::1 localhost\n",
-	"hostname":           hostname + "\n",
+	"passwd":             target.Passwd,
+	"group":              target.Group,
+	"hosts":              "127.0.0.1 localhost " + target.Hostname + "\n::1 localhost\n",
+	"hostname":           target.Hostname + "\n",
 	"resolv.conf":        "",
 	"nsswitch.conf":      "passwd: files\ngroup: files\nhosts: files\n",
 	"machine-id":         "a9e7705a9e7705a9e7705a9e7705a9e7\n",
@@ -71,7 +66,7 @@ func (c *etcCache) folder(s *store, bundle string) (string, error) {
 	if folder, ok := c.folders[key]; ok {
 		return folder, nil
 	}
-	certificates, err := readBundle(bundle)
+	certificates, err := target.ReadBundle(bundle)
 	if err != nil {
 		return "", err
 	}
@@ -90,7 +85,7 @@ type etcFolder string
 
 func (e etcFolder) fill(certificates []byte) error {
 	errs := []error{e.link("mtab", "/proc/self/mounts"), e.write(strings.TrimPrefix(target.CABundle, "/etc/"), certificates)}
-	for _, path := range bundlePaths[1:] {
+	for _, path := range target.BundlePaths[1:] {
 		errs = append(errs, e.link(strings.TrimPrefix(path, "/etc/"), target.CABundle))
 	}
 	for name, content := range generatedEtc {

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"unsafe"
 
+	"agentos/internal/guest/seccomp"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -66,7 +68,7 @@ func TestSweepSparesTheLiving(t *testing.T) {
 }
 
 func TestSeccompFilter(t *testing.T) {
-	filter := seccompFilter()
+	filter := seccomp.Encoded()
 	results := make(chan [4]error)
 	onOwnThread(func() { // the filter ends with the thread
 		program := unix.SockFprog{Len: uint16(len(filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&filter[0]))}

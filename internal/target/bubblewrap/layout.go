@@ -13,10 +13,9 @@ import (
 	"sync"
 
 	"agentos/internal/domain"
+	"agentos/internal/guest/census"
 	"agentos/internal/target"
 )
-
-const hostname = "sandbox"
 
 // The descriptors that bubblewrap inherits, in the order of Cmd.ExtraFiles. The
 // lifeline follows them, and passes to the guest without being named.
@@ -26,10 +25,7 @@ const (
 	lockFD    = "5"
 )
 
-// scratchMounts are the folders in memory that the payload may write to.
-var scratchMounts = []string{"/tmp", "/var/tmp", "/dev/shm", "/run"}
-
-// unboundedScratchBytes sizes each of them when memory has no limit.
+// unboundedScratchBytes sizes each folder in memory when memory has no limit.
 const unboundedScratchBytes = 4 << 30
 
 // layout is bubblewrap's command line.
@@ -65,7 +61,7 @@ func (t *Target) layOut(program *program, etc string, v *volume, spec target.Spe
 		l.program = l.source(prefix) + strings.TrimPrefix(program.path, prefix)
 	}
 	l.add("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL",
-		"--uid", insideID, "--gid", insideID, "--hostname", hostname,
+		"--uid", target.UserID, "--gid", target.UserID, "--hostname", target.Hostname,
 		"--new-session", "--as-pid-1",
 		"--info-fd", infoFD, "--seccomp", seccompFD, "--sync-fd", lockFD,
 		"--clearenv", "--setenv", "GOMAXPROCS", "1") // the guest's threads count as processes
@@ -73,7 +69,7 @@ func (t *Target) layOut(program *program, etc string, v *volume, spec target.Spe
 	l.add(systemMounts()...)
 	l.add("--ro-bind", l.source(etc), "/etc", "--proc", "/proc", "--dev", "/dev")
 	size := strconv.FormatInt(cmp.Or(spec.Limits.MemoryBytes, unboundedScratchBytes), 10)
-	for _, folder := range scratchMounts {
+	for _, folder := range census.Scratch {
 		l.add("--size", size, "--perms", "1777", "--tmpfs", folder)
 	}
 	l.add("--dir", "/run/postgresql", "--dir", "/run/lock", "--symlink", "../run", "/var/run")
@@ -126,10 +122,6 @@ func (l *layout) addPrograms(guest string, programs map[string]string) error {
 	l.add("--ro-bind", l.source(guest), target.GuestPath)
 	for _, inside := range slices.Sorted(maps.Keys(programs)) {
 		host := programs[inside]
-		if inside != filepath.Clean(inside) || !strings.HasPrefix(inside, target.ProgramDir+"/") || target.Within(inside, target.GuestPath) {
-			return domain.Problemf(domain.CodeInvalid, "a program cannot be placed at %q", inside).
-				Then("Choose a free path under %s.", target.ProgramDir)
-		}
 		if !filepath.IsAbs(host) || !usable(host) {
 			return domain.Problemf(domain.CodeInvalid, "%s is missing, or the sandbox's user may not use it", host).
 				Then("Check that absolute path, and run `chmod a+rX` on it.")

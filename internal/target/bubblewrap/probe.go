@@ -12,11 +12,13 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 
 	"agentos/internal/domain"
+	"agentos/internal/guest/seccomp"
+	"agentos/internal/guest/tree"
 	"agentos/internal/link"
 	"agentos/internal/target"
-	"agentos/internal/target/bubblewrap/tree"
 )
 
 const installAdvice = "Install bubblewrap 0.8 or later: `apt install bubblewrap`, `dnf install bubblewrap`, " +
@@ -38,7 +40,7 @@ func (t *Target) findProgram(ctx context.Context) (*program, error) {
 	if t.program != nil {
 		return t.program, nil
 	}
-	if auditArch[runtime.GOARCH] == 0 {
+	if !seccomp.Known() {
 		return nil, domain.Problemf(domain.CodeNoIsolation, "sandboxes have no system call filter for %s", runtime.GOARCH).
 			Then("Run the AgentOS server on amd64, arm64 or riscv64.")
 	}
@@ -198,3 +200,11 @@ func readText(path string) string {
 	content, _ := os.ReadFile(path)
 	return strings.TrimSpace(string(content))
 }
+
+// countsProcessesPerSandbox reports whether RLIMIT_NPROC counts within a user
+// namespace. Before Linux 5.14 it counted all of the user's processes on the machine.
+var countsProcessesPerSandbox = sync.OnceValue(func() bool {
+	var major, minor int
+	_, _ = fmt.Sscanf(sysctl("kernel.osrelease"), "%d.%d", &major, &minor)
+	return major > 5 || major == 5 && minor >= 14
+})

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentos/internal/domain"
+	"agentos/internal/guest/seccomp"
 )
 
 // process is a running bubblewrap with its guest.
@@ -53,7 +54,7 @@ func (p *process) start(ctx context.Context, l *layout, guestEnd, lock *os.File,
 		return err
 	}
 	defer info.Close()
-	filter, err := memoryFile(seccompFilter())
+	filter, err := memoryFile(seccomp.Encoded())
 	if err != nil {
 		return err
 	}

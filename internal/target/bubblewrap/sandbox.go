@@ -4,11 +4,14 @@ package bubblewrap
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"agentos/internal/domain"
+	"agentos/internal/guest/census"
+	"agentos/internal/guest/tree"
 	"agentos/internal/target"
 )
 
@@ -37,13 +40,13 @@ type sandbox struct {
 	watchers     sync.WaitGroup
 	closing      sync.Once
 
-	mu       sync.Mutex // guards the fields below
-	census   *census    // nil once closed, or if there is nothing to count
+	mu       sync.Mutex     // guards the fields below
+	census   *census.Census // nil once closed, or if there is nothing to count
 	exceeded string
 }
 
 func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*sandbox, error) {
-	disk, err := newDiskMeter(ctx, v, limits.DiskBytes)
+	disk, err := tree.NewWatch(ctx, v.data(), v.fresh, limits.DiskBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +63,7 @@ func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*s
 		return nil, err
 	}
 	if limits.MemoryBytes > 0 || limits.Processes > 0 {
-		if s.census, err = newCensus(s.process.guest.Pid); err != nil {
+		if s.census, err = census.New(fmt.Sprintf("/proc/%d/root", s.process.guest.Pid)); err != nil {
 			s.process.kill()
 			s.group.remove()
 			return nil, domain.Problemf(domain.CodeNoIsolation, "cannot watch a sandbox's limits: %v", err).
@@ -78,7 +81,7 @@ func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*s
 	// Measuring a large volume is slow, and must not hold up the other limits.
 	if disk != nil {
 		s.watch(watching, func() time.Duration { return watchInterval }, func() {
-			if disk.exceeded(watching) {
+			if disk.Exceeded(watching) {
 				s.mu.Lock()
 				defer s.mu.Unlock()
 				s.stopLocked(target.LimitDisk)
@@ -113,13 +116,13 @@ func (s *sandbox) Exceeded() string {
 	if s.exceeded != "" || s.census == nil {
 		return s.exceeded
 	}
-	pids := s.census.pids()
+	pids := s.census.PIDs()
 	switch {
 	case s.group.ranOut():
 		s.stopLocked(target.LimitMemory)
-	case s.limits.Processes > 0 && s.census.tasks(pids) > s.limits.Processes:
+	case s.limits.Processes > 0 && s.census.Tasks(pids) > s.limits.Processes:
 		s.stopLocked(target.LimitProcesses)
-	case s.limits.MemoryBytes > 0 && s.group == nil && s.census.usesMoreThan(pids, s.limits.MemoryBytes):
+	case s.limits.MemoryBytes > 0 && s.group == nil && s.census.UsesMoreThan(pids, s.limits.MemoryBytes):
 		s.stopLocked(target.LimitMemory)
 	}
 	return s.exceeded
@@ -138,7 +141,7 @@ func (s *sandbox) Close() error {
 		s.watchers.Wait()
 		s.Exceeded()
 		s.mu.Lock()
-		s.census.close()
+		s.census.Close()
 		s.census = nil
 		s.mu.Unlock()
 

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentos/internal/domain"
+	"agentos/internal/guest/tree"
 	"agentos/internal/target"
-	"agentos/internal/target/bubblewrap/tree"
 )
 
 // The folders of a store. A volume is built in scratch and discarded through it,

@@ -44,7 +44,7 @@ func New(config Config) (*Target, error) {
 // Start implements target.Target. It returns once the guest has spoken, so a
 // sandbox that cannot be set up is an error here and not a lost link later.
 func (t *Target) Start(ctx context.Context, spec target.Spec) (target.Sandbox, error) {
-	if err := checkSpec(spec); err != nil {
+	if err := spec.Check(); err != nil {
 		return nil, err
 	}
 	program, err := t.findProgram(ctx)
@@ -82,14 +82,6 @@ func (t *Target) startOn(ctx context.Context, program *program, volume *volume, 
 		return nil, err
 	}
 	return launch(ctx, layout, volume, spec.Limits)
-}
-
-func checkSpec(spec target.Spec) error {
-	if limits := spec.Limits; limits.MemoryBytes < 0 || limits.Processes < 0 || limits.DiskBytes < 0 {
-		return domain.Problemf(domain.CodeInvalid, "a sandbox's limits cannot be negative").
-			Then("Give a positive limit, or 0 for none.")
-	}
-	return target.CheckNames(append([]string{spec.Volume}, spec.Layers...)...)
 }
 
 // payloadID is the user and group that a root server's sandboxes run as. It needs no

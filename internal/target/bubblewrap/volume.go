@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentos/internal/target/bubblewrap/tree"
+	"agentos/internal/guest/tree"
 )
 
 // What a volume's folder holds. The folder's own mtime is when it was last used.

@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"agentos/internal/guest/tree"
 	"agentos/internal/target/bubblewrap"
-	"agentos/internal/target/bubblewrap/tree"
 )
 
 // GuestVariable names a ready-made guest, for a test process that cannot run go.

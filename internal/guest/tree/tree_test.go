@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentos/internal/target/bubblewrap/tree"
+	"agentos/internal/guest/tree"
 )
 
 func must(t *testing.T, errs ...error) {

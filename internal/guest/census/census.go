@@ -1,44 +1,47 @@
 //go:build linux
 
-package bubblewrap
+// Package census counts a sandbox's processes and memory through the sandbox's own /proc.
+package census
 
 import (
-	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
-// census counts a sandbox's processes and memory through the sandbox's own /proc.
-// All that it opens there are mount points, which the payload cannot replace.
-type census struct {
+// Scratch lists the folders in memory that a payload may write to.
+var Scratch = []string{"/tmp", "/var/tmp", "/dev/shm", "/run"}
+
+// Census opens only mount points, which the payload cannot replace.
+type Census struct {
 	root *os.Root
 }
 
-func newCensus(guest int) (*census, error) {
-	root, err := os.OpenRoot(fmt.Sprintf("/proc/%d/root", guest))
+// New takes the path of the sandbox's root folder.
+func New(path string) (*Census, error) {
+	root, err := os.OpenRoot(path)
 	if err != nil {
 		return nil, err
 	}
-	return &census{root: root}, nil
+	return &Census{root: root}, nil
 }
 
-func (c *census) close() {
+// Close may be called on nil.
+func (c *Census) Close() {
 	if c != nil {
 		_ = c.root.Close()
 	}
 }
 
-// pids is empty once the sandbox has died.
-func (c *census) pids() []string {
+// PIDs is empty once the sandbox has died.
+func (c *Census) PIDs() []string {
 	return slices.DeleteFunc(c.list("proc"), func(name string) bool { return name[0] < '0' || name[0] > '9' })
 }
 
-func (c *census) list(path string) []string {
+func (c *Census) list(path string) []string {
 	folder, err := c.root.Open(path)
 	if err != nil {
 		return nil
@@ -48,8 +51,8 @@ func (c *census) list(path string) []string {
 	return names
 }
 
-// tasks counts threads, as the kernel's limit does.
-func (c *census) tasks(pids []string) int {
+// Tasks counts threads, as the kernel's limit does.
+func (c *Census) Tasks(pids []string) int {
 	count := 0
 	for _, pid := range pids {
 		count += int(c.sum("proc/"+pid+"/status", "Threads:"))
@@ -57,10 +60,10 @@ func (c *census) tasks(pids []string) int {
 	return count
 }
 
-// usesMoreThan counts private memory and the folders that live in memory, and not
+// UsesMoreThan counts private memory and the folders that live in memory, and not
 // the page cache. Shares of pages that forks have in common are slow to work out,
 // so that is done only when counting them in full is over the limit.
-func (c *census) usesMoreThan(pids []string, limit int64) bool {
+func (c *Census) UsesMoreThan(pids []string, limit int64) bool {
 	const kilobyte = 1024
 	var private, shared int64
 	for _, pid := range pids {
@@ -77,15 +80,15 @@ func (c *census) usesMoreThan(pids []string, limit int64) bool {
 			private += c.sum("proc/"+pid+"/status", "RssAnon:", "VmSwap:", "RssShmem:") * kilobyte
 			continue
 		}
-		private += sumFields(string(rollup), "Pss_Anon:", "SwapPss:") * kilobyte
-		shared += sumFields(string(rollup), "Pss_Shmem:") * kilobyte
+		private += SumFields(string(rollup), "Pss_Anon:", "SwapPss:") * kilobyte
+		shared += SumFields(string(rollup), "Pss_Shmem:") * kilobyte
 	}
 	return private+max(shared, files) > limit // a mapped file in memory is in both
 }
 
-func (c *census) scratchBytes() int64 {
+func (c *Census) scratchBytes() int64 {
 	var total int64
-	for _, path := range scratchMounts {
+	for _, path := range Scratch {
 		folder, err := c.root.OpenFile(path[1:], unix.O_PATH, 0)
 		if err != nil {
 			continue
@@ -99,13 +102,13 @@ func (c *census) scratchBytes() int64 {
 	return total
 }
 
-func (c *census) sum(path string, keys ...string) int64 {
+func (c *Census) sum(path string, keys ...string) int64 {
 	content, _ := c.root.ReadFile(path) // the process may have exited
-	return sumFields(string(content), keys...)
+	return SumFields(string(content), keys...)
 }
 
-// sumFields adds up the numbers on the lines of the form "key number ...".
-func sumFields(text string, keys ...string) int64 {
+// SumFields adds up the numbers on the lines of the form "key number ...".
+func SumFields(text string, keys ...string) int64 {
 	var total int64
 	for line := range strings.Lines(text) {
 		if !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(line, key) }) {
@@ -118,11 +121,3 @@ func sumFields(text string, keys ...string) int64 {
 	}
 	return total
 }
-
-// countsProcessesPerSandbox reports whether RLIMIT_NPROC counts within a user
-// namespace. Before Linux 5.14 it counted all of the user's processes on the machine.
-var countsProcessesPerSandbox = sync.OnceValue(func() bool {
-	var major, minor int
-	_, _ = fmt.Sscanf(sysctl("kernel.osrelease"), "%d.%d", &major, &minor)
-	return major > 5 || major == 5 && minor >= 14
-})

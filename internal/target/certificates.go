@@ -1,6 +1,4 @@
-//go:build linux
-
-package bubblewrap
+package target
 
 import (
 	"bytes"
@@ -9,20 +7,20 @@ import (
 	"slices"
 
 	"agentos/internal/domain"
-	"agentos/internal/target"
 )
 
-// bundlePaths are where distributions keep their trusted certificates. A sandbox has them all.
-var bundlePaths = []string{
-	target.CABundle, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", "/etc/pki/tls/cert.pem",
+// BundlePaths are where distributions keep their trusted certificates. A sandbox has them all.
+var BundlePaths = []string{
+	CABundle, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem", "/etc/pki/tls/cert.pem",
 }
 
-// readBundle returns the system's certificates and the operator's. Both are
+// ReadBundle returns the system's certificates and the operator's. Both are
 // needed, since an operator's file often holds only a company's own.
-func readBundle(operators string) ([]byte, error) {
+func ReadBundle(operators string) ([]byte, error) {
 	var bundle []byte
-	if i := slices.IndexFunc(bundlePaths, exists); i >= 0 && bundlePaths[i] != operators {
-		bundle, _ = readCertificates(bundlePaths[i]) // a machine may have none
+	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
+	if i := slices.IndexFunc(BundlePaths, exists); i >= 0 && BundlePaths[i] != operators {
+		bundle, _ = readCertificates(BundlePaths[i]) // a machine may have none
 	}
 	if operators == "" {
 		return bundle, nil
