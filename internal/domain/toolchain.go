@@ -1,7 +1,7 @@
 package domain
 
 // Toolchain is the part of the operator's machine that a local sandbox sees,
-// read-only and at its original paths.
+// read-only and at its original paths. In a container it is an image instead.
 type Toolchain struct {
 	Path   []string          `json:"path"`             // the sandbox's PATH, in the operator's order
 	Mounts []string          `json:"mounts,omitempty"` // program folders outside /usr
@@ -10,6 +10,8 @@ type Toolchain struct {
 	// Mirrors are the package mirrors that Env points to, as host or host:port.
 	Mirrors  []string `json:"mirrors,omitempty"`
 	CABundle string   `json:"caBundle,omitempty"` // the operator's trusted certificates, as a file
+	// Image is set by a target that runs containers, and only for its own use.
+	Image string `json:"image,omitempty"`
 	// Digest changes when a toolchain is added, moved or upgraded.
 	Digest string `json:"digest"`
 }

@@ -27,6 +27,7 @@ type Checkout struct {
 	// Lent says that a template gives it to those of its steps' agents that inherit.
 	Lent       bool               `json:"lent,omitempty"`
 	Submodules []Submodule        `json:"submodules,omitempty"`
+	Image      string             `json:"image,omitempty"` // for targets that run containers
 	Setup      Setup              `json:"setup"`
 	Services   map[string]Service `json:"services,omitempty"`
 	Env        map[string]string  `json:"env,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"sync"
 	"syscall"
@@ -46,6 +47,7 @@ func keepContainer(root, home string, port int) (err error) {
 	if err := harden(0); err != nil {
 		return err
 	}
+	runtime.GOMAXPROCS(2) // its threads count against the engine's limit on processes
 	k := &keeper{root: root, home: home}
 	var conn io.ReadWriteCloser
 	if port == 0 {
@@ -75,6 +77,7 @@ func (k *keeper) await(port int) (net.Conn, error) {
 	conn, err := door.Accept()
 	go func() {
 		for late, err := door.Accept(); err == nil; late, err = door.Accept() {
+			_, _ = io.WriteString(late, link.KeeperBusy)
 			_ = late.Close()
 		}
 	}()

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -60,8 +61,30 @@ const (
 	LimitDisk      = "disk"
 )
 
-// KeeperGreeting is what a keeper says first. It is always of the host's own release.
-const KeeperGreeting = "agentos-keeper"
+// What a keeper says first. The two are of one length, and end with the version of its orders.
+const (
+	keeperGreeting = "agentos-keeper-1"
+	KeeperBusy     = "agentos-in-use-1"
+)
+
+// ErrBusy reports a keeper that serves another connection.
+var ErrBusy = errors.New("the container is in use")
+
+// AwaitKeeper reads the greeting. If ctx ends first, it closes conn.
+func AwaitKeeper(ctx context.Context, conn io.ReadCloser) error {
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	greeting := make([]byte, len(keeperGreeting))
+	_, err := io.ReadFull(conn, greeting)
+	switch {
+	case !stop():
+		return context.Cause(ctx)
+	case err != nil || string(greeting) == keeperGreeting:
+		return err
+	case string(greeting) == KeeperBusy:
+		return ErrBusy
+	}
+	return fmt.Errorf("%w: the greeting is %q", errProtocol, greeting)
+}
 
 const (
 	keeperPing = 10 * time.Second
@@ -73,7 +96,7 @@ const (
 // Keeper is the host's end of a connection to one.
 type Keeper struct{ mux *yamux.Session }
 
-// ConnectKeeper takes a connection from which the greeting has been read, and owns it.
+// ConnectKeeper takes a connection that has passed AwaitKeeper, and owns it.
 func ConnectKeeper(conn io.ReadWriteCloser) (*Keeper, error) {
 	config := muxConfig()
 	config.KeepAliveInterval = keeperPing
@@ -108,7 +131,7 @@ func (k *Keeper) Ask(ctx context.Context, order Order, exchange func(io.ReadWrit
 
 // ServeKeeper is the guest's end. It returns when the host has gone or fallen silent.
 func ServeKeeper(conn io.ReadWriteCloser, obey func(Order, io.ReadWriteCloser)) error {
-	if _, err := io.WriteString(conn, KeeperGreeting); err != nil {
+	if _, err := io.WriteString(conn, keeperGreeting); err != nil {
 		return err
 	}
 	config := muxConfig()
