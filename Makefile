@@ -4,13 +4,15 @@ TOOLS   := .tools/bin
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
 LINT := $(TOOLS)/golangci-lint-v2.16.0
+KUBE := .tools/kubernetes/bin/kubelet
 SQLC := $(TOOLS)/sqlc-v1.31.1
 NPM  := web/node_modules/.package-lock.json
 
-.PHONY: build install demo test quick bench lint generate verify tools web web-check web-test web-bench
+.PHONY: build install demo test test-cluster quick bench lint generate verify tools web web-check web-test web-bench
 
 build: ## agentos and agentos-guest, which must stay side by side
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/...
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
+	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags '-s -w' -o $(BIN)/ ./cmd/agentos-guest
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
@@ -25,6 +27,12 @@ export RAPID_SEED ?= 1
 
 test: tools lint verify web-check web-test ## all that CI checks
 	go test -race -timeout 18m ./...
+	$(MAKE) test-cluster
+
+# These start a Kubernetes node, and need root or sudo.
+test-cluster: tools $(KUBE) ## the Kubernetes target
+	go test -race -tags cluster -run Cluster -parallel 6 ./internal/target/kubernetes
+	go test -race -tags cluster -run Cluster ./e2e
 
 quick: tools ## the daily subset
 	go test -short ./...
@@ -70,6 +78,11 @@ $(NPM): web/package-lock.json | tools
 $(LINT):
 	GOBIN=$(abspath $(TOOLS)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 	mv $(TOOLS)/golangci-lint $@
+
+$(KUBE):
+	@command -v micromamba >/dev/null || { echo "Install micromamba, which fetches Kubernetes from conda-forge." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath .tools/kubernetes) --override-channels --channel conda-forge \
+		kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
 
 $(SQLC):
 	GOBIN=$(abspath $(TOOLS)) CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1

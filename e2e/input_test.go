@@ -29,8 +29,10 @@ func TestBadInputIsRefusedBeforeAnyMoneyIsSpent(t *testing.T) {
 		"no key":        {prepare: func(w *world) { delete(w.env, "ANTHROPIC_API_KEY") }, status: 1, says: []string{"no API key", "ANTHROPIC_API_KEY"}},
 		"no harness":    {prepare: func(w *world) { w.env["PATH"] = onlyPrograms(w, "git", "bwrap") }, status: 1, says: []string{"Claude Code is not installed", "agentos harness install"}},
 		"no isolation": {
-			prepare: func(w *world) { w.env["PATH"] = strings.Split(w.env["PATH"], ":")[0] + ":" + onlyPrograms(w, "git") },
-			status:  1, says: []string{"bubblewrap", "install"},
+			prepare: func(w *world) {
+				w.env["PATH"], w.env["DOCKER_HOST"] = strings.Split(w.env["PATH"], ":")[0]+":"+onlyPrograms(w, "git"), "unix://"+w.root+"/none"
+			},
+			status: 1, says: []string{"bubblewrap", "install"},
 		},
 		"broken settings":     {prepare: func(w *world) { w.configure("dailyBudgit: 5\n") }, status: 1, says: []string{"config.yml", "dailyBudgit"}},
 		"a missing path":      {flags: []string{"--repo", "nowhere"}, status: 1, says: []string{"nowhere"}},

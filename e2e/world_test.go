@@ -29,6 +29,7 @@ import (
 	"agentos/internal/repo/repotest"
 	"agentos/internal/scripted"
 	"agentos/internal/store/storetest"
+	"agentos/internal/target/container/enginetest"
 )
 
 const (
@@ -50,6 +51,7 @@ func TestMain(m *testing.M) {
 	} else {
 		fmt.Fprintln(os.Stderr, err)
 	}
+	enginetest.Stop()
 	_ = os.RemoveAll(binDir)
 	os.Exit(code)
 }

@@ -13,6 +13,14 @@ if [ "$1" = test ]; then
 	need gcc "gcc libc6-dev" # for the race detector
 	need chromium chromium # for screenshots
 	need python3 python3
+	PATH=$PATH:/usr/sbin:/sbin
+	need dockerd docker.io
+	need podman podman
+	need runsc runsc # gVisor
+	need socat socat
+	need openssl openssl
+	need ip iproute2
+	need /usr/lib/cni/bridge containernetworking-plugins
 	need pebble pebble # a certificate authority
 	need npm "nodejs npm" # for the MCP reference server
 	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql

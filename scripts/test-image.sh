@@ -12,7 +12,7 @@ ln -s ../run "$root/var/run"
 postgres=$(ls -d /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
 {
 	dpkg -L bash dash coreutils findutils grep sed tar | grep -E '^(/usr)?/bin/.'
-	ls /usr/bin/{git,curl,flock,setsid,unshare} /usr/lib/git-core/git-{sh-*,submodule} /etc/debian_version
+	ls /usr/bin/{git,curl,flock,prlimit,setsid,unshare} /usr/lib/git-core/git-{sh-*,submodule} /etc/debian_version
 	ls "$postgres"/{initdb,postgres,psql,pg_isready} "$postgres"/../lib/{plpgsql,dict_snowball}.so | xargs realpath
 } >"$work/programs"
 {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"log/slog"
 	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"sync"
@@ -14,30 +12,12 @@ import (
 	"agentos/internal/home"
 	"agentos/internal/settings"
 	"agentos/internal/target"
-	"agentos/internal/target/bubblewrap"
 )
 
 // machine is what making a target needs to know of the process that it is for.
 type machine struct {
 	home home.Home
 	node string
-}
-
-// ownTarget makes the target that a machine has with no settings.
-func (m machine) ownTarget() (target.Place, error) {
-	sandboxes, err := bubblewrap.New(bubblewrap.Config{Dir: m.home.Path("sandboxes"), Guest: guestPath()})
-	return target.Single("bubblewrap", sandboxes)()[0], err
-}
-
-// addedTarget makes the target of an entry that has a kind. It does no I/O that could wait: Probe finds out whether it works.
-func (m machine) addedTarget(name string, entry settings.Target) (target.Place, error) {
-	return target.Place{}, domain.Problemf(domain.CodeSettings, "the target %s has the unknown kind %q", name, entry.Kind)
-}
-
-// guestPath is beside this program. If it is missing, the target's probe says so.
-func guestPath() string {
-	self, _ := os.Executable()
-	return filepath.Join(filepath.Dir(self), "agentos-guest")
 }
 
 // places keeps a server's targets in step with its settings.

@@ -69,6 +69,7 @@ type RepoConfig struct {
 	Mount         string `json:"mount"`                   // an absolute path under /workspace
 	// Registries maps the host of a private package registry to the secret that the gateway adds to its downloads.
 	Registries map[string]string `json:"registries,omitempty"`
+	Image      string            `json:"image,omitempty"` // for targets that run containers
 	// Setup replaces the detected setup. Empty means none, and nil the detected one.
 	Setup       *string            `json:"setup,omitempty"`
 	SetupInputs []string           `json:"setupInputs,omitempty"`

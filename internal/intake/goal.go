@@ -108,6 +108,7 @@ func (r GoalRequest) repoConfig(catalog *project.Catalog) domain.RepoConfig {
 		}
 	}
 	config.Setup, config.SetupInputs = cmp.Or(r.Setup, config.Setup), slices.Concat(config.SetupInputs, r.SetupInputs)
+	config.Image = cmp.Or(r.Image, config.Image)
 	config.Services, config.Env = over(config.Services, r.Services), over(config.Env, r.Env)
 	return config
 }

@@ -135,6 +135,7 @@ func (in *Intake) checkout(ctx context.Context, project string, config domain.Re
 	}
 	c.Repo.Name, c.Repo.Declared = cmp.Or(config.Name, c.Repo.Name), config.Name != ""
 	c.Mount, c.Services, c.Env = cmp.Or(config.Mount, path.Join(target.Root, c.Repo.Name)), config.Services, config.Env
+	c.Image = config.Image
 	if config.Setup != nil && strings.TrimSpace(*config.Setup) == "" {
 		return c, nil
 	}

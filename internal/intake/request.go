@@ -41,6 +41,7 @@ type GoalRequest struct {
 	Runner  string `json:"runner,omitempty" doc:"cloud or local, which binds all its agents. Default: auto, which leaves each its preference."`
 
 	Setup            *string                   `json:"setup,omitempty" doc:"Replaces the detected setup. Empty: none."`
+	Image            string                    `json:"image,omitempty" doc:"The image of its sandboxes on Docker and Kubernetes."`
 	SetupInputs      []string                  `json:"setupInputs,omitempty"`
 	Services         map[string]domain.Service `json:"services,omitempty"`
 	Env              map[string]string         `json:"env,omitempty" doc:"Plain variables for builders and checks. Not for secrets."`
@@ -134,7 +135,7 @@ func (r GoalRequest) Validate() error {
 		return invalid("%q is not a class of risk", r.Risk).Then("Give low, moderate, high or critical.")
 	case !slices.Contains([]string{"", "auto", domain.RunnerCloud, domain.RunnerLocal}, r.Runner):
 		return invalid("%q is not a kind of runner", r.Runner).Then("Give cloud, local or auto.")
-	case r.NoRepo && (r.Repo+r.Ref != "" || r.Setup != nil || len(r.Services)+len(r.Env) > 0):
+	case r.NoRepo && (r.Repo+r.Ref+r.Image != "" || r.Setup != nil || len(r.Services)+len(r.Env) > 0):
 		return invalid("a goal with no repository takes no repo, ref, setup, service or env").Then("Leave those out, or --no-repo.")
 	case slices.ContainsFunc(r.Checks, func(check string) bool { return strings.TrimSpace(check) == "" }):
 		return invalid("a check is empty, and so could never fail").Then(`Give a shell line such as --check "go test ./...".`)
@@ -158,6 +159,7 @@ func (r GoalRequest) Validate() error {
 		}
 	}
 	return cmp.Or(
+		domain.CheckImage(r.Image),
 		each(lines, validateLine),
 		each(slices.Concat(r.Protect, r.AllowTestChanges), protect.ValidateGlob),
 		each(r.SetupInputs, validateInput),

@@ -44,7 +44,7 @@ func (in *Intake) Rerun(ctx context.Context, foreign domain.Mandate, mirrors *re
 		}
 		asGoal := GoalRequest{
 			Objective: "Repeat the checks", Repo: c.Repo.Name, Limits: Limits{CheckTimeout: &m.Budget.CheckTime},
-			Setup: &c.Setup.Command, SetupInputs: c.Setup.Inputs, Services: c.Services, Env: c.Env, AllowHosts: r.AllowHosts,
+			Image: c.Image, Setup: &c.Setup.Command, SetupInputs: c.Setup.Inputs, Services: c.Services, Env: c.Env, AllowHosts: r.AllowHosts,
 		}
 		if err := asGoal.Validate(); err != nil {
 			return m, access, err

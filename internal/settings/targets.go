@@ -20,10 +20,12 @@ type Target struct {
 	Labels       []string `yaml:"labels" json:"labels,omitempty"`
 	Capacity     int      `yaml:"capacity" json:"capacity,omitempty"`
 	PricePerHour Dollars  `yaml:"pricePerHour" json:"pricePerHour,omitempty"` // of one sandbox
+
+	Engine `yaml:",inline"`
 }
 
 // targetKinds are the kinds that an entry can add.
-var targetKinds = []string{}
+var targetKinds = []string{Docker, Kubernetes}
 
 // MaxPricePerHour is far above any machine's.
 const MaxPricePerHour = 10_000 * domain.Dollar
@@ -50,5 +52,5 @@ func (t Target) Check(name string) error {
 	case t.Capacity < 0 || t.PricePerHour < 0 || domain.Money(t.PricePerHour) > MaxPricePerHour:
 		return fmt.Errorf("its capacity cannot be below zero, and its price must be from 0 to %s an hour", MaxPricePerHour)
 	}
-	return nil
+	return t.check(t.Kind)
 }

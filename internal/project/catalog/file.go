@@ -28,6 +28,7 @@ type Repo struct {
 	Credential    string             `json:"credential" aka:"token secret credentialSecretId" doc:"A secret's name, never its value."`
 	DefaultBranch string             `json:"defaultBranch" aka:"branch ref" doc:"Default: the repository's HEAD."`
 	Mount         string             `json:"mount" aka:"mountPath" doc:"Default: /workspace/<name>."`
+	Image         string             `json:"image" doc:"The image of its sandboxes on Docker and Kubernetes. Default: the target's, or the official one of its language."`
 	Setup         *string            `json:"setup" doc:"A shell line that replaces the detected setup. Empty text means none."`
 	Registries    map[string]string  `json:"registries" doc:"Maps a private package registry's host to the name of the secret that is added to downloads from it."`
 	SetupInputs   []string           `json:"setupInputs" doc:"Globs of files whose change runs setup again."`

@@ -28,7 +28,7 @@ var (
 func (r *resolver) repo(at path, name string, in Repo) domain.RepoConfig {
 	out := domain.RepoConfig{
 		Name: name, URL: r.source(at.To("url"), in.URL), Credential: in.Credential, DefaultBranch: in.DefaultBranch,
-		Mount: workspace + "/" + name, Setup: in.Setup, SetupInputs: in.SetupInputs, Env: in.Env,
+		Mount: workspace + "/" + name, Image: in.Image, Setup: in.Setup, SetupInputs: in.SetupInputs, Env: in.Env,
 	}
 	r.secretName(at.To("credential"), in.Credential)
 	r.variables(at.To("env"), in.Env)
@@ -48,6 +48,9 @@ func (r *resolver) repo(at path, name string, in Repo) domain.RepoConfig {
 	}
 	if in.DefaultBranch != "" && (!branchName.MatchString(in.DefaultBranch) || strings.Contains(in.DefaultBranch, "..")) {
 		r.Fault(at.To("defaultBranch"), "must be a branch's name, such as main")
+	}
+	if domain.CheckImage(in.Image) != nil {
+		r.Fault(at.To("image"), "must be an image's name, such as golang:1.26-bookworm")
 	}
 	if in.Setup != nil {
 		r.shellLine(at.To("setup"), *in.Setup)

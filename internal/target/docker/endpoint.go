@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"agentos/internal/domain"
@@ -33,18 +34,24 @@ func Find(getenv func(string) string) (_ Endpoint, found bool) {
 		if getenv("DOCKER_TLS_VERIFY") != "" {
 			endpoint.Certificates = cmp.Or(endpoint.Certificates, filepath.Join(home, ".docker"))
 		}
-		return endpoint, true
+		socket, local := strings.CutPrefix(host, "unix://")
+		return endpoint, !local || exists(socket)
 	}
 	const system = "/var/run/docker.sock"
 	for _, socket := range []string{
 		runtime + "/docker.sock", system, home + "/.docker/run/docker.sock", home + "/.docker/desktop/docker.sock",
 		home + "/.colima/default/docker.sock", runtime + "/podman/podman.sock",
 	} {
-		if _, err := os.Stat(socket); err == nil {
+		if exists(socket) {
 			return Endpoint{Host: "unix://" + socket}, true
 		}
 	}
 	return Endpoint{Host: "unix://" + system}, false
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func (e Endpoint) api() (container.API, error) {

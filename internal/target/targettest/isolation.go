@@ -107,7 +107,8 @@ func testNoNetwork(t *testing.T, on target.Target) {
 	onHost, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	box.Refuses(greet(t, onHost))
-	box.Want("sed 1d /proc/net/route", "")
+	// A container that comes with a route has its sockets tied to loopback, and only TCP ones can be.
+	box.Must(`test -z "$(sed 1d /proc/net/route)" || ! bash -c ': >/dev/udp/127.0.0.1/9'`)
 
 	door, err := box.Listen(t.Context(), 3128)
 	must(t, err)

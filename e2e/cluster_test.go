@@ -1,0 +1,17 @@
+//go:build cluster
+
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"agentos/internal/target/container/enginetest"
+)
+
+func TestClusterRunsClaudeAndKeepsItsWorkThroughAKill(t *testing.T) {
+	w := newWorld(t, inAnImage()).withClaude()
+	w.configure(fmt.Sprintf("targets: {cluster: {kind: kubernetes, kubeconfig: %q, image: %q}}", enginetest.Kubeconfig(t, "agentos"), enginetest.Image))
+	claudeSurvivesAKill(w, "cluster", "--target", "cluster")
+	expect(t, "the Pods that are left", enginetest.Kubectl(t, "", "get", "pods", "--output", "jsonpath={.items[*].metadata.name}"), "")
+}

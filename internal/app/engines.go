@@ -1,0 +1,59 @@
+package app
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"agentos/internal/domain"
+	"agentos/internal/settings"
+	"agentos/internal/target"
+	"agentos/internal/target/bubblewrap"
+	"agentos/internal/target/container"
+	"agentos/internal/target/docker"
+	"agentos/internal/target/kubernetes"
+)
+
+// ownTarget makes the target that a machine has with no settings. A Linux machine with
+// neither gets bubblewrap, which is the easier to install and says how.
+func (m machine) ownTarget() (target.Place, error) {
+	_, noBubblewrap := exec.LookPath("bwrap")
+	if _, hasEngine := docker.Find(os.Getenv); runtime.GOOS != "linux" || noBubblewrap != nil && hasEngine {
+		return m.addedTarget(settings.Docker, settings.Target{Kind: settings.Docker})
+	}
+	sandboxes, err := bubblewrap.New(bubblewrap.Config{Dir: m.home.Path("sandboxes"), Guest: guestPath()})
+	return target.Single("bubblewrap", sandboxes)()[0], err
+}
+
+// addedTarget makes the target of an entry that has a kind. It does no I/O that could wait: Probe finds out whether it works.
+func (m machine) addedTarget(name string, entry settings.Target) (place target.Place, err error) {
+	shared := container.Config{Dir: m.home.Path("layers/" + name), Guest: guestPath(), Image: entry.Image}
+	place = target.Place{Name: name, Kind: entry.Kind}
+	switch entry.Kind {
+	case settings.Docker:
+		endpoint := docker.Endpoint{Host: entry.Host}
+		if entry.Host == "" {
+			endpoint, _ = docker.Find(os.Getenv)
+		}
+		endpoint.Certificates = cmp.Or(entry.Certificates, endpoint.Certificates)
+		place.Runner, place.OnNode = "local", true
+		place.Target, err = docker.New(docker.Config{Config: shared, Endpoint: endpoint, Owner: m.node + "/" + name, Runtime: entry.Runtime, CPUs: entry.CPUs})
+	case settings.Kubernetes:
+		place.Runner = "cloud"
+		place.Target, err = kubernetes.New(kubernetes.Config{
+			Config: shared, Kubeconfig: entry.Kubeconfig, Context: entry.Context, Namespace: entry.Namespace, Name: name, Node: m.node,
+			NodeSelector: entry.NodeSelector, CPUs: entry.CPUs, SeccompProfile: entry.SeccompProfile,
+		})
+	default:
+		err = domain.Problemf(domain.CodeSettings, "the target %s has the unknown kind %q", name, entry.Kind)
+	}
+	return place, err
+}
+
+// guestPath is beside this program. If it is missing, the target's probe says so.
+func guestPath() string {
+	self, _ := os.Executable()
+	return filepath.Join(filepath.Dir(self), "agentos-guest")
+}
