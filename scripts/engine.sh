@@ -32,7 +32,7 @@ ip link set lo up
 
 case $engine in
 docker)
-	echo "{\"runtimes\": {\"runsc\": {\"path\": \"$(command -v runsc)\"}}}" >daemon.json
+	echo "{\"runtimes\": {\"runsc\": {\"path\": \"$(command -v runsc)\", \"runtimeArgs\": [\"--network=none\"]}}}" >daemon.json
 	dockerd --config-file daemon.json --data-root "$PWD/data" --host "unix://$PWD/api.sock" --cgroup-parent "/$group" --exec-opt native.cgroupdriver=cgroupfs \
 		--bridge none --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false >docker.log 2>&1 &
 	;;
