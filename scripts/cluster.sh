@@ -15,7 +15,7 @@ ip address add $node/24 dev node
 ip link set node up
 
 mkdir -p cni kubelet/seccomp
-openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout ca.key -out ca.crt -subj /CN=test -addext "subjectAltName=IP:127.0.0.1,IP:$node" 2>/dev/null
+openssl req -x509 -newkey rsa:2048 -nodes -keyout ca.key -out ca.crt -subj /CN=test -addext "subjectAltName=IP:127.0.0.1,IP:$node" 2>/dev/null
 openssl rand -hex 16 >admin.token
 echo "$(cat admin.token),admin,admin,system:masters" >tokens.csv
 export KUBECONFIG=$PWD/admin.yml
@@ -63,7 +63,7 @@ etcd --data-dir /run/etcd >etcd.log 2>&1 &
 containerd --config containerd.toml >containerd.log 2>&1 &
 kube-apiserver --etcd-servers http://127.0.0.1:2379 --tls-cert-file ca.crt --tls-private-key-file ca.key --advertise-address $node \
 	--token-auth-file tokens.csv --authorization-mode RBAC --service-cluster-ip-range 10.96.0.0/24 --kubelet-preferred-address-types Hostname \
-	--service-account-issuer https://localhost --service-account-key-file ca.key --service-account-signing-key-file ca.key >api.log 2>&1 &
+	--service-account-issuer https://localhost --service-account-key-file ca.crt --service-account-signing-key-file ca.key >api.log 2>&1 &
 socat UNIX-LISTEN:api.sock,fork TCP:127.0.0.1:6443,nodelay 2>socat.log &
 retry test -S /run/containerd/containerd.sock
 ctr --namespace k8s.io images import image.tar >import.log

@@ -10,7 +10,7 @@ group=agentos-test-$(basename "$PWD")
 
 if [ $$ != 1 ]; then
 	"$scripts/test-image.sh" image.tar
-	unshare --net --mount --uts --pid --fork --kill-child --mount-proc "$scripts/engine.sh" "$engine" "$PWD" || cat ./*.log | tail -n 40 >&2
+	unshare --net --mount --uts --pid --fork --kill-child --mount-proc "$scripts/engine.sh" "$engine" "$PWD" || tail -n 5 ./*.log >&2
 	find /sys/fs/cgroup -depth -type d -path "*/$group*" -delete 2>/dev/null || true
 	find . -mindepth 1 -delete
 	exit
