@@ -31,7 +31,7 @@ test: tools lint verify web-check web-test ## all that CI checks
 
 # These start a Kubernetes node, and need root or sudo.
 test-cluster: tools $(KUBE) ## the Kubernetes target
-	go test -race -tags cluster -run Cluster -parallel 8 ./internal/target/kubernetes ./e2e
+	go test -race -tags cluster -run ^TestKubernetes -parallel 8 ./internal/target/kubernetes ./e2e
 
 quick: tools ## the daily subset
 	go test -short ./...

@@ -52,7 +52,7 @@ func newTarget(t *testing.T, config kubernetes.Config) *container.Target {
 	return on
 }
 
-func TestClusterConformance(t *testing.T) {
+func TestKubernetesConformance(t *testing.T) {
 	t.Parallel()
 	targettest.Run(t, func(t *testing.T) target.Target { return newTarget(t, configFor(t)) })
 }
@@ -70,7 +70,7 @@ func podOf(t *testing.T, volume string) string {
 
 func uniqueName() string { return strings.ToLower(rand.Text()) }
 
-func TestClusterThatIgnoresThePolicyIsCutOff(t *testing.T) {
+func TestKubernetesIsCutOffThoughItIgnoresThePolicy(t *testing.T) {
 	t.Parallel()
 	on, volume := newTarget(t, configFor(t)), uniqueName()
 	box := targettest.Start(t, on, target.Spec{Volume: volume})
@@ -88,7 +88,7 @@ func TestClusterThatIgnoresThePolicyIsCutOff(t *testing.T) {
 	}
 }
 
-func TestClusterWhereTheCutFailsRunsNothing(t *testing.T) {
+func TestKubernetesRunsNothingWhereTheCutFails(t *testing.T) {
 	t.Parallel()
 	for profile, want := range map[string]string{"errno-1.json": "seccomp: operation not permitted", "errno-0.json": "lets UDP or IPv6 through"} {
 		config, volume := configFor(t), uniqueName()
@@ -103,7 +103,7 @@ func TestClusterWhereTheCutFailsRunsNothing(t *testing.T) {
 	}
 }
 
-func TestClusterRefusalsNameTheirCause(t *testing.T) {
+func TestKubernetesRefusalsNameTheirCause(t *testing.T) {
 	t.Parallel()
 	open := uniqueName()
 	enginetest.Kubectl(t, "", "create", "namespace", open)
@@ -120,7 +120,7 @@ func TestClusterRefusalsNameTheirCause(t *testing.T) {
 	}
 }
 
-func TestClusterAccountHasNoMoreRightsThanItUses(t *testing.T) {
+func TestKubernetesAccountHasNoMoreRightsThanItUses(t *testing.T) {
 	t.Parallel()
 	var rights []string
 	for line := range strings.Lines(enginetest.Kubectl(t, "", "auth", "can-i", "--list", "--no-headers", "--as", "system:serviceaccount:agentos:agentos")) {
@@ -135,7 +135,7 @@ func TestClusterAccountHasNoMoreRightsThanItUses(t *testing.T) {
 	enginetest.Kubectl(t, "", "apply", "--dry-run=server", "--warnings-as-errors", "--namespace", "agentos", "--filename", enginetest.Checkout()+"/deploy/kubernetes/server.yml")
 }
 
-func TestClusterNodesShareTheirPods(t *testing.T) {
+func TestKubernetesNodesShareTheirPods(t *testing.T) {
 	t.Parallel()
 	config, volume := configFor(t), uniqueName()
 	box := targettest.Start(t, newTarget(t, config), target.Spec{Volume: volume})
@@ -157,7 +157,7 @@ func TestClusterNodesShareTheirPods(t *testing.T) {
 	}
 }
 
-func TestClusterVolumeOutlivesItsGuest(t *testing.T) {
+func TestKubernetesVolumeOutlivesItsGuest(t *testing.T) {
 	t.Parallel()
 	on := newTarget(t, configFor(t))
 	spec := target.Spec{Volume: "a"}
@@ -171,7 +171,7 @@ func TestClusterVolumeOutlivesItsGuest(t *testing.T) {
 	targettest.Start(t, on, spec).Want("cat file", "work")
 }
 
-func TestClusterPodsThatHaveEndedAreCollected(t *testing.T) {
+func TestKubernetesPodsThatHaveEndedAreCollected(t *testing.T) {
 	t.Parallel()
 	on, volume := newTarget(t, configFor(t)), uniqueName()
 	must(t, targettest.Start(t, on, target.Spec{Volume: volume}).Close())

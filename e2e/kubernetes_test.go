@@ -9,7 +9,7 @@ import (
 	"agentos/internal/target/container/enginetest"
 )
 
-func TestClusterRunsClaudeAndKeepsItsWorkThroughAKill(t *testing.T) {
+func TestKubernetesRunsClaudeAndKeepsItsWorkThroughAKill(t *testing.T) {
 	w := newWorld(t, inAnImage()).withClaude()
 	w.configure(fmt.Sprintf("targets: {cluster: {kind: kubernetes, kubeconfig: %q, image: %q}}", enginetest.Kubeconfig(t, "agentos"), enginetest.Image))
 	claudeSurvivesAKill(w, "cluster", "--target", "cluster")
