@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"agentos/internal/api"
+	"agentos/internal/backend/codex"
 	"agentos/internal/domain"
 	"agentos/internal/scripted"
 	"agentos/internal/store"
@@ -203,4 +204,20 @@ func TestADeadKeyRaisesOneItemHoweverManyRunsMeetIt(t *testing.T) {
 			expect(t, "open and answered items", fmt.Sprint(len(get[store.Page[domain.InboxItem]](w, "/inbox").Items), len(get[store.Page[domain.InboxItem]](w, "/inbox?status=answered").Items)), "0 1")
 		})
 	}
+}
+
+func TestWorkFailsOverToAnotherProvider(t *testing.T) {
+	w := newWorld(t, broken).withClaude().with(codex.Release).script(func(r scripted.Request) scripted.Reply {
+		switch {
+		case r.Model == haikuModel:
+			return scripted.Reply{Status: http.StatusTooManyRequests, Quota: true, RetryAfter: time.Hour}
+		case r.Step() == 0:
+			return scripted.Bash(fix)
+		}
+		return scripted.Say("Done.")
+	}).withOpenAI()
+	w.configure("routing: {routes: [{model: " + haikuModel + "}, {model: gpt-6.1-terra}]}\n")
+	attempts := agentAttempts(w, w.goal(0, "run", "Find the answer", "--check", fixedCheck, "--max-attempts", "1"))
+	expect(t, "the attempts", fmt.Sprint(len(attempts), " ", attempts[0].Route.Backend, " ", attempts[1].Route.Backend), "2 claude-code codex")
+	expectText(t, attempts[1].Routing.Reason, "it fails over, as anthropic says that the account's quota is used up")
 }

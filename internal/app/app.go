@@ -19,6 +19,7 @@ import (
 	"agentos/internal/api"
 	"agentos/internal/attempt"
 	"agentos/internal/authority"
+	"agentos/internal/backend/managed"
 	"agentos/internal/blob"
 	"agentos/internal/cli"
 	"agentos/internal/domain"
@@ -149,6 +150,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	}
 	keys, mirrors := secret.NewKeys(redactor, !options.Automatic), repo.NewMirrors(dir.Path("repos"))
 	backends := newBackends(dir.Path("harness"))
+	backends[managed.Name] = managed.Backend{Enabled: func() bool { return config.Current().Routing.ManagedAgents }}
 	db, err := store.Open(ctx, store.Config{URL: options.DatabaseURL, Path: dir.Path("agentos.db"), Blobs: blobs, Redactor: redactor})
 	if err != nil {
 		return parts{}, err

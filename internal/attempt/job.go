@@ -38,8 +38,13 @@ func (j Job) Keep(outcome domain.Outcome) error {
 	return j.Turn(func(t *decide.Turn) error { return t.Keep(j.Attempt.ID, j.Attempt.Fence, outcome) })
 }
 
-// Target names where the attempt's sandboxes run.
-func (j Job) Target() string { return cmp.Or(j.Attempt.Route.Target, j.State.Run.Route.Target) }
+// Target names where the attempt's sandboxes run. Those of ours that serve a hosted route are on the default target.
+func (j Job) Target() string {
+	if route := cmp.Or(j.Attempt.Route, j.State.Run.Route); !route.Hosted {
+		return cmp.Or(route.Target, j.State.Run.Route.Target)
+	}
+	return ""
+}
 
 // Request describes the attempt's workspace.
 func (j Job) Request(access workspace.Access) workspace.Request {

@@ -65,6 +65,9 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	}
 	price, _ := w.model.provider.Prices.Lookup(session.Route.Model)
 	session.Window, session.Subscription = price.Window(), subscription
+	if session.Route.Hosted {
+		session.Outpost = w.newOutpost()
+	}
 	skills := adapter.Skills(session.Place)
 	session.Env = append(slices.Concat(w.sandbox.Env, backend.ModelEnv(fmt.Sprintf("http://127.0.0.1:%d", workspace.ModelPort), w.token)),
 		fmt.Sprintf("AGENTOS_MCP_URL=http://127.0.0.1:%d%s", workspace.ToolsPort, tools.Path), "AGENTOS_TOKEN="+w.token,

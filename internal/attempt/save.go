@@ -34,8 +34,15 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	for _, question := range outcome.Questions {
 		job.Log.Warn("a call to %s was sent, and its outcome is unknown; it is not sent again", question.Call.Name())
 	}
+	away, err := a.awayOf(ctx, job)
 	if !outcome.Saved {
-		if err := a.collect(ctx, job, &outcome); err != nil {
+		if err == nil {
+			err = a.recall(ctx, job, away)
+		}
+		if err == nil {
+			err = a.collect(ctx, job, &outcome)
+		}
+		if err != nil {
 			outcome.End = domain.End{
 				Reason: domain.EndError, Cause: "the agent's work could not be saved", Output: err.Error(),
 				Remedy: ThenResume(job, fmt.Sprintf("Its files are kept for a week in the volume %s, under sandboxes/ in AGENTOS_HOME.", job.Attempt.ID)),
@@ -53,6 +60,7 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 		outcome.Artifacts = nil // Keep has stored them
 		a.Checkpoints.forget(job, superseded, outcome.Checkpoint)
 	}
+	away.dismantle(ctx, job)
 	Discard(ctx, a.Workspaces, job)
 	return outcome
 }

@@ -107,6 +107,8 @@ type Session struct {
 	// Messages are for the agent while it works. A backend may be unable to pass them on.
 	Messages <-chan string
 	Log      *timeline.Log
+	// Outpost is set for a Hosted backend.
+	Outpost *Outpost
 }
 
 // Result is how a harness ended. Success is only the harness's claim.

@@ -6,6 +6,7 @@ package budget
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"agentos/internal/domain"
@@ -48,6 +49,14 @@ type Room struct {
 func (r Room) Near(next Amount) bool {
 	return near(int64(r.Left.Cost), int64(r.Cap.Cost), int64(next.Cost)) ||
 		near(r.Left.Tokens, r.Cap.Tokens, next.Tokens)
+}
+
+// Lack says in words how an amount passes what is left, in the dimension in which it does.
+func (r Room) Lack(needed Amount) string {
+	if needed.Cost <= r.Left.Cost {
+		return fmt.Sprintf("%d tokens, with %d left", needed.Tokens, max(0, r.Left.Tokens))
+	}
+	return fmt.Sprintf("%s, with %s left", needed.Cost, max(0, r.Left.Cost))
 }
 
 func near(left, limit, next int64) bool {

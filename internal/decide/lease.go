@@ -62,6 +62,15 @@ func (t *Turn) Grant(attemptID string, fence int64, profileID string, manifest d
 	return err
 }
 
+// Lodge records what an attempt has made at a provider, so that whoever recovers it can stop and remove that.
+func (t *Turn) Lodge(attemptID string, fence int64, remote domain.Remote) error {
+	a, err := t.leased(attemptID, fence)
+	if err == nil {
+		a.Remote = remote
+	}
+	return err
+}
+
 // Keep stores what is known of an attempt's outcome so far, and revokes its
 // authority. After a crash, recovery goes on from here.
 func (t *Turn) Keep(attemptID string, fence int64, outcome domain.Outcome) error {

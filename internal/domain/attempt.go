@@ -111,6 +111,7 @@ type Attempt struct {
 	// Reserved was held for its first model call before it started.
 	Reserved Money   `json:"reservedUsd,omitempty"`
 	Compute  Compute `json:"compute,omitzero"`
+	Remote   Remote  `json:"remote,omitzero"`
 	// Cost and Fate are set once it has ended, if it had a sandbox.
 	Cost Money `json:"costUsd,omitempty"`
 	Fate Fate  `json:"fate,omitempty" enum:"open,succeeded,failed,trouble,neutral"`

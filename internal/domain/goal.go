@@ -198,6 +198,8 @@ type Route struct {
 	API          API    `json:"api,omitempty"`
 	// Subscription names the secret with which the harness signs in, in place of a key. Its value enters the sandbox.
 	Subscription string `json:"subscription,omitempty"`
+	// Hosted says that the harness and its sandbox are the provider's.
+	Hosted bool `json:"hosted,omitempty"`
 	// KeyID tells the key that pays for the run from the provider's others. It reveals nothing of it.
 	KeyID string `json:"keyId,omitempty"`
 }

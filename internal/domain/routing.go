@@ -144,6 +144,14 @@ func (c Compute) CostOf(d time.Duration) Money {
 // Paid is what has been booked ahead.
 func (c Compute) Paid() Money { return c.CostOf(time.Duration(c.Minutes) * time.Minute) }
 
+// Remote names what an attempt on a hosted route has made at its provider.
+type Remote struct {
+	Source      string `json:"source,omitempty"` // the upload
+	Environment string `json:"environment,omitempty"`
+	Agent       string `json:"agent,omitempty"`
+	Session     string `json:"session,omitempty"`
+}
+
 // Fate is what came of an attempt, as routing and the cost reports count it.
 type Fate string
 

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -228,11 +227,7 @@ func (m *admission) lackMoney(ctx context.Context, a *domain.Attempt, account st
 		m.park(a.ID, parked{timed: true})
 		return
 	}
-	lack := fmt.Sprintf("%s, with %s left", needed.Cost, max(0, room.Left.Cost))
-	if needed.Cost <= room.Left.Cost {
-		lack = fmt.Sprintf("%d tokens, with %d left", needed.Tokens, max(0, room.Left.Tokens))
-	}
-	m.t.Refuse(a, attempt.SpendStop(ctx, m.t.State, account, "the budget is spent: an attempt must reserve "+lack))
+	m.t.Refuse(a, attempt.SpendStop(ctx, m.t.State, account, "the budget is spent: an attempt must reserve "+room.Lack(needed)))
 }
 
 // payAhead books a running attempt's next minute, on the day that it started.

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"agentos/internal/backend/claude"
-	"agentos/internal/backend/command"
 	"agentos/internal/budget"
 	"agentos/internal/domain"
 	"agentos/internal/engine"
@@ -133,14 +132,14 @@ func (r *router) leeway(profile domain.Profile, base domain.Route, follows bool)
 	if stated == "" && len(r.world.Config.Routes) > 0 {
 		stated = domain.CheapestCapable
 	}
-	if stated != "" && stated != domain.Explicit && base.Command+base.Subscription == "" && !r.hosted(base.Backend) {
+	if stated != "" && stated != domain.Explicit && base.Command+base.Subscription == "" && !base.Hosted {
 		leeway.Routes = r.narrowed(base, backend, model)
 	}
 	if len(leeway.Routes) > 0 {
 		leeway.Policy = stated
 	}
 	leeway.Routes = r.withOtherSide(leeway.Routes, base, cmp.Or(m.Routing.Runner, leeway.Runner), backend)
-	if len(leeway.Routes) > 0 || r.hosted(base.Backend) {
+	if len(leeway.Routes) > 0 || base.Hosted {
 		own := r.subject
 		own.Profile = profile
 		leeway.Needs = own.Manifest().Capabilities
@@ -183,17 +182,17 @@ func (r *router) withOtherSide(routes []domain.Route, base domain.Route, runner 
 	}
 	var twins []domain.Route
 	add := func(original domain.Route, backend string) {
-		original.Backend, original.Harness, original.Target = backend, "", ""
+		original.Backend, original.Harness, original.Target, original.Hosted = backend, "", "", false
 		if twin, err := r.Route(original, r.local); err == nil && twin.ProviderName == original.ProviderName {
 			twins = append(twins, twin)
 		}
 	}
 	for _, original := range originals {
-		if runner == domain.RunnerLocal && r.hosted(original.Backend) {
+		if runner == domain.RunnerLocal && original.Hosted {
 			add(original, claude.Name)
 		}
 		for _, target := range r.world.Targets {
-			if runner == domain.RunnerCloud && target.Hosts != "" && original.Backend == claude.Name && !backendNamed {
+			if runner == domain.RunnerCloud && target.Hosts != "" && original.Backend == claude.Name && original.ProviderName == provider.Anthropic && !backendNamed {
 				add(original, target.Hosts)
 			}
 		}
@@ -202,10 +201,6 @@ func (r *router) withOtherSide(routes []domain.Route, base domain.Route, runner 
 		return routes
 	}
 	return slices.Concat(originals, twins)
-}
-
-func (r *router) hosted(backend string) bool {
-	return slices.ContainsFunc(r.world.Targets, func(t route.Target) bool { return t.Hosts != "" && t.Hosts == backend })
 }
 
 // anyModelHarness is the backend for the models of every other provider.
@@ -229,12 +224,9 @@ func (r *router) takeable() (routes []domain.Route) {
 			backends = append([]string{cmp.Or(ownHarness[cmp.Or(entry.Provider, served.Name)], anyModelHarness)}, slices.Sorted(maps.Keys(r.Backends))...)
 		}
 		for _, backend := range backends {
-			if backend == command.Name || r.hosted(backend) {
-				continue
-			}
 			found, err := r.Route(domain.Route{Backend: backend, Model: entry.Model, ProviderName: entry.Provider}, r.local)
 			_, served := r.provider(found).Models.Lookup(entry.Model)
-			if err == nil && (found.ProviderName == entry.Provider || entry.Provider == "" && (served || entry.Backend != "")) {
+			if err == nil && !found.Hosted && (found.ProviderName == entry.Provider || entry.Provider == "" && (served || entry.Backend != "")) {
 				routes = append(routes, found)
 				break
 			}

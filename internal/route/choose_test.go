@@ -19,7 +19,7 @@ var (
 
 	haiku, sonnet, opus = claude("claude-haiku-5-5"), claude("claude-sonnet-5-6"), claude("claude-opus-5-6")
 	llama               = domain.Route{Backend: "opencode", Model: "llama", ProviderName: "home", KeyID: "none"}
-	hostedOpus          = domain.Route{Backend: "hosted", Model: opus.Model, ProviderName: provider.Anthropic, KeyID: "a"}
+	hostedOpus          = domain.Route{Backend: "hosted", Hosted: true, Model: opus.Model, ProviderName: provider.Anthropic, KeyID: "a"}
 
 	here    = route.Target{Name: "here", Runner: domain.RunnerLocal, Region: "eu", OnNode: true}
 	cluster = route.Target{Name: "cluster", Runner: domain.RunnerCloud, Region: "us", Labels: []string{"gpu"}, Capacity: 2, PerHour: domain.Dollar}

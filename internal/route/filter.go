@@ -33,9 +33,8 @@ func (c *candidate) ready() bool { return c.trouble == nil && c.full == "" && !c
 // candidates pairs each route with each target that could run it.
 func (w World) candidates(r Request) (all []*candidate) {
 	for _, route := range r.Routes {
-		hosted := route.Backend != "" && slices.ContainsFunc(w.Targets, func(t Target) bool { return t.Hosts == route.Backend })
 		for _, target := range w.Targets {
-			if hosted && target.Hosts == route.Backend || !hosted && target.Hosts == "" {
+			if route.Hosted && target.Hosts == route.Backend || !route.Hosted && target.Hosts == "" {
 				all = append(all, w.candidate(r, route, target))
 			}
 		}

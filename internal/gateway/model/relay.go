@@ -163,7 +163,7 @@ func (c *call) withoutKey(data []byte, isError bool) []byte {
 // providerError reads the provider's error. Its message is the start of what that said, without the key.
 func (c *call) providerError(status int, header http.Header, body []byte) *failure {
 	return &failure{
-		status: status, notice: ProviderError, trouble: troubleIn(status, header, body, time.Now()),
+		status: status, notice: ProviderError, trouble: TroubleIn(status, header, body, time.Now()),
 		message: fmt.Sprintf("%.1000s", c.door.redactor.String(errorText(status, body))),
 	}
 }

@@ -72,8 +72,8 @@ var (
 // longestWait is over a month, the longest period of any provider's limits.
 const longestWait = 32 * 24 * time.Hour
 
-// troubleIn returns the trouble that a provider's error tells of, or nil if the request is at fault.
-func troubleIn(status int, header http.Header, body []byte, now time.Time) *domain.Trouble {
+// TroubleIn returns the trouble that a provider's error tells of, or nil if the request is at fault.
+func TroubleIn(status int, header http.Header, body []byte, now time.Time) *domain.Trouble {
 	failure, text := errorIn(body), errorText(status, body)
 	is := func(name string) bool { return failure.Get("code").Str == name || failure.Get("type").Str == name }
 	var t domain.Trouble

@@ -112,7 +112,7 @@ type Skill struct {
 // Agent is a role and all that it is granted.
 type Agent struct {
 	Title              string               `json:"title" aka:"name description"`
-	Backend            string               `json:"backend" enum:"claude-code codex grok opencode acp command" doc:"Default: command if there is one."`
+	Backend            string               `json:"backend" enum:"claude-code codex grok opencode acp command managed" doc:"Default: command if there is one."`
 	Model              string               `json:"model"`
 	Command            string               `json:"command" doc:"The shell line that the command or acp backend runs."`
 	Target             string               `json:"target" doc:"Where its sandboxes run."`
