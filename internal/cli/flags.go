@@ -105,7 +105,7 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) (readD
 	flags.StringArrayVar(&r.AllowHosts, "allow-host", nil, "a `HOST[:PORT]` that sandboxes may reach; repeats")
 	flags.StringArrayVar(&r.Protect, "protect", nil, "treat paths matching this `GLOB` as tests; repeats")
 	flags.StringArrayVar(&r.AllowTestChanges, "allow-test-changes", nil, "accept changes to tests matching this `GLOB` without asking; repeats")
-	flags.StringVar(&r.Backend, "backend", "", "the agent's harness, by `NAME`: claude-code, codex, grok, opencode, acp or command")
+	flags.StringVar(&r.Backend, "backend", "", "the agent's harness, by `NAME`: claude-code, codex, grok, opencode, acp, command or managed")
 	flags.StringVar(&r.Model, "model", "", "a priced `MODEL`, or opus (default), sonnet, haiku or fable")
 	flags.StringVar(&r.Command, "command", "", "the shell line `CMD` that the command or acp backend runs as the agent")
 	flags.StringVar(&r.Target, "target", "", "where sandboxes run, by `NAME` (default bubblewrap)")

@@ -34,7 +34,7 @@ type GoalRequest struct {
 	Risk domain.Level `json:"risk,omitempty" enum:"low,moderate,high,critical" doc:"No lower than the rules put it."`
 	Limits
 
-	Backend string `json:"backend,omitempty" doc:"claude-code, codex, grok, opencode, acp or command. Default: command if there is one, else the one that suits the model or the key."`
+	Backend string `json:"backend,omitempty" doc:"claude-code, codex, grok, opencode, acp, command or managed. Default: command if there is one, else the one that suits the model or the key."`
 	Model   string `json:"model,omitempty"`
 	Command string `json:"command,omitempty"`
 	Target  string `json:"target,omitempty" doc:"A target's name or label."`

@@ -82,7 +82,7 @@ func (r *run) writes() bool {
 // firstMessage tells the agent how its sandbox differs from one of ours, and then its brief.
 func (r *run) firstMessage() string {
 	steps := []string{
-		fmt.Sprintf("Before anything else, run: `mkdir -p %s && tar -xf /mnt/session/uploads/%s -C %[1]s && sh %[3]s/start.sh`", workspace.Private, r.Remote.Source, kit),
+		fmt.Sprintf("Before anything else, run: `mkdir -p %s && tar -xof /mnt/session/uploads/%s -C %[1]s && sh %[3]s/start.sh`", workspace.Private, r.Remote.Source, kit),
 		"Then work in " + r.Dir + ". Give AgentOS's tools the content of a file, as they cannot read it from here.",
 		"$AGENTOS_ATTACHMENTS stands for " + workspace.Attached + ".",
 	}
