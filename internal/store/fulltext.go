@@ -21,9 +21,9 @@ import (
 // fullText is all that the two databases' searches differ in. Words become terms before either sees them, so both match alike.
 type fullText struct {
 	index string // of memories.terms
-	// matches ranks, best first, the newest $2 entries that fit the query $1.
-	matches string
-	or      string
+	// matches follows the columns of a query for the newest $2 entries that fit $1. Among those, the best has the lowest rank.
+	seq, rank, matches string
+	or                 string
 }
 
 var (
@@ -37,14 +37,16 @@ var (
 			  INSERT INTO memory_index (memory_index, rowid, terms) VALUES ('delete', old.seq, old.terms);
 			  INSERT INTO memory_index (rowid, terms) VALUES (new.seq, new.terms);
 			END;`,
-		matches: `SELECT rowid AS seq, bm25(memory_index) AS place FROM memory_index WHERE memory_index MATCH $1 ORDER BY rowid DESC LIMIT $2`,
+		seq: "rowid", rank: "bm25(memory_index)",
+		matches: `FROM memory_index WHERE memory_index MATCH $1 ORDER BY rowid DESC LIMIT $2`,
 		or:      " OR ",
 	}
 	tsvector = fullText{
 		index: `
 			ALTER TABLE memories ADD COLUMN vector tsvector GENERATED ALWAYS AS (to_tsvector('simple', terms)) STORED;
 			CREATE INDEX memory_index ON memories USING gin (vector) WITH (fastupdate = off);`,
-		matches: `SELECT seq, -ts_rank(vector, CAST($1 AS tsquery), 1) AS place FROM memories WHERE vector @@ CAST($1 AS tsquery) ORDER BY seq + 0 DESC LIMIT $2`,
+		seq: "seq", rank: "-ts_rank(vector, CAST($1 AS tsquery), 1)",
+		matches: `FROM memories WHERE vector @@ CAST($1 AS tsquery) ORDER BY seq + 0 DESC LIMIT $2`,
 		or:      " | ",
 	}
 )
@@ -89,14 +91,14 @@ const (
 	// maxWords of a query are looked up, and the rarest maxTerms of those that any entry has are searched for.
 	maxWords, maxTerms = 128, 24
 	// maxRanked bounds the entries that one search ranks, and with that its time.
-	maxRanked = 1000
+	maxRanked = 500
 )
 
 // SearchMemory returns the entries in use that share words with a text, best first. They are a project's and the shared
 // ones; with a clearance, only those that it covers and that have not expired.
 func (s *Store) SearchMemory(ctx context.Context, project string, within *domain.Clearance, text string, now time.Time, most int) ([]domain.Memory, error) {
 	stems := words.Stems(text, maxWords)
-	terms, err := s.rarest(ctx, slices.Concat(termsOf(project, stems), termsOf("", stems)))
+	terms, common, err := s.rarest(ctx, slices.Concat(termsOf(project, stems), termsOf("", stems)))
 	if err != nil || len(terms) == 0 {
 		return []domain.Memory{}, err
 	}
@@ -104,9 +106,12 @@ func (s *Store) SearchMemory(ctx context.Context, project string, within *domain
 	if within != nil {
 		audiences = audiencesOf(*within)
 	}
+	if common { // one such word tells its entries little apart, and to weigh it takes a pass over them all
+		search.rank = "0"
+	}
 	rows, err := s.reader.QueryContext(ctx, `
 		SELECT doc FROM memories JOIN (
-		  SELECT hit.seq, hit.place FROM (`+search.matches+`) hit JOIN memories m ON m.seq = hit.seq
+		  SELECT hit.seq, hit.place FROM (SELECT `+search.seq+` AS seq, `+search.rank+` AS place `+search.matches+`) hit JOIN memories m ON m.seq = hit.seq
 		  WHERE m.project IN ($3, '') AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || m.audience || ',%' AND (m.expires_at = 0 OR m.expires_at > $5))
 		  ORDER BY hit.place, hit.seq DESC LIMIT $6
 		) best ON memories.seq = best.seq ORDER BY best.place, best.seq DESC`,
@@ -127,14 +132,15 @@ func (s *Store) SearchMemory(ctx context.Context, project string, within *domain
 }
 
 // rarest keeps the terms that say most. A common one would add little to a rank, and most of the time.
-func (s *Store) rarest(ctx context.Context, terms []string) ([]string, error) {
+// If even the rarest is common, it is the only one.
+func (s *Store) rarest(ctx context.Context, terms []string) (_ []string, common bool, _ error) {
 	if len(terms) == 0 {
-		return nil, nil
+		return nil, false, nil
 	}
 	// The list is written out, as sqlc's are not portable. A term is only letters and digits.
 	rows, err := s.reader.QueryContext(ctx, fmt.Sprintf("SELECT term, entries FROM memory_terms WHERE entries > 0 AND term IN ('%s')", strings.Join(terms, "','")))
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	defer rows.Close()
 	entries := map[string]int{}
@@ -142,7 +148,7 @@ func (s *Store) rarest(ctx context.Context, terms []string) ([]string, error) {
 		var term string
 		var count int
 		if err := rows.Scan(&term, &count); err != nil {
-			return nil, err
+			return nil, false, err
 		}
 		entries[term] = count
 	}
@@ -150,8 +156,9 @@ func (s *Store) rarest(ctx context.Context, terms []string) ([]string, error) {
 	ranked := 0
 	for i, term := range terms {
 		if ranked += entries[term]; i == maxTerms || i > 0 && ranked > maxRanked {
-			return terms[:i], rows.Err()
+			terms = terms[:i]
+			break
 		}
 	}
-	return terms, rows.Err()
+	return terms, len(terms) > 0 && entries[terms[0]] > maxRanked, rows.Err()
 }

@@ -3,7 +3,7 @@
 -- +goose Up
 CREATE TABLE memories (
   id text NOT NULL PRIMARY KEY,
-  seq bigint NOT NULL UNIQUE,
+  seq bigint NOT NULL,
   project text NOT NULL, -- empty for the user's and the organization's
   scope text NOT NULL,
   audience text NOT NULL, -- a hash of the project, scope, repository and sensitivity
@@ -16,6 +16,7 @@ CREATE TABLE memories (
   terms text NOT NULL, -- empty once it is retired
   doc text NOT NULL
 );
+CREATE INDEX memories_by_seq ON memories (seq, project, audience, expires_at); -- all that a search filters by
 CREATE INDEX memories_by_age ON memories (created_at, id);
 CREATE INDEX memories_latest ON memories (project, kind, seq) WHERE status = 'active';
 CREATE INDEX memories_by_subject ON memories (subject) WHERE status = 'active';

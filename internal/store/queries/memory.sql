@@ -20,11 +20,14 @@ ON CONFLICT (term) DO UPDATE SET entries = memory_terms.entries + excluded.entri
 -- name: MemoriesOnSubject :many
 SELECT doc FROM memories WHERE status = 'active' AND subject = $1 ORDER BY seq DESC LIMIT 200;
 
+-- It looks at the newest thousand, so that a narrow clearance does not make it read them all.
 -- name: LatestMemories :many
-SELECT m.doc FROM (
-  SELECT l.id FROM memories l WHERE l.status = 'active' AND l.project = @project AND l.kind = @kind ORDER BY l.seq DESC LIMIT 1000
-) latest JOIN memories m ON m.id = latest.id
-WHERE CAST(@audiences AS text) LIKE '%,' || m.audience || ',%' AND (m.expires_at = 0 OR m.expires_at > @now)
+SELECT m.doc FROM memories m
+WHERE m.status = 'active' AND m.project = @project AND m.kind = @kind
+  AND m.seq > coalesce((
+    SELECT l.seq FROM memories l WHERE l.status = 'active' AND l.project = @project AND l.kind = @kind ORDER BY l.seq DESC LIMIT 1 OFFSET 1000
+  ), 0)
+  AND CAST(@audiences AS text) LIKE '%,' || m.audience || ',%' AND (m.expires_at = 0 OR m.expires_at > @now)
 ORDER BY m.seq DESC LIMIT @most;
 
 -- name: ListMemories :many

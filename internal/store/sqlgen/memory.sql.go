@@ -179,10 +179,12 @@ func (q *Queries) InquestsSince(ctx context.Context, source string, since int64)
 }
 
 const latestMemories = `-- name: LatestMemories :many
-SELECT m.doc FROM (
-  SELECT l.id FROM memories l WHERE l.status = 'active' AND l.project = $1 AND l.kind = $2 ORDER BY l.seq DESC LIMIT 1000
-) latest JOIN memories m ON m.id = latest.id
-WHERE CAST($3 AS text) LIKE '%,' || m.audience || ',%' AND (m.expires_at = 0 OR m.expires_at > $4)
+SELECT m.doc FROM memories m
+WHERE m.status = 'active' AND m.project = $1 AND m.kind = $2
+  AND m.seq > coalesce((
+    SELECT l.seq FROM memories l WHERE l.status = 'active' AND l.project = $1 AND l.kind = $2 ORDER BY l.seq DESC LIMIT 1 OFFSET 1000
+  ), 0)
+  AND CAST($3 AS text) LIKE '%,' || m.audience || ',%' AND (m.expires_at = 0 OR m.expires_at > $4)
 ORDER BY m.seq DESC LIMIT $5
 `
 
@@ -194,6 +196,7 @@ type LatestMemoriesParams struct {
 	Most      int32
 }
 
+// It looks at the newest thousand, so that a narrow clearance does not make it read them all.
 func (q *Queries) LatestMemories(ctx context.Context, arg LatestMemoriesParams) ([]string, error) {
 	rows, err := q.query(ctx, q.latestMemoriesStmt, latestMemories,
 		arg.Project,
