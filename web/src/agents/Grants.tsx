@@ -1,5 +1,17 @@
 import { useQuery } from "@tanstack/react-query";
-import { Brain, Check, Folder, GitBranch, Globe, Inbox, KeyRound, type LucideIcon, Users, Wrench } from "lucide-react";
+import {
+  BookMarked,
+  Brain,
+  Check,
+  Folder,
+  GitBranch,
+  Globe,
+  Inbox,
+  KeyRound,
+  type LucideIcon,
+  Users,
+  Wrench,
+} from "lucide-react";
 import { api, bodyOf, type Schema } from "~/api/client";
 import { sentence } from "~/lib/format";
 import { Badge } from "~/ui/Badge";
@@ -18,6 +30,7 @@ const icons: Record<string, LucideIcon> = {
   folder: Folder,
   inbox: Inbox,
   collaborator: Users,
+  memory: BookMarked,
 };
 
 /** Grants says in plain words what a manifest allows. */

@@ -622,6 +622,74 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/memory/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an entry */
+        get: operations["getMemory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/memory/{id}/renew": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Confirm an entry, and change its dates or sensitivity */
+        post: operations["renewMemory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/memory/{id}/retire": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Stop serving an entry */
+        post: operations["retireMemory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/postmortems/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a postmortem */
+        get: operations["getPostmortem"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/projects": {
         parameters: {
             query?: never;
@@ -1020,6 +1088,59 @@ export interface paths {
         get: operations["listMCPTools"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List or search a project's memory, with the user's and the organization's */
+        get: operations["listMemory"];
+        put?: never;
+        /** Add an entry, which is served at once */
+        post: operations["addMemory"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/postmortems": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a project's postmortems */
+        get: operations["listPostmortems"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/proposals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a project's learning proposals */
+        get: operations["listProposals"];
+        put?: never;
+        /** Propose a change, to try it before it applies */
+        post: operations["createProposal"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1478,6 +1599,92 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/proposals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show a proposal with its diff, and what it would widen or contradict */
+        get: operations["getProposal"];
+        /** Make a new version of a proposal */
+        put: operations["reviseProposal"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/accept": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Apply a proposal */
+        post: operations["acceptProposal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/reject": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Reject a proposal */
+        post: operations["rejectProposal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/revert": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take an accepted proposal back */
+        post: operations["revertProposal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/proposals/{id}/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try a proposal on a recorded run */
+        post: operations["tryProposal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/push/subscription": {
         parameters: {
             query?: never;
@@ -1714,6 +1921,40 @@ export interface paths {
         get: operations["listLedger"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show what each attempt of a run was told, and the run's postmortems */
+        get: operations["getRunMemory"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runs/{id}/postmortems": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Ask for a postmortem, or mark a completed result wrong */
+        post: operations["requestPostmortem"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2448,6 +2689,14 @@ export interface components {
             target?: string;
             title?: string;
         };
+        Amendment: {
+            /** @description Add the value to the end of a list, or as a paragraph to a text. */
+            append?: boolean;
+            /** @description The keys down to it, such as [agents, builder, prompt]. An item of a list goes by its number, from 0. */
+            path: string[] | null;
+            /** @description Without one, the key is removed. */
+            value?: unknown;
+        };
         Answer: {
             arguments?: unknown;
             by: string;
@@ -2458,6 +2707,14 @@ export interface components {
         Appended: {
             events: components["schemas"]["Event"][] | null;
             runId: string;
+        };
+        Applied: {
+            diff: string;
+            entryId?: string;
+            is?: unknown;
+            replaced?: string[] | null;
+            revision?: string;
+            was?: unknown;
         };
         Approval: {
             /** Format: date-time */
@@ -2590,6 +2847,28 @@ export interface components {
             taskId: string;
             wait?: components["schemas"]["Wait"];
             waived?: string[] | null;
+        };
+        AttemptCost: {
+            agent: string;
+            attemptId: string;
+            backend: string;
+            model?: string;
+            outcome: string;
+            policy: string;
+            /** Format: double */
+            spentUsd: number;
+            target: string;
+            took: string;
+        };
+        Author: {
+            attemptId?: string;
+            /** @enum {string} */
+            kind: "operator" | "agent" | "postmortem" | "observed";
+            name: string;
+            /** @description Outside text, such as a webhook's, started the run. */
+            outside?: boolean;
+            postmortemId?: string;
+            runId?: string;
         };
         Authority: {
             allowedTestChanges?: string[] | null;
@@ -2784,7 +3063,7 @@ export interface components {
             /** @description Those that differ, of an entry that changed. */
             keys?: string[] | null;
             /** @enum {string} */
-            kind: "project" | "agent" | "repo" | "environment" | "mcp" | "skill" | "template" | "trigger" | "automation";
+            kind: "project" | "agent" | "repo" | "environment" | "mcp" | "skill" | "template" | "criterion" | "trigger" | "automation";
             lost?: string[] | null;
             name: string;
         };
@@ -2793,7 +3072,7 @@ export interface components {
             all?: boolean;
             /** @description With their goals, tasks, threads and the lists of those. */
             runs?: string[] | null;
-            topics?: ("inbox" | "projects" | "spend" | "files" | "settings" | "devices" | "fires")[] | null;
+            topics?: ("inbox" | "projects" | "spend" | "files" | "settings" | "devices" | "fires" | "memory")[] | null;
         };
         ChangedFile: {
             /** Format: int64 */
@@ -2875,6 +3154,20 @@ export interface components {
             /** Format: double */
             minuteValue?: number;
             routes?: components["schemas"]["Listed"][] | null;
+        };
+        Consent: {
+            /** @description The effect's seal. Needed if it widens. */
+            approve?: string;
+            /** @description Keep the other entries that it may contradict. */
+            keepBoth?: boolean;
+            note?: string;
+            /** @description Entries to retire in its favour. */
+            replace?: string[] | null;
+            /**
+             * Format: int64
+             * @description Refuse if the proposal is no longer this version.
+             */
+            version?: number;
         };
         CostForecast: {
             /**
@@ -3049,9 +3342,11 @@ export interface components {
             manifest: components["schemas"]["Manifest"];
             nonGoals?: string[] | null;
             objective: string;
+            postmortemId?: string;
             /** Format: int64 */
             priority: number;
             project: string;
+            required?: components["schemas"]["Criterion"][] | null;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
             /** @description For each agent that it is certain to need, in their order. */
@@ -3110,6 +3405,17 @@ export interface components {
             stuckThreshold?: number;
             /** @description Default: 2h. */
             timeout?: string;
+        };
+        Effect: {
+            /** @description Entries that it may contradict. */
+            conflicts?: components["schemas"]["Memory"][] | null;
+            diff?: string;
+            /** @description Why it cannot be applied now. */
+            obstacle?: string;
+            /** @description Set if it widens. Send it back as approve, to agree to just this diff. */
+            seal?: string;
+            /** @description How it may grant more, or check or gate less. */
+            widens?: string[] | null;
         };
         End: {
             cause?: string;
@@ -3291,6 +3597,16 @@ export interface components {
             runId: string;
             validity: string;
         };
+        EvidenceLink: {
+            attemptId?: string;
+            claim?: string;
+            evidenceId?: string;
+            runId: string;
+        };
+        Factor: {
+            kind: string;
+            text: string;
+        };
         File: {
             folder: boolean;
             /** @description The content's SHA-256, which is also its ETag. */
@@ -3315,6 +3631,13 @@ export interface components {
             name: string;
             next?: string;
             ok: boolean;
+        };
+        Findings: {
+            causes: components["schemas"]["Factor"][] | null;
+            changes?: components["schemas"]["FoundChange"][] | null;
+            criteria?: components["schemas"]["FoundCriterion"][] | null;
+            facts?: components["schemas"]["FoundFact"][] | null;
+            missed?: string[] | null;
         };
         Fire: {
             by?: string;
@@ -3428,6 +3751,40 @@ export interface components {
             /** Format: int64 */
             port: number;
             to: string;
+        };
+        FoundChange: {
+            append?: boolean;
+            path: string[] | null;
+            reason: string;
+            value?: string;
+        };
+        FoundCriterion: {
+            /** @description The name of the attachment that is the document. */
+            artifact?: string;
+            /** @description The shell line to run: the check, what prints or writes the document, or what starts the app. */
+            command?: string;
+            /** @description The document's path in the checkout, in place of the command's output. */
+            file?: string;
+            name: string;
+            /** @description A CEL expression that must be true. */
+            pass?: string;
+            reason?: string;
+            /** @description What the reviewer is to look for. */
+            rubric?: string;
+            /** @description A JSON Schema, or its path in the base. */
+            schema?: string;
+            /** @description Keep a picture of the page as evidence. */
+            screenshot?: boolean;
+            /** @description What holds when it passes, in words. */
+            statement?: string;
+            /** @description command, sarif, schema, metric, policy, artifact, http, rubric or human. Default: rubric if there is one, else command. */
+            type?: string;
+            url?: string;
+        };
+        FoundFact: {
+            reason?: string;
+            subject?: string;
+            text: string;
         };
         GoalRequest: {
             allowHosts?: string[] | null;
@@ -3569,11 +3926,13 @@ export interface components {
             /** @description Its plan, in words. */
             outline?: string;
             planId: string;
+            postmortemId?: string;
             /** Format: int64 */
             priority: number;
             project: string;
             /** @description What it waits for, when it is blocked. */
             question?: components["schemas"]["InboxItem"];
+            required?: components["schemas"]["Criterion"][] | null;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
@@ -3684,6 +4043,27 @@ export interface components {
             taskId: string;
             title: string;
         };
+        Inquest: {
+            /** @description The operator asked for it. */
+            asked?: boolean;
+            /** @description Why there is none, or why it failed. */
+            note?: string;
+            runId?: string;
+            /** Format: double */
+            spentUsd: number;
+            /** @enum {string} */
+            status: "none" | "due" | "running" | "done" | "failed";
+        };
+        Inquiry: {
+            /** @description Shell lines that would have caught it. Each is proposed as a standing criterion. */
+            checks?: string[] | null;
+            /** @description Start no reviewer. */
+            factsOnly?: boolean;
+            /** @description What is wrong, or what to look at. Needed with wrong. */
+            note?: string;
+            /** @description The run completed, and its result is wrong. */
+            wrong?: boolean;
+        };
         Invitation: {
             /** @description To type into an installed app, which a link does not open. */
             code: string;
@@ -3701,6 +4081,44 @@ export interface components {
             /** @description The screen to open, such as /inbox. */
             next?: string;
         };
+        Knowledge: {
+            /**
+             * @description Default: high.
+             * @enum {string}
+             */
+            confidence?: "low" | "moderate" | "high";
+            evidence?: components["schemas"]["EvidenceLink"][] | null;
+            /**
+             * Format: date-time
+             * @description From then it is not served.
+             */
+            expiresAt?: string;
+            /**
+             * @description Default: fact.
+             * @enum {string}
+             */
+            kind?: "fact" | "decision";
+            /** @description Only attempts with this repository are told: the project's name for it, or else its path or URL. */
+            repo?: string;
+            /**
+             * Format: date-time
+             * @description From then it is listed as due, and still served.
+             */
+            reviewAt?: string;
+            /**
+             * @description Default: project.
+             * @enum {string}
+             */
+            scope?: "user" | "project" | "organization";
+            /**
+             * @description Default: internal.
+             * @enum {string}
+             */
+            sensitivity?: "public" | "internal" | "confidential";
+            /** @description What it is about, in a few words. Two entries on one subject contradict each other. */
+            subject?: string;
+            text: string;
+        };
         Leeway: {
             limit?: string;
             needs?: string[] | null;
@@ -3708,6 +4126,67 @@ export interface components {
             routes?: components["schemas"]["Route"][] | null;
             runner?: string;
             target?: string;
+        };
+        Lesson: {
+            applied?: components["schemas"]["Applied"];
+            /** Format: date-time */
+            createdAt: string;
+            /** @description The versions before, from the first. */
+            earlier?: components["schemas"]["Teaching"][] | null;
+            edit?: components["schemas"]["Amendment"];
+            history: components["schemas"]["LessonStep"][] | null;
+            id: string;
+            memory?: components["schemas"]["Knowledge"];
+            project: string;
+            reason?: string;
+            source: components["schemas"]["Author"];
+            /** @enum {string} */
+            status: "pending" | "accepted" | "rejected" | "reverted";
+            /** @enum {string} */
+            target: "memory" | "profile" | "template" | "evaluator" | "routing" | "policy";
+            /** @description Of this version. */
+            trial?: components["schemas"]["LessonTrial"];
+            /** Format: int64 */
+            version: number;
+        };
+        LessonDetail: {
+            applied?: components["schemas"]["Applied"];
+            /** Format: date-time */
+            createdAt: string;
+            /** @description The versions before, from the first. */
+            earlier?: components["schemas"]["Teaching"][] | null;
+            edit?: components["schemas"]["Amendment"];
+            effect: components["schemas"]["Effect"];
+            history: components["schemas"]["LessonStep"][] | null;
+            id: string;
+            memory?: components["schemas"]["Knowledge"];
+            project: string;
+            reason?: string;
+            source: components["schemas"]["Author"];
+            /** @enum {string} */
+            status: "pending" | "accepted" | "rejected" | "reverted";
+            /** @enum {string} */
+            target: "memory" | "profile" | "template" | "evaluator" | "routing" | "policy";
+            /** @description Of this version. */
+            trial?: components["schemas"]["LessonTrial"];
+            /** Format: int64 */
+            version: number;
+        };
+        LessonStep: {
+            /** @enum {string} */
+            action: "proposed" | "revised" | "tried" | "accepted" | "rejected" | "reverted";
+            approved?: string[] | null;
+            /** Format: date-time */
+            at: string;
+            by: string;
+            note?: string;
+        };
+        LessonTrial: {
+            detail?: string;
+            /** @enum {string} */
+            outcome: "changes" | "same" | "impossible";
+            runId: string;
+            summary: string;
         };
         LineComment: {
             /** Format: int64 */
@@ -3769,9 +4248,11 @@ export interface components {
             nonGoals?: string[] | null;
             objective: string;
             planId: string;
+            postmortemId?: string;
             /** Format: int64 */
             priority: number;
             project: string;
+            required?: components["schemas"]["Criterion"][] | null;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
@@ -3821,11 +4302,13 @@ export interface components {
             id: string;
             nonGoals?: string[] | null;
             objective: string;
+            postmortemId?: string;
             /** Format: int64 */
             priority: number;
             project: string;
             /** Format: int64 */
             raisedAfter?: number;
+            required?: components["schemas"]["Criterion"][] | null;
             /** Format: int64 */
             resumedAfter?: number;
             risk: components["schemas"]["Risk"];
@@ -3867,9 +4350,121 @@ export interface components {
             risk?: components["schemas"]["Risk"];
             route?: components["schemas"]["Route"];
         };
+        Memory: {
+            /**
+             * @description Default: high.
+             * @enum {string}
+             */
+            confidence?: "low" | "moderate" | "high";
+            /**
+             * Format: date-time
+             * @description When it was last known to hold.
+             */
+            confirmedAt: string;
+            /** Format: date-time */
+            createdAt: string;
+            evidence?: components["schemas"]["EvidenceLink"][] | null;
+            /**
+             * Format: date-time
+             * @description From then it is not served.
+             */
+            expiresAt?: string;
+            id: string;
+            /**
+             * @description Default: fact.
+             * @enum {string}
+             */
+            kind?: "fact" | "decision";
+            /** @description Who wrote or accepted it. */
+            owner: string;
+            /** @description Set for the project scope alone. */
+            project?: string;
+            replacedBy?: string;
+            /** @description Only attempts with this repository are told: the project's name for it, or else its path or URL. */
+            repo?: string;
+            /**
+             * Format: date-time
+             * @description From then it is listed as due, and still served.
+             */
+            reviewAt?: string;
+            samples?: string[] | null;
+            /**
+             * @description Default: project.
+             * @enum {string}
+             */
+            scope?: "user" | "project" | "organization";
+            /**
+             * @description Default: internal.
+             * @enum {string}
+             */
+            sensitivity?: "public" | "internal" | "confidential";
+            source: components["schemas"]["Author"];
+            /** @enum {string} */
+            status: "active" | "retired";
+            /** @description What it is about, in a few words. Two entries on one subject contradict each other. */
+            subject?: string;
+            text: string;
+        };
         MemoryAccess: {
+            confidential?: boolean;
             read?: string[] | null;
             write?: string[] | null;
+        };
+        MemoryDetail: {
+            /**
+             * @description Default: high.
+             * @enum {string}
+             */
+            confidence?: "low" | "moderate" | "high";
+            /**
+             * Format: date-time
+             * @description When it was last known to hold.
+             */
+            confirmedAt: string;
+            conflicts: components["schemas"]["Memory"][] | null;
+            /** Format: date-time */
+            createdAt: string;
+            evidence?: components["schemas"]["EvidenceLink"][] | null;
+            /**
+             * Format: date-time
+             * @description From then it is not served.
+             */
+            expiresAt?: string;
+            id: string;
+            /**
+             * @description Default: fact.
+             * @enum {string}
+             */
+            kind?: "fact" | "decision";
+            /** @description Who wrote or accepted it. */
+            owner: string;
+            /** @description Set for the project scope alone. */
+            project?: string;
+            replacedBy?: string;
+            /** @description Only attempts with this repository are told: the project's name for it, or else its path or URL. */
+            repo?: string;
+            /**
+             * Format: date-time
+             * @description From then it is listed as due, and still served.
+             */
+            reviewAt?: string;
+            samples?: string[] | null;
+            /**
+             * @description Default: project.
+             * @enum {string}
+             */
+            scope?: "user" | "project" | "organization";
+            /**
+             * @description Default: internal.
+             * @enum {string}
+             */
+            sensitivity?: "public" | "internal" | "confidential";
+            source: components["schemas"]["Author"];
+            /** @enum {string} */
+            status: "active" | "retired";
+            /** @description What it is about, in a few words. Two entries on one subject contradict each other. */
+            subject?: string;
+            text: string;
         };
         Message: {
             /** Format: date-time */
@@ -3880,6 +4475,54 @@ export interface components {
             note?: boolean;
             runId: string;
             taskId?: string;
+            text: string;
+        };
+        Moment: {
+            /** Format: date-time */
+            at: string;
+            /** Format: int64 */
+            seq: number;
+            text: string;
+            type: string;
+        };
+        NewMemory: {
+            /**
+             * @description Default: high.
+             * @enum {string}
+             */
+            confidence?: "low" | "moderate" | "high";
+            evidence?: components["schemas"]["EvidenceLink"][] | null;
+            /**
+             * Format: date-time
+             * @description From then it is not served.
+             */
+            expiresAt?: string;
+            /**
+             * @description Default: fact.
+             * @enum {string}
+             */
+            kind?: "fact" | "decision";
+            /** @description Entries to retire in its favour. */
+            replace?: string[] | null;
+            /** @description Only attempts with this repository are told: the project's name for it, or else its path or URL. */
+            repo?: string;
+            /**
+             * Format: date-time
+             * @description From then it is listed as due, and still served.
+             */
+            reviewAt?: string;
+            /**
+             * @description Default: project.
+             * @enum {string}
+             */
+            scope?: "user" | "project" | "organization";
+            /**
+             * @description Default: internal.
+             * @enum {string}
+             */
+            sensitivity?: "public" | "internal" | "confidential";
+            /** @description What it is about, in a few words. Two entries on one subject contradict each other. */
+            subject?: string;
             text: string;
         };
         NewToken: {
@@ -3912,6 +4555,12 @@ export interface components {
             clientSecret?: string;
             issuer?: string;
             scopes?: string[] | null;
+        };
+        Occasion: {
+            key: string;
+            /** @enum {string} */
+            kind: "failure" | "overrun" | "denial" | "retries" | "wrong" | "request";
+            text: string;
         };
         Option: {
             consequence: string;
@@ -3987,12 +4636,20 @@ export interface components {
             items: components["schemas"]["InboxItem"][] | null;
             next: string;
         };
+        PageLesson: {
+            items: components["schemas"]["Lesson"][] | null;
+            next: string;
+        };
         PageListedGoal: {
             items: components["schemas"]["ListedGoal"][] | null;
             next: string;
         };
         PageListedRun: {
             items: components["schemas"]["ListedRun"][] | null;
+            next: string;
+        };
+        PageMemory: {
+            items: components["schemas"]["Memory"][] | null;
             next: string;
         };
         PageMessage: {
@@ -4005,6 +4662,10 @@ export interface components {
         };
         PagePlan: {
             items: components["schemas"]["Plan"][] | null;
+            next: string;
+        };
+        PagePostmortem: {
+            items: components["schemas"]["Postmortem"][] | null;
             next: string;
         };
         PageProfile: {
@@ -4088,6 +4749,48 @@ export interface components {
             routing?: string;
             secrets?: string[] | null;
             tools?: string[] | null;
+        };
+        Postmortem: {
+            actual: string;
+            attempts: components["schemas"]["AttemptCost"][] | null;
+            /** @description A model's judgement. */
+            causes: components["schemas"]["Factor"][] | null;
+            /** Format: date-time */
+            createdAt: string;
+            expected: string[] | null;
+            /** @description Evidence that was missing, or that misled. */
+            gaps: string[] | null;
+            id: string;
+            /** @description Evidence that the reviewer thinks was missed. */
+            missed: string[] | null;
+            occasions: components["schemas"]["Occasion"][] | null;
+            /**
+             * Format: int64
+             * @description Moments left out of the middle of a long timeline.
+             */
+            omitted?: number;
+            /** @description The last failure's own words. */
+            output?: string;
+            project: string;
+            proposalIds: string[] | null;
+            recovery: components["schemas"]["Recovery"][] | null;
+            review: components["schemas"]["Inquest"];
+            runId: string;
+            spending: components["schemas"]["Spending"];
+            /** @description The goal or task. */
+            subjectId: string;
+            /** Format: int64 */
+            through: number;
+            timeline: components["schemas"]["Moment"][] | null;
+            title: string;
+        };
+        Postmortems: {
+            /** Format: double */
+            budget: number;
+            /** Format: double */
+            dailyBudget: number;
+            /** @enum {string} */
+            review: "never" | "asked" | "costly" | "always";
         };
         Price: {
             /** Format: double */
@@ -4343,6 +5046,11 @@ export interface components {
             /** @description Named provider, harness, sandbox, repository and goal. */
             steps: components["schemas"]["Finding"][] | null;
         };
+        Recovery: {
+            action: string;
+            helped: boolean;
+            reason: string;
+        };
         Removed: {
             /** Format: int64 */
             blobs: number;
@@ -4363,6 +5071,22 @@ export interface components {
             refs: number;
             /** Format: int64 */
             runs: number;
+        };
+        Renewal: {
+            /** @enum {string} */
+            confidence?: "low" | "moderate" | "high";
+            /**
+             * Format: date-time
+             * @description Default: as it is, or never if it has passed.
+             */
+            expiresAt?: string;
+            /**
+             * Format: date-time
+             * @description Default: in 180 days.
+             */
+            reviewAt?: string;
+            /** @enum {string} */
+            sensitivity?: "public" | "internal" | "confidential";
         };
         Reply: {
             /** @description An option's id or number. Any other text goes to the agent as instructions. */
@@ -4457,6 +5181,15 @@ export interface components {
             keepAll: boolean;
             /** Format: int64 */
             logDays: number;
+        };
+        Retrieval: {
+            /** Format: date-time */
+            at: string;
+            attemptId: string;
+            entries: components["schemas"]["Memory"][] | null;
+            /** @description The agent asked. Otherwise the entries stood in its brief. */
+            search: boolean;
+            text: string;
         };
         Review: {
             assumptions?: components["schemas"]["Assumption"][] | null;
@@ -4690,11 +5423,13 @@ export interface components {
             nonGoals?: string[] | null;
             objective: string;
             plan: components["schemas"]["Plan"];
+            postmortemId?: string;
             /** Format: int64 */
             priority: number;
             project: string;
             /** Format: int64 */
             raisedAfter?: number;
+            required?: components["schemas"]["Criterion"][] | null;
             /** Format: int64 */
             resumedAfter?: number;
             risk: components["schemas"]["Risk"];
@@ -4709,6 +5444,10 @@ export interface components {
             tasks: components["schemas"]["Task"][] | null;
             title: string;
             workspace: components["schemas"]["Workspace"];
+        };
+        RunMemory: {
+            postmortems: components["schemas"]["Postmortem"][] | null;
+            told: components["schemas"]["Retrieval"][] | null;
         };
         RunSpend: {
             /** Format: double */
@@ -4754,10 +5493,12 @@ export interface components {
             objective: string;
             /** @description Its plan, in words. */
             outline?: string;
+            postmortemId?: string;
             /** Format: int64 */
             priority: number;
             /** @description What it waits for, when it is blocked. */
             question?: components["schemas"]["InboxItem"];
+            required?: components["schemas"]["Criterion"][] | null;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
@@ -4897,6 +5638,7 @@ export interface components {
             /** Format: double */
             dailyBudget: number;
             policy: components["schemas"]["Policy"];
+            postmortems: components["schemas"]["Postmortems"];
             prices: {
                 [key: string]: components["schemas"]["Price"];
             };
@@ -4973,6 +5715,16 @@ export interface components {
             /** @description For a scheduled card, its id. */
             name: string;
             project: string;
+        };
+        Spending: {
+            /** Format: double */
+            capUsd: number;
+            /** Format: double */
+            forecastUsd?: number;
+            /** Format: double */
+            spentUsd: number;
+            timeLimit: string;
+            took: string;
         };
         Start: {
             local?: {
@@ -5104,6 +5856,7 @@ export interface components {
             dependsOn?: string[] | null;
             description: string;
             expectedOutputs?: string[] | null;
+            findings?: components["schemas"]["Findings"];
             goalId?: string;
             id: string;
             inputs?: string[] | null;
@@ -5223,6 +5976,7 @@ export interface components {
             dependsOn?: string[] | null;
             description: string;
             expectedOutputs?: string[] | null;
+            findings?: components["schemas"]["Findings"];
             goalId?: string;
             id: string;
             inputs?: string[] | null;
@@ -5259,6 +6013,11 @@ export interface components {
             subject?: string;
             templateId?: string;
             unverified?: boolean;
+        };
+        Teaching: {
+            edit?: components["schemas"]["Amendment"];
+            memory?: components["schemas"]["Knowledge"];
+            reason?: string;
         };
         Template: {
             /** Format: double */
@@ -5326,6 +6085,10 @@ export interface components {
             failed: components["schemas"]["PushFailure"][] | null;
             /** Format: int64 */
             sent: number;
+        };
+        TrialRequest: {
+            /** @description Default: the run that the proposal comes from. */
+            runId?: string;
         };
         Trouble: {
             account: string;
@@ -6668,6 +7431,134 @@ export interface operations {
             };
         };
     };
+    getMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    renewMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Renewal"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    retireMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getPostmortem: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Postmortem"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     listProjects: {
         parameters: {
             query?: never;
@@ -7817,6 +8708,188 @@ export interface operations {
             };
         };
     };
+    listMemory: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description Gives the best matches among the entries in use, on one page. */
+                q?: string;
+                scope?: "user" | "project" | "organization";
+                /** @description Default: active. Due are those whose review date has come. */
+                status?: "active" | "due" | "retired";
+            };
+            header?: never;
+            path: {
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageMemory"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    addMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMemory"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MemoryDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listPostmortems: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+            };
+            header?: never;
+            path: {
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PagePostmortem"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listProposals: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description Default: pending. */
+                status?: "pending" | "accepted" | "rejected" | "reverted";
+            };
+            header?: never;
+            path: {
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageLesson"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createProposal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Teaching"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LessonDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     listScheduledCards: {
         parameters: {
             query?: never;
@@ -8827,6 +9900,212 @@ export interface operations {
             };
         };
     };
+    getProposal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LessonDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    reviseProposal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Teaching"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LessonDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    acceptProposal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Consent"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LessonDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    rejectProposal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Consent"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LessonDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    revertProposal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Consent"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LessonDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    tryProposal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TrialRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LessonDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     subscribe: {
         parameters: {
             query?: never;
@@ -9321,6 +10600,72 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageEntry"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getRunMemory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunMemory"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    requestPostmortem: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Inquiry"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Postmortem"];
                 };
             };
             /** @description Error */

@@ -4,6 +4,7 @@ import {
   CalendarClock,
   GitBranch,
   LayoutTemplate,
+  ListChecks,
   type LucideIcon,
   Plug,
   Sparkles,
@@ -93,6 +94,15 @@ export const templates: Kind = {
   about: "Chains of tasks that are written in advance.",
   first: ["name", "description", "variables", "steps"],
   summary: (template) => template.description ?? template.name,
+};
+
+export const criteria: Kind = {
+  section: "criteria",
+  noun: "criterion",
+  icon: ListChecks,
+  about: "What every goal on a repository must meet, besides its own criteria.",
+  first: ["command", "repo", "statement"],
+  summary: (criterion) => joined(criterion.statement ?? criterion.command ?? criterion.rubric, criterion.repo),
 };
 
 export const goalTemplates: Kind = {

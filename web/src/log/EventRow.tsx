@@ -1,4 +1,5 @@
 import {
+  BookMarked,
   Bot,
   Dot,
   Flag,
@@ -31,6 +32,7 @@ const looks: Record<string, [LucideIcon, Tone?]> = {
   "run.operator": [User],
   "tool.call": [Wrench],
   decision: [Signpost],
+  memory: [BookMarked],
   evaluation: [Scale],
   thread: [MessageSquare, "accent"],
   inbox: [Inbox, "warn"],

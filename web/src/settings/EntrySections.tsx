@@ -55,6 +55,7 @@ const Trigger = ({ name }: Named) => <RoutineDetails project={useProject()} kind
 const Automation = ({ name }: Named) => <RoutineDetails project={useProject()} kind="automations" name={name} />;
 
 export const Repositories = () => <EntrySection title="Repositories" kind={kinds.repos} />;
+export const Criteria = () => <EntrySection title="Standing criteria" kind={kinds.criteria} />;
 export const McpServers = () => <EntrySection title="MCP servers" kind={kinds.mcp} Details={Connection} />;
 export const Environments = () => <EntrySection title="Environments" kind={kinds.environments} />;
 export const Triggers = () => <EntrySection title="Triggers" kind={kinds.triggers} Details={Trigger} />;

@@ -13,6 +13,7 @@ const server = () => import("./Server");
 export const sections: Section[] = [
   { id: "project", label: "General", group: "Project", View: view(project, "General") },
   { id: "repositories", label: "Repositories", group: "Project", View: view(entries, "Repositories") },
+  { id: "criteria", label: "Standing criteria", group: "Project", View: view(entries, "Criteria") },
   { id: "mcp", label: "MCP servers", group: "Project", View: view(entries, "McpServers") },
   { id: "environments", label: "Environments", group: "Project", View: view(entries, "Environments") },
   { id: "secrets", label: "Secrets", group: "Project", View: view(() => import("./Secrets"), "Secrets") },

@@ -1,5 +1,6 @@
 import {
   Activity,
+  BookMarked,
   Bot,
   Coins,
   FolderOpen,
@@ -81,6 +82,11 @@ export const screens: Screen[] = [
     place: { label: "Skills", icon: WandSparkles, key: "k", group: "Project" },
   },
   {
+    path: "/p/$project/memory/{-$tab}",
+    load: () => import("~/memory/MemoryScreen"),
+    place: { label: "Memory", icon: BookMarked, key: "m", group: "Project" },
+  },
+  {
     path: "/p/$project/files",
     load: () => import("~/files/FilesScreen"),
     place: { label: "Files", icon: FolderOpen, key: "f", group: "Project" },
@@ -95,6 +101,7 @@ export const screens: Screen[] = [
   { path: "/p/$project/agents/$name/{-$tab}", load: () => import("~/agents/AgentScreen") },
   { path: "/goals/$id/{-$tab}", load: () => import("~/goals/GoalScreen") },
   { path: "/tasks/$id/{-$tab}", load: () => import("~/board/TaskScreen") },
+  { path: "/proposals/$id", load: () => import("~/memory/ProposalScreen") },
   { path: "/runs/$id/{-$tab}", load: () => import("~/runs/RunScreen") },
 ];
 

@@ -34,6 +34,7 @@ const views: View[] = [
   { id: "log", label: "Log", View: lazy(() => import("~/log/LogView")) },
   { id: "timeline", label: "Timeline", View: lazy(() => import("./TimelineView")) },
   { id: "access", label: "Access", View: lazy(() => import("./AccessView")) },
+  { id: "memory", label: "Memory", View: lazy(() => import("~/memory/MemoryView")) },
   { id: "spend", label: "Spend", View: lazy(() => import("./SpendView")) },
   {
     id: "artifacts",

@@ -1,1 +1,0 @@
-import{n,r,t}from"./theme-D1Q66deJ.js";import{i}from"./Fields-DOIAAt5s.js";import{Pn as e}from"./libraries-BJRJN4lj.js";var a=e();function o(){return a.jsx(i,{label:`Theme, in this browser`,choices:Object.entries(r).map(([n,r])=>({value:n,label:r})),value:n.use(),onChange:t})}export{o as Appearance};

@@ -1,1 +1,0 @@
-import{Pn as e,wn as t}from"./libraries-BJRJN4lj.js";import{H as n}from"./Notice-BpHLOpKq.js";import{E as i,r}from"./index-BR3jGjbJ.js";var a=e();function o(){let e=r(),o=n(`get`,`/runs`,{params:{query:{limit:1}}});return a.jsx(i,{query:o,children:({items:n})=>a.jsx(t,{replace:!0,to:`/p/${e}/${n?.length?`overview`:`start`}`})})}export{o as default};

@@ -1,1 +1,0 @@
-import{r,t}from"./Entries-goeb0O3c.js";import{c as n}from"./kinds-CgAncPcr.js";import{N as e}from"./index-BR3jGjbJ.js";import{Pn as i}from"./libraries-BJRJN4lj.js";var a=i();function o(){return a.jsx(e,{title:`Skills`,actions:a.jsx(r,{kind:n}),children:a.jsx(t,{flush:!0,kind:n})})}export{o as default};

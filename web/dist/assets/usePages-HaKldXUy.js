@@ -1,1 +1,0 @@
-import{Dn as e,Mn as t}from"./libraries-BJRJN4lj.js";import{F as n}from"./Notice-BpHLOpKq.js";function r(r,i,a){return e({queryKey:[`pages`,r,i],queryFn:({pageParam:e})=>n(a(e)),initialPageParam:void 0,getNextPageParam:e=>e.next||void 0,select:e=>e.pages.flatMap(e=>e.items??[]),placeholderData:t})}export{r as t};
