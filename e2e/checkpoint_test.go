@@ -278,7 +278,7 @@ func (w *world) transcriptHolds(sealed domain.Artifact, text string) bool {
 	if err != nil {
 		return false
 	}
-	opened, err := secret.Sealer{Dir: w.home.Path("secrets/checkpoints")}.Open(bytes.NewReader(stored))
+	opened, err := secret.Sealer{Dir: secret.Disk(w.home.Path("secrets/checkpoints"))}.Open(bytes.NewReader(stored))
 	w.must(err)
 	content, err := io.ReadAll(opened)
 	w.must(err)

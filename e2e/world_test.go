@@ -43,7 +43,7 @@ var binDir string
 func TestMain(m *testing.M) {
 	var err error
 	if binDir, err = os.MkdirTemp("", "agentos-bin-"); err == nil {
-		err = errors.Join(os.Chmod(binDir, 0o755), build())
+		err = errors.Join(os.Chmod(binDir, 0o755), build(binDir, racing()))
 	}
 	code := 1
 	if err == nil {
@@ -56,12 +56,15 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-// build gives the server the race detector when the tests have it.
-func build() error {
+// racing reports whether the tests have the race detector. The server then gets it too.
+func racing() bool {
 	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+func build(dir string, race bool) error {
 	for program, racing := range map[string]bool{"agentos": race, "agentos-guest": false} {
-		compile := exec.Command("go", "build", fmt.Sprintf("-race=%t", racing), "-o", binDir, "agentos/cmd/"+program)
+		compile := exec.Command("go", "build", fmt.Sprintf("-race=%t", racing), "-o", dir, "agentos/cmd/"+program)
 		if !racing {
 			compile.Env = append(os.Environ(), "CGO_ENABLED=0")
 		}
@@ -95,6 +98,12 @@ const (
 func newWorld(t *testing.T, files repotest.Files) *world {
 	t.Helper()
 	t.Parallel()
+	return worldFor(t, files, patience)
+}
+
+// worldFor is newWorld for a test that runs alone.
+func worldFor(t *testing.T, files repotest.Files, patience time.Duration) *world {
+	t.Helper()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), patience)
 	root := t.TempDir()
 	w := &world{t: t, ctx: ctx, root: root, home: home.Home(filepath.Join(root, "state dir")), repo: repotest.New(t, files)}

@@ -16,7 +16,7 @@ var layers = strings.Fields(`
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside
 	project files memory learn authority gateway/tools
-	workspace backend attempt evaluate engine intake trigger postmortem proof notify
+	workspace backend attempt evaluate engine intake trigger postmortem proof notify metrics
 	scripted demo api client assistant cli app`)
 
 // pure is how many of the first layers have no clock, database, network or goroutine.

@@ -8,4 +8,4 @@ import (
 	"agentos/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(app.Serve)) }
+func main() { os.Exit(cli.Main(cli.Programs{Serve: app.Serve, Work: app.Work, Move: app.Move})) }

@@ -27,7 +27,7 @@ import (
 	"agentos/internal/trigger"
 )
 
-// Prefix starts the path of every route but /healthz.
+// Prefix starts the path of every route of the API proper.
 const Prefix = "/api/v1"
 
 // MaxBody bounds a request's body.
@@ -57,6 +57,7 @@ type Server struct {
 	Stopping <-chan struct{}
 	Now      func() time.Time
 	Web
+	Machines
 
 	api huma.API
 }
@@ -65,6 +66,7 @@ type Server struct {
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	s.register(mux)
+	s.machineRoutes(mux)
 	mux.HandleFunc("POST /hooks/{project}/{trigger}", s.hooks())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
@@ -108,6 +110,7 @@ func (s *Server) register(mux *http.ServeMux) {
 	s.connectionRoutes()
 	s.proofRoutes()
 	s.memoryRoutes()
+	s.bundleRoutes()
 	s.routingRoutes()
 	s.webRoutes()
 }

@@ -10,6 +10,7 @@ import (
 
 	"agentos/internal/domain"
 	"agentos/internal/store"
+	"agentos/internal/target/worker"
 )
 
 // caller is who made a request.
@@ -17,6 +18,7 @@ type caller struct {
 	name   string
 	secret string
 	device *store.Device // nil for a token
+	token  domain.Token
 }
 
 type callerKey struct{}
@@ -41,13 +43,13 @@ func (s *Server) authenticated(next http.Handler) http.Handler {
 		}
 		path := r.URL.Path
 		// A webhook is checked by its signature.
-		if strings.HasPrefix(path, "/hooks/") || r.Method == http.MethodGet && (path == "/healthz" || path == Prefix+"/openapi.json") {
+		if strings.HasPrefix(path, "/hooks/") || r.Method == http.MethodGet && (path == "/healthz" || path == "/readyz" || path == Prefix+"/openapi.json") {
 			next.ServeHTTP(w, r)
 			return
 		}
 		var who caller
 		var err error
-		handler, data := forBrowsers, strings.HasPrefix(path, "/api/")
+		handler, data := forBrowsers, strings.HasPrefix(path, "/api/") || path == MetricsPath || path == worker.Path
 		// No browser sends a token of its own accord, so one needs no defence against other sites.
 		// Other schemes are left to the proxy that asked for them.
 		if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); data && strings.EqualFold(scheme, "Bearer") {
@@ -55,6 +57,9 @@ func (s *Server) authenticated(next http.Handler) http.Handler {
 			who, err = s.byToken(r.Context(), token)
 		} else if err = s.fromOwnPage(r, data); err == nil && data && path != Prefix+signInPath {
 			who, err = s.byCookie(r.Context(), cookieOf(r))
+		}
+		if err == nil {
+			err = opens(who.token, path)
 		}
 		var problem *domain.Problem
 		switch {
@@ -85,7 +90,7 @@ func (s *Server) byToken(ctx context.Context, secret string) (caller, error) {
 	if err == nil && !valid {
 		err = errUnauthorized
 	}
-	return caller{name: "the operator (" + token.Name + ")", secret: secret}, err
+	return caller{name: "the operator (" + token.Name + ")", secret: secret, token: token}, err
 }
 
 func (s *Server) byCookie(ctx context.Context, secret string) (caller, error) {

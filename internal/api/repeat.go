@@ -16,7 +16,7 @@ func (s *Server) repeatable(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A file is streamed, under a limit of its own, and putting it twice changes nothing. Nor does a rerun.
 		// A delivery has its own limits, and its own way to tell a repeat.
-		if r.Method == http.MethodGet || r.URL.Path == Prefix+RerunPath || r.URL.Path == Prefix+UploadsPath || strings.HasPrefix(r.URL.Path, "/hooks/") ||
+		if r.Method == http.MethodGet || r.URL.Path == Prefix+RerunPath || r.URL.Path == Prefix+UploadsPath || r.URL.Path == Prefix+BundlesPath || strings.HasPrefix(r.URL.Path, "/hooks/") ||
 			r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/files/content") {
 			next.ServeHTTP(w, r)
 			return

@@ -76,7 +76,7 @@ func (s *Server) sectionRoutes() {
 				uses["models"][model] = append(uses["models"][model], name)
 			}
 			if profile.Target == "" {
-				uses["targets"][s.Intake.TargetName] = append(uses["targets"][s.Intake.TargetName], name)
+				uses["targets"][s.Intake.DefaultTarget()] = append(uses["targets"][s.Intake.DefaultTarget()], name)
 			}
 		}
 		return uses, nil

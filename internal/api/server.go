@@ -49,7 +49,10 @@ func (s *Server) serverRoutes() {
 		if err != nil {
 			return Harness{}, err
 		}
-		return Harness{Title: h.Title, Version: h.Version, Terms: h.Terms, Path: h.Pinned()}, h.Install(ctx, harness.Registry())
+		if err := h.Install(ctx, harness.Registry()); err != nil {
+			return Harness{}, err
+		}
+		return Harness{Title: h.Title, Version: h.Version, Terms: h.Terms, Path: h.Pinned()}, s.Installed(h.Backend)
 	})
 	route(s, operation(http.MethodPost, "/server/stop", "stopServer", "Save all running work and shut down"), func(context.Context, *struct{}) (Done, error) {
 		s.Stop()

@@ -56,11 +56,7 @@ func (s *Server) settingsRoutes() {
 		return s.settings(), nil
 	})
 	route(s, operation(http.MethodPatch, "/settings", "patchSettings", "Change the server's settings, with effect at once"), s.patchSettings)
-	route(s, operation(http.MethodGet, "/settings/targets", "listTargets", "Try each place where sandboxes can run"), func(ctx context.Context, _ *struct{}) (store.Page[intake.Finding], error) {
-		target := s.findings(ctx, "sandbox")
-		target[0].Name = s.Intake.TargetName
-		return all(target, nil)
-	})
+	route(s, operation(http.MethodGet, "/settings/targets", "listTargets", "List the targets and workers, and try each"), s.targets)
 	route(s, operation(http.MethodGet, "/settings/providers", "listProviders", "List the model providers, and where each one's key comes from"), func(context.Context, *struct{}) (store.Page[ProviderAccount], error) {
 		return all(s.accounts())
 	})

@@ -42,7 +42,7 @@ type Changed struct {
 // hints are the store's topics under the names that the stream gives them.
 var hints = map[string]string{
 	store.TopicProjects: "projects", store.TopicLedger: "spend", store.TopicFiles: "files", store.TopicSettings: "settings", store.TopicDevices: "devices",
-	store.TopicFires: "fires", store.TopicMemory: "memory",
+	store.TopicFires: "fires", store.TopicMemory: "memory", store.TopicWorkers: "settings",
 }
 
 type streamInput struct {

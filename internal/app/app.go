@@ -20,7 +20,6 @@ import (
 	"agentos/internal/attempt"
 	"agentos/internal/authority"
 	"agentos/internal/backend/managed"
-	"agentos/internal/blob"
 	"agentos/internal/cli"
 	"agentos/internal/domain"
 	"agentos/internal/engine"
@@ -32,23 +31,29 @@ import (
 	"agentos/internal/intake"
 	"agentos/internal/learn"
 	"agentos/internal/memory"
+	"agentos/internal/metrics"
 	"agentos/internal/notify"
 	"agentos/internal/postmortem"
 	"agentos/internal/project"
 	"agentos/internal/proof"
 	"agentos/internal/redact"
-	"agentos/internal/repo"
 	"agentos/internal/retain"
 	"agentos/internal/secret"
 	"agentos/internal/settings"
 	"agentos/internal/store"
 	"agentos/internal/target"
+	"agentos/internal/target/worker"
 	"agentos/internal/trigger"
 	"agentos/internal/workspace"
 	"agentos/web"
 )
 
-const leaseTime = 30 * time.Second
+// Names in a home.
+const (
+	nodeFile       = "node"
+	secretsDir     = "secrets"
+	checkpointsDir = "secrets/checkpoints"
+)
 
 func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
@@ -85,10 +90,16 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	server := &http.Server{Handler: parts.Handler(), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
 
 	var duties sync.WaitGroup
-	duties.Go(func() { parts.Engine.Run(ctx) })
+	// Workers stay linked until their attempts are saved.
+	linked, unlink := context.WithCancel(context.WithoutCancel(ctx))
+	duties.Go(func() { parts.Workers.Run(linked) })
+	duties.Go(func() { parts.Engine.Run(ctx); unlink() })
+	for what, catchUp := range parts.catchUps {
+		duties.Go(func() { follow(ctx, parts.Store, what, catchUp) })
+	}
 	duties.Go(func() { parts.Routines.Run(ctx) })
 	duties.Go(func() { parts.Postmortems.Run(ctx) })
-	duties.Go(func() { tidy(ctx, parts.Store, parts.workspaces) })
+	duties.Go(func() { tidy(ctx, parts, options.Grace) })
 	duties.Go(func() { prune(ctx, parts.Pruner, parts.Intake.Settings) })
 	duties.Go(func() { learnKeys(ctx, parts.Store, parts.Intake) })
 	duties.Go(func() { parts.Notifier.Run(ctx) })
@@ -127,53 +138,62 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 type parts struct {
 	*api.Server
 	workspaces *workspace.Manager
+	workerCame <-chan struct{}
+	catchUps   map[string]func(context.Context) error
 }
 
 func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string) (_ parts, err error) {
-	dir, redactor := options.Home, newRedactor(options.DatabaseURL)
-	slog.SetDefault(slog.New(slog.NewTextHandler(redacting{redactor, options.Log}, nil)))
-	config, err := settings.Open(dir.Path("config.yml"))
-	if err != nil {
-		return parts{}, err
-	}
+	dir, redactor := options.Home, newRedactor(options)
+	startLog(options.Logs, redactor)
 	node, err := nodeName(dir)
 	if err != nil {
 		return parts{}, err
 	}
-	targets, err := newPlaces(machine{dir, node}, config)
+	kept, err := openState(ctx, options, redactor)
 	if err != nil {
 		return parts{}, err
 	}
-	blobs, err := blob.OpenURL(ctx, options.BlobsURL, dir.Path("blobs"), redactor)
+	db, blobs, mirrors := kept.db, kept.blobs, kept.mirrors
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, db.Close())
+		}
+	}()
+	config, err := kept.openSettings(ctx, options)
 	if err != nil {
 		return parts{}, err
 	}
-	keys, mirrors := secret.NewKeys(redactor, !options.Automatic), repo.NewMirrors(dir.Path("repos"))
-	backends := newBackends(dir.Path("harness"))
+	workerCame := make(chan struct{}, 1)
+	workers := &worker.Hub{Store: db, Node: node, Silence: options.Lease / 2, Grace: options.Grace, Now: now, Stopping: ctx.Done(), Came: workerCame}
+	if err := workers.Refresh(ctx); err != nil {
+		return parts{}, err
+	}
+	targets, err := newPlaces(machine{dir, node}, config, workers)
+	if err != nil {
+		return parts{}, err
+	}
+	keys, backends := secret.NewKeys(redactor, !options.Automatic), newBackends(dir.Path("harness"))
 	backends[managed.Name] = managed.Backend{Enabled: func() bool { return config.Current().Routing.ManagedAgents }}
-	db, err := store.Open(ctx, store.Config{URL: options.DatabaseURL, Path: dir.Path("agentos.db"), Blobs: blobs, Redactor: redactor})
-	if err != nil {
+	if err := project.EnsureDefault(ctx, db, now()); err != nil {
 		return parts{}, err
 	}
-	if err := project.EnsureDefault(ctx, db, now()); err != nil {
-		return parts{}, errors.Join(err, db.Close())
-	}
-	vault, err := secret.OpenVault(dir.Path("secrets"), db, redactor)
+	vault, err := secret.OpenVaultIn(kept.private.In(secretsDir), db, redactor)
 	if err != nil {
-		return parts{}, errors.Join(err, db.Close())
+		return parts{}, err
 	}
 	projects, shared, dialer := project.NewService(db), files.New(db, blobs), outside.NewDialer(vault)
+	dialer.Relay = kept.relay()
 	issuer := &authority.Issuer{Store: db, Projects: projects, Organization: func() domain.Policy { return config.Current().Policy }}
 	permits := attempt.Permits{Issuer: issuer, Vault: vault}
 	goals := &intake.Intake{
 		Home: dir, Settings: config, Blobs: blobs, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Backends: backends,
-		Target: targets.own.Target, TargetName: targets.own.Name, Targets: targets.described, Own: options.Env, Automatic: options.Automatic,
+		Places: targets.all, Targets: targets.described, Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
 	_, _ = goals.Providers(nil)
 	publicURL := func() string { return cmp.Or(string(config.Current().PublicURL), siteURL) }
 	workspaces := &workspace.Manager{
-		Targets: targets.all, Mirrors: mirrors, Dir: dir.Path("setups"),
+		Targets: targets.all, Spent: db.Spent, Mirrors: mirrors, Dir: dir.Path("setups"),
 		Never: func() []string { return append(keys.Providers(), ownURL, cmp.Or(publicURL(), ownURL)) },
 		Limits: func() target.Limits {
 			s := config.Current().Sandbox
@@ -181,7 +201,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 		},
 	}
 	lessons := &learn.Service{Store: db, Projects: projects, Memory: &memory.Service{Store: db, Projects: projects, Now: now}, Now: now}
-	checkpoints := attempt.Checkpoints{Blobs: blobs, Sealer: secret.Sealer{Dir: dir.Path("secrets/checkpoints")}}
+	checkpoints := attempt.Checkpoints{Blobs: blobs, Sealer: secret.Sealer{Dir: kept.private.In(checkpointsDir)}}
 	agents := &attempt.Agents{
 		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(), Troubles: &model.Troubles{},
 		Permits: permits, Files: shared, Lessons: lessons, Outside: dialer, Checkpoints: checkpoints,
@@ -196,7 +216,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	}
 	checks := &evaluate.Checks{Store: db, Blobs: blobs, Workspaces: workspaces, Permits: permits}
 	loop := engine.New(engine.Config{
-		Store: db, Redactor: redactor, Offer: goals, Doors: agents.Troubles, Node: node, LeaseTime: leaseTime, Now: now,
+		Store: db, Redactor: redactor, Offer: goals, Doors: agents.Troubles, Node: node, LeaseTime: options.Lease, Now: now,
 		Slots: func() int { return config.Current().Concurrency },
 		Executors: map[domain.AttemptKind]attempt.Executor{
 			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks,
@@ -204,8 +224,18 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 			domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors, Permits: permits},
 		},
 	})
-	return parts{workspaces: workspaces, Server: &api.Server{
-		Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Files: shared, Outside: dialer,
+	measured := metrics.New(metrics.Config{
+		Store: db, Targets: targets.all, Version: cli.Version(), Node: node, Now: now, DailyCap: func() domain.Money { return domain.Money(config.Current().DailyBudget) },
+	})
+	for kind, executor := range loop.Executors {
+		if kind.NeedsSandbox() {
+			executor = attempt.OnTargets{Executor: executor, Targets: targets.all}
+		}
+		loop.Executors[kind] = measured.Timed(executor)
+	}
+	return parts{workspaces: workspaces, workerCame: workerCame, catchUps: kept.duties(config, vault, backends), Server: &api.Server{
+		Machines: api.Machines{Workers: workers, Metrics: measured, Installed: kept.installed},
+		Store:    db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Files: shared, Outside: dialer,
 		Redactor: redactor, Version: cli.Version(), Now: now, Transcript: checkpoints.Transcript,
 		Routines: &trigger.Service{
 			Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Now: now,
@@ -218,7 +248,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 			Settings: func() settings.Postmortems { return config.Current().Postmortems },
 		},
 		Proofs: &proof.Service{
-			Home: dir, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
+			Home: dir, Private: kept.private, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
 		},
 		Web: api.Web{
 			Bundle: web.Bundle(), OwnURL: ownURL, PublicURL: publicURL, Pruner: &retain.Pruner{Store: db, Blobs: blobs, Mirrors: mirrors},
@@ -230,13 +260,14 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 }
 
 // newRedactor knows the credentials in the server's environment, whether or not it uses them.
-func newRedactor(databaseURL string) *redact.Redactor {
+func newRedactor(options cli.ServeOptions) *redact.Redactor {
 	redactor := redact.New()
+	redactor.Add(options.ClusterKey)
 	for _, name := range []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OPENAI_API_KEY", "XAI_API_KEY"} {
 		redactor.Add(os.Getenv(name))
 	}
 	// With its user, since a password alone may be a common word such as "postgres".
-	for _, address := range []string{databaseURL, os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy"), os.Getenv("HTTP_PROXY"), os.Getenv("http_proxy")} {
+	for _, address := range []string{options.DatabaseURL, os.Getenv("HTTPS_PROXY"), os.Getenv("https_proxy"), os.Getenv("HTTP_PROXY"), os.Getenv("http_proxy")} {
 		if parsed, err := url.Parse(address); err == nil {
 			if _, has := parsed.User.Password(); has {
 				redactor.Add(parsed.User.String() + "@" + parsed.Host)
@@ -248,10 +279,10 @@ func newRedactor(databaseURL string) *redact.Redactor {
 
 // nodeName is kept in the home, whose lock makes sure that no two live servers share it.
 func nodeName(dir home.Home) (string, error) {
-	name, err := os.ReadFile(dir.Path("node"))
+	name, err := os.ReadFile(dir.Path(nodeFile))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(name) == 0 {
 		name = []byte(store.NewID("n"))
-		err = os.WriteFile(dir.Path("node"), name, 0o600)
+		err = os.WriteFile(dir.Path(nodeFile), name, 0o600)
 	}
 	return string(name), err
 }

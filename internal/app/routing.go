@@ -12,7 +12,7 @@ func (p *places) described() (targets []route.Target) {
 	for _, place := range p.all() {
 		targets = append(targets, route.Target{
 			Name: place.Name, Runner: place.Runner, Region: place.Region, Labels: place.Labels,
-			PerHour: place.PerHour, Capacity: place.Capacity, OnNode: place.OnNode, Away: place.Away,
+			PerHour: place.PerHour, Capacity: place.Capacity, OnNode: place.OnNode, Away: place.Away, Elsewhere: place.Elsewhere,
 		})
 	}
 	if current := p.config.Current(); current.Routing.ManagedAgents {

@@ -12,6 +12,7 @@ import (
 	"agentos/internal/home"
 	"agentos/internal/settings"
 	"agentos/internal/target"
+	"agentos/internal/target/worker"
 )
 
 // machine is what making a target needs to know of the process that it is for.
@@ -23,25 +24,41 @@ type machine struct {
 // places keeps a server's targets in step with its settings.
 type places struct {
 	machine
-	config *settings.File
-	own    target.Place
+	config  *settings.File
+	own     target.Place
+	workers *worker.Hub
 
 	mu      sync.Mutex
 	entries map[string]settings.Target // that added was made from
 	added   []target.Place
 }
 
-func newPlaces(m machine, config *settings.File) (*places, error) {
+func newPlaces(m machine, config *settings.File, workers *worker.Hub) (*places, error) {
 	own, err := m.ownTarget()
-	return &places{machine: m, config: config, own: own}, err
+	return &places{machine: m, config: config, own: own, workers: workers}, err
 }
 
 // all is a target.Registry.
 func (p *places) all() []target.Place {
 	entries := p.config.Current().Targets
 	all := p.configured(entries)
-	if !slices.ContainsFunc(all, func(added target.Place) bool { return added.Name == p.own.Name }) {
+	taken := func(name string) bool {
+		return slices.ContainsFunc(all, func(other target.Place) bool { return other.Name == name })
+	}
+	if !taken(p.own.Name) {
 		all = append([]target.Place{p.own}, all...)
+	}
+	firstWorker := len(all)
+	for _, place := range p.workers.Places() {
+		if !taken(place.Name) {
+			all = append(all, place)
+		}
+	}
+	// A worker chooses its labels, and may not draw the work that names another target.
+	for i := firstWorker; i < len(all); i++ {
+		if slices.ContainsFunc(all[i].Labels, taken) {
+			all[i].Labels = slices.DeleteFunc(slices.Clone(all[i].Labels), taken)
+		}
 	}
 	for i := range all {
 		place, entry := &all[i], entries[all[i].Name]

@@ -7,12 +7,12 @@ import (
 	"log/slog"
 	"time"
 
+	"agentos/internal/cli"
 	"agentos/internal/intake"
 	"agentos/internal/redact"
 	"agentos/internal/retain"
 	"agentos/internal/settings"
 	"agentos/internal/store"
-	"agentos/internal/workspace"
 )
 
 const (
@@ -25,8 +25,9 @@ const (
 )
 
 // tidy removes what nothing needs any more, now and then until ctx ends.
-func tidy(ctx context.Context, db *store.Store, workspaces *workspace.Manager) {
-	for {
+// A worker may bring back the volumes of attempts that went on without it, so with workers it comes by more often.
+func tidy(ctx context.Context, p parts, grace time.Duration) {
+	for db, workspaces := p.Store, p.workspaces; ; {
 		live, err := db.Leases(ctx)
 		if err == nil {
 			err = errors.Join(workspaces.Sweep(ctx, live, started, now()), db.ForgetRequests(ctx, now().Add(-requestsKept)), db.ForgetFires(ctx, now().Add(-firesKept)))
@@ -34,10 +35,15 @@ func tidy(ctx context.Context, db *store.Store, workspaces *workspace.Manager) {
 		if err != nil && ctx.Err() == nil {
 			slog.Error("cannot tidy up", "error", err)
 		}
+		pause := tidyEvery
+		if len(p.Workers.Places()) > 0 {
+			pause = max(grace, time.Second)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(tidyEvery):
+		case <-p.workerCame:
+		case <-time.After(pause):
 		}
 	}
 }
@@ -78,6 +84,14 @@ func learnKeys(ctx context.Context, db *store.Store, goals *intake.Intake) {
 
 // started is a little before this process did, as file times are coarser than the clock.
 var started = now().Add(-time.Second)
+
+func startLog(logs cli.Logs, redactor *redact.Redactor) {
+	var handler slog.Handler = slog.NewTextHandler(redacting{redactor, logs.Log}, nil)
+	if logs.JSON {
+		handler = slog.NewJSONHandler(redacting{redactor, logs.Log}, nil)
+	}
+	slog.SetDefault(slog.New(handler))
+}
 
 // redacting is for a log, which writes each line whole.
 type redacting struct {

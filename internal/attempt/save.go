@@ -14,6 +14,7 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/gateway/tools"
 	"agentos/internal/store"
+	"agentos/internal/target"
 	"agentos/internal/workspace"
 )
 
@@ -40,12 +41,16 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 			err = a.recall(ctx, job, away)
 		}
 		if err == nil {
-			err = a.collect(ctx, job, &outcome)
+			err = a.rescue(ctx, job, &outcome)
+		}
+		if elsewhere, moved := errors.AsType[target.Elsewhere](err); moved {
+			handOver(job, elsewhere)
+			return outcome
 		}
 		if err != nil {
 			outcome.End = domain.End{
 				Reason: domain.EndError, Cause: "the agent's work could not be saved", Output: err.Error(),
-				Remedy: ThenResume(job, fmt.Sprintf("Its files are kept for a week in the volume %s, under sandboxes/ in AGENTOS_HOME.", job.Attempt.ID)),
+				Remedy: ThenResume(job, fmt.Sprintf("Its files are kept for a week in the volume %s, on the target %s.", job.Attempt.ID, job.Target())),
 			}
 			return outcome
 		}
@@ -65,13 +70,17 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	return outcome
 }
 
-func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome) (err error) {
+// collect falls back on a checkpoint if the volume is gone, or its target not reachable.
+func (a *Agents) collect(ctx context.Context, job Job, outcome *domain.Outcome, reachable bool) (err error) {
 	if outcome.Attachments, err = attachedBy(ctx, a.Store, job); err != nil {
 		return err
 	}
 	checkouts, conversation := writable(job), a.conversation(job)
 	if conversation == "" && len(checkouts) == 0 {
 		return nil
+	}
+	if !reachable {
+		return a.fallBack(ctx, job, outcome)
 	}
 	sandbox, err := a.Workspaces.Reopen(ctx, job.Request(workspace.Access{}))
 	if err != nil {

@@ -65,6 +65,9 @@ func Programs(b Backend, route domain.Route) (map[string]string, error) {
 	h := installable.Harness()
 	files, err := h.Files(route.Harness)
 	if err != nil {
+		files, err = h.Files(h.Pinned()) // the route may be from another node
+	}
+	if err != nil {
 		return nil, domain.Problemf(domain.CodeNoHarness, "the harness is gone: %v", err).Then("Install it again with: %s", h.InstallCommand())
 	}
 	programs := map[string]string{Harness: files[0]}

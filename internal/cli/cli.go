@@ -1,4 +1,4 @@
-// Package cli is the command line. All but serve, demo and a plain verify are clients of the HTTP API.
+// Package cli is the command line. All but serve, worker, move, demo and a plain verify are clients of the HTTP API.
 package cli
 
 import (
@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -46,17 +47,25 @@ type ServeOptions struct {
 	Automatic   bool
 	DatabaseURL string
 	BlobsURL    string
-	Env         intake.Local
-	Log         io.Writer
-	Ready       func(home.Server)
+	ClusterKey  string
+	// Lease is how long a node may be silent before its attempts are taken over, and Grace how long they wait for a worker.
+	Lease, Grace time.Duration
+	Env          intake.Local
+	Logs
+	Ready func(home.Server)
 }
 
-// ServeFunc runs a server until ctx ends or it is asked to stop.
-type ServeFunc func(ctx context.Context, options ServeOptions) error
+// Programs are the commands that do their work in this process.
+type Programs struct {
+	// Serve runs a server until ctx ends or it is asked to stop.
+	Serve func(context.Context, ServeOptions) error
+	Work  func(context.Context, WorkOptions) error
+	Move  func(context.Context, ServeOptions) (steps []string, _ error)
+}
 
 // session is one invocation.
 type session struct {
-	serve  ServeFunc
+	Programs
 	json   bool
 	stdout io.Writer
 	stderr io.Writer
@@ -65,11 +74,11 @@ type session struct {
 }
 
 // Main runs the command line and returns the exit status.
-func Main(serve ServeFunc) int {
+func Main(programs Programs) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	s := &session{serve: serve, stdout: os.Stdout, stderr: os.Stderr}
+	s := &session{Programs: programs, stdout: os.Stdout, stderr: os.Stderr}
 	command, err := s.root().ExecuteContextC(ctx)
 	var status exit
 	switch {
@@ -112,7 +121,7 @@ func (s *session) root() *cobra.Command {
 			return s.print(map[string]string{"version": Version()}, "agentos "+Version())
 		}},
 	)
-	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands())...)
+	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands(), s.machineCommands())...)
 	return root
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
+	"agentos/internal/api"
 	"agentos/internal/client"
 	"agentos/internal/domain"
 	"agentos/internal/home"
@@ -29,6 +30,7 @@ type connection struct {
 	client.Client
 	home      home.Home // empty for a server elsewhere
 	automatic bool
+	distant   bool // it cannot read this machine's repositories
 }
 
 // local returns the settings that this command brings. Only a server that a command started takes any.
@@ -49,12 +51,15 @@ func (s *session) connect(ctx context.Context) (*connection, error) {
 		return s.server, nil
 	}
 	if address := os.Getenv("AGENTOS_URL"); address != "" {
-		s.server = &connection{Client: client.Client{URL: address, Token: strings.TrimSpace(os.Getenv("AGENTOS_TOKEN"))}}
+		s.server = &connection{Client: client.Client{URL: address, Token: strings.TrimSpace(os.Getenv("AGENTOS_TOKEN"))}, distant: !api.Loopback(address)}
 		return s.server, nil
 	}
 	dir, err := home.Find()
 	if err != nil {
 		return nil, err
+	}
+	if s.server, err = loggedIn(dir); s.server != nil || err != nil {
+		return s.server, err
 	}
 	server, running, err := dir.Server()
 	if err == nil && !running {

@@ -113,7 +113,7 @@ func (s *session) withServer(ctx context.Context, dir home.Home, env intake.Loca
 	defer stop()
 	ready, ended := make(chan home.Server, 1), make(chan error, 1)
 	go func() {
-		ended <- s.serve(ctx, ServeOptions{Home: dir, Listen: "127.0.0.1:0", Env: env, Log: log, Ready: func(server home.Server) { ready <- server }})
+		ended <- s.Serve(ctx, ServeOptions{Home: dir, Listen: "127.0.0.1:0", Env: env, Logs: Logs{Log: log}, Lease: defaultLease, Grace: defaultGrace, Ready: func(server home.Server) { ready <- server }})
 	}()
 	select {
 	case err := <-ended:

@@ -108,7 +108,7 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) (readD
 	flags.StringVar(&r.Backend, "backend", "", "the agent's harness, by `NAME`: claude-code, codex, grok, opencode, acp, command or managed")
 	flags.StringVar(&r.Model, "model", "", "a priced `MODEL`, or opus (default), sonnet, haiku or fable")
 	flags.StringVar(&r.Command, "command", "", "the shell line `CMD` that the command or acp backend runs as the agent")
-	flags.StringVar(&r.Target, "target", "", "where sandboxes run, by `NAME` (default bubblewrap)")
+	flags.StringVar(&r.Target, "target", "", "where sandboxes run: a target or worker, by `NAME` or label (default any)")
 	routingFlags(flags, r)
 	flags.StringVar(&r.Project, "project", "", "the project's `SLUG` (default the one in ./agentos.yml)")
 	flags.IntVar(&r.Priority, "priority", 0, "a goal with a higher `N` leaves the queue first")

@@ -118,13 +118,20 @@ func (s *session) settle(ctx context.Context, request *intake.GoalRequest) (c *c
 		return nil, nil, err
 	}
 	_, statErr := os.Stat(request.Repo)
-	if named := statErr != nil && !strings.Contains(request.Repo, "/"); !named && !repo.IsRemote(request.Repo) {
+	named := statErr != nil && !strings.Contains(request.Repo, "/")
+	here := !named && !repo.IsRemote(request.Repo)
+	if here {
 		if uncommitted, err = pin(ctx, request); err != nil {
 			return nil, nil, err
 		}
 	}
 	if c, err = s.connect(ctx); err != nil {
 		return nil, nil, err
+	}
+	if here {
+		if request.Repo, err = s.reach(ctx, c, request.Repo, request.Ref); err != nil {
+			return nil, nil, err
+		}
 	}
 	request.Local = c.local()
 	if request.Project == "" {

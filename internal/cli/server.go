@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,14 +24,31 @@ import (
 // DefaultAddress is where the server listens unless it is told otherwise.
 const DefaultAddress = "127.0.0.1:7420"
 
+const (
+	defaultLease = 30 * time.Second
+	defaultGrace = 2 * time.Minute
+	minLease     = 2 * time.Second
+)
+
+// stateOptions say where a server's state is.
+func stateOptions() (ServeOptions, error) {
+	dir, err := home.Find()
+	return ServeOptions{
+		Home: dir, DatabaseURL: os.Getenv("AGENTOS_DATABASE_URL"), BlobsURL: os.Getenv("AGENTOS_BLOBS_URL"), ClusterKey: strings.TrimSpace(os.Getenv("AGENTOS_CLUSTER_KEY")),
+	}, err
+}
+
 func (s *session) serveCommand() *cobra.Command {
-	options := ServeOptions{Log: s.stderr, ACMEURL: os.Getenv("AGENTOS_ACME_URL")}
+	options, homeErr := stateOptions()
 	var lifetime time.Duration
-	command := &cobra.Command{Use: "serve", Short: "Run the server in the foreground", Args: arguments, RunE: func(command *cobra.Command, _ []string) (err error) {
-		if options.Home, err = home.Find(); err != nil {
-			return err
+	command := &cobra.Command{Use: "serve", Short: "Run the server in the foreground; with --json it logs JSON", Args: arguments, RunE: func(command *cobra.Command, _ []string) error {
+		if homeErr != nil {
+			return homeErr
 		}
-		options.DatabaseURL, options.BlobsURL, options.Env = os.Getenv("AGENTOS_DATABASE_URL"), os.Getenv("AGENTOS_BLOBS_URL"), intake.Here()
+		if options.Lease < minLease || options.Grace < 0 || options.Grace > 20*time.Minute {
+			return domain.Problemf(domain.CodeInvalid, "--lease must be %s or more, and --worker-grace from 0 to 20m", minLease).Then("Leave them out for the defaults.")
+		}
+		options.Env, options.ACMEURL, options.Logs = intake.Here(), os.Getenv("AGENTOS_ACME_URL"), Logs{s.stderr, s.json}
 		options.Ready = func(server home.Server) {
 			_ = s.print(map[string]any{"url": server.URL, "pid": server.PID}, "AgentOS is ready at "+server.URL) // it serves all the same
 		}
@@ -39,10 +57,12 @@ func (s *session) serveCommand() *cobra.Command {
 		if lifetime > 0 {
 			time.AfterFunc(lifetime, stop)
 		}
-		return s.serve(ctx, options)
+		return s.Serve(ctx, options)
 	}}
 	command.Flags().StringVar(&options.Listen, "listen", "", "the `ADDR` to listen on (default "+DefaultAddress+", or a free port if that is taken)")
 	command.Flags().StringVar(&options.Domain, "domain", "", "serve HTTPS as `NAME` on port 443 or --listen, with a certificate from Let's Encrypt, whose terms this accepts")
+	command.Flags().DurationVar(&options.Lease, "lease", defaultLease, "how long a node may be silent before its attempts are taken over; a worker's link gets half of it")
+	command.Flags().DurationVar(&options.Grace, "worker-grace", defaultGrace, "how long work waits for a lost worker, before it goes on from a checkpoint")
 	command.Flags().DurationVar(&lifetime, "for", 0, "")
 	command.Flags().Lookup("for").Hidden = true
 	command.Flags().BoolVar(&options.Automatic, "automatic", false, "")

@@ -103,7 +103,10 @@ func (s *session) instantiate(ctx context.Context, c *connection, slug, name str
 		if _, err := pin(ctx, &place); err != nil {
 			return subject{}, err
 		}
-		chain.Repo, chain.Ref = place.Repo, place.Ref
+		chain.Ref = place.Ref
+		if chain.Repo, err = s.reach(ctx, c, place.Repo, place.Ref); err != nil {
+			return subject{}, err
+		}
 	}
 	task, err := ofTask(client.Post[api.TaskState](ctx, c.Client, path+"/instantiate", chain))
 	if err == nil && template.WantsRepo && len(task.Workspace.Checkouts) == 0 {

@@ -15,7 +15,7 @@ import (
 
 func (s *session) tokenCommand() *cobra.Command {
 	var request api.TokenRequest
-	create := s.command("create", "Print a new token with all of the operator's rights", func(ctx context.Context, c *connection, _ []string) error {
+	create := s.command("create", "Print a new token, by default with all of the operator's rights", func(ctx context.Context, c *connection, _ []string) error {
 		token, err := client.Post[api.NewToken](ctx, c.Client, "/tokens", request)
 		if err != nil {
 			return err
@@ -23,6 +23,8 @@ func (s *session) tokenCommand() *cobra.Command {
 		return s.print(token, token.Secret)
 	})
 	create.Flags().StringVar(&request.Name, "name", "", "a `NAME` to know it by")
+	create.Flags().StringVar(&request.Worker, "worker", "", "make it the token of the worker with this `NAME`, good for nothing else")
+	create.Flags().BoolVar(&request.Metrics, "metrics", false, "make it good for /metrics alone")
 	create.Flags().DurationVar((*time.Duration)(&request.ExpiresIn), "expires-in", 0, "its lifetime, such as 720h (default for ever)")
 
 	list := s.command("list", "List the tokens, without their secrets", func(ctx context.Context, c *connection, _ []string) error {
@@ -30,13 +32,19 @@ func (s *session) tokenCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rows := [][]string{{"ID", "NAME", "CREATED", "EXPIRES"}}
+		rows := [][]string{{"ID", "NAME", "FOR", "CREATED", "EXPIRES"}}
 		for _, token := range tokens.Items {
 			expires := "never"
 			if !token.ExpiresAt.IsZero() {
 				expires = when(token.ExpiresAt)
 			}
-			rows = append(rows, []string{token.ID, token.Name, when(token.CreatedAt), expires})
+			use := "operator"
+			if token.Worker != "" {
+				use = "worker " + token.Worker
+			} else if token.Metrics {
+				use = "metrics"
+			}
+			rows = append(rows, []string{token.ID, token.Name, use, when(token.CreatedAt), expires})
 		}
 		return s.print(tokens, table(rows...))
 	})

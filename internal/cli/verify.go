@@ -18,6 +18,7 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/home"
 	"agentos/internal/proof"
+	"agentos/internal/secret"
 )
 
 // maxKeyFile has room for thousands of keys.
@@ -94,7 +95,7 @@ func trustedKeys(files []string) (keys []proof.PublicKey, _ error) {
 	if err != nil {
 		return nil, err
 	}
-	own, err := proof.ReadKey(dir.Path(proof.KeyFile))
+	own, err := proof.ReadKey(secret.Disk(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, domain.Problemf(domain.CodeInvalid, "there is no key to verify with: you gave none, and this machine has signed nothing").
 			Then("Get the signer's key by a way that you trust (they run: agentos proof key), and give it with --key FILE.")

@@ -135,5 +135,5 @@ func (c Client) broken(ctx context.Context, err error) error {
 	if request := (*url.Error)(nil); errors.As(err, &request) {
 		err = request.Err
 	}
-	return domain.Problemf(domain.CodeUnreachable, "cannot talk to the server at %s: %v", c.URL, err).Then("Check AGENTOS_URL, and that the server runs.")
+	return domain.Problemf(domain.CodeUnreachable, "cannot talk to the server at %s: %v", c.URL, err).Then("Check that it runs, and the address in AGENTOS_URL or from agentos login.")
 }

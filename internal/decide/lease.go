@@ -34,6 +34,16 @@ func (t *Turn) Reclaim(a *domain.Attempt, node string, lastSeen time.Time) {
 	t.note(domain.EventPhase, a.ID, nil, "recovering %s", describe(a))
 }
 
+// HandOver gives a lease to the node that can reach the attempt's volume, for it to recover.
+func (t *Turn) HandOver(attemptID string, fence int64, node string) error {
+	a, err := t.leased(attemptID, fence)
+	if err == nil {
+		a.Node, a.Halted = node, true
+		a.Fence++
+	}
+	return err
+}
+
 // leased returns the attempt, unless its lease has passed on.
 func (t *Turn) leased(attemptID string, fence int64) (*domain.Attempt, error) {
 	a := t.State.Attempt(attemptID)

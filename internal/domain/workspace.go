@@ -3,6 +3,7 @@ package domain
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Workspace describes what builders and checks alike find in their sandbox. All
@@ -73,6 +74,12 @@ type Repo struct {
 	Source   string `json:"source"`             // a path on the server's machine, or a URL
 	Local    bool   `json:"local"`              // Source is a path, which receives the result's branch
 }
+
+// UploadScheme starts the Source of a repository on a machine that the server cannot reach.
+const UploadScheme = "upload://"
+
+// Uploaded reports that its commits were sent to the server, so that nothing can be fetched from it or pushed to it.
+func (r Repo) Uploaded() bool { return strings.HasPrefix(r.Source, UploadScheme) }
 
 // Resource is what grants call the repository.
 func (r Repo) Resource() string {

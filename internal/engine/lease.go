@@ -110,7 +110,7 @@ func (e *Engine) execute(l *lease, state *domain.RunState) {
 	e.mu.Lock()
 	l.hasSlot = false
 	e.mu.Unlock()
-	if err := e.persist(a, func(t *decide.Turn) error { return t.End(a.ID, a.Fence, outcome) }); err != nil {
+	if err := e.persist(a, func(t *decide.Turn) error { return t.End(a.ID, a.Fence, outcome) }); err != nil && !errors.Is(err, decide.ErrFenced) {
 		slog.Warn("an attempt's outcome was not stored", "attempt", a.ID, "error", err)
 	}
 }

@@ -246,7 +246,7 @@ func (c *chaining) admit(ctx context.Context, tasks []*domain.Task, local Local)
 			m.StepCriteria = domain.Numbered(subject.Mandate.Criteria)
 		}
 	}
-	return c.isolation(ctx)
+	return c.isolation(ctx, "")
 }
 
 // chainCrew gives the agent of each of a chain's tasks its own route. The run's is that of the first.

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"agentos/internal/domain"
+	"agentos/internal/target"
 	"agentos/internal/toolchain"
 )
 
@@ -25,16 +25,7 @@ type Finding struct {
 // Doctor checks all that a goal would need, and spends nothing.
 func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
 	var findings []Finding
-	report := func(name, detail string, err error) {
-		finding := Finding{Name: name, OK: err == nil, Detail: detail}
-		if err != nil {
-			finding.Detail = err.Error()
-		}
-		if problem := (*domain.Problem)(nil); errors.As(err, &problem) {
-			finding.Next = problem.Next
-		}
-		findings = append(findings, finding)
-	}
+	report := func(name, detail string, err error) { findings = append(findings, finding(name, detail, err)) }
 	env := in.environment(brought)
 
 	current, err := in.Settings.Read()
@@ -47,10 +38,12 @@ func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
 	}
 	report("git", strings.TrimSpace(string(version)), err)
 
-	info, err := in.Target.Probe(ctx)
-	report("sandbox", info.Version+", tried just now", err)
-	if err == nil {
-		findings[len(findings)-1].Next = strings.Join(info.Notes, "\n")
+	if place, found := in.firstOpen(""); !found {
+		report("sandbox", "", domain.Problemf(domain.CodeNoIsolation, "no target takes work now").Then("See why with: agentos target list"))
+	} else if place.Elsewhere {
+		report("sandbox", "the worker "+place.Name+", by way of another node", nil)
+	} else {
+		findings = append(findings, in.Try(ctx, place))
 	}
 
 	findings = append(findings, in.checkHarnesses(env["PATH"]))
@@ -72,15 +65,27 @@ func (in *Intake) Doctor(ctx context.Context, brought Local) []Finding {
 	return findings
 }
 
-func describe(tools domain.Toolchain) string {
-	var found []string
-	for _, program := range []string{"go", "node", "python3", "cargo", "java", "make"} {
-		for _, dir := range tools.Path {
-			if _, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-				found = append(found, program)
-				break
-			}
-		}
+// Try starts a sandbox on a target.
+func (in *Intake) Try(ctx context.Context, place target.Place) Finding {
+	info, err := place.Target.Probe(ctx)
+	found := finding("sandbox", info.Version+", tried just now", err)
+	if err == nil {
+		found.Next = strings.Join(info.Notes, "\n")
 	}
-	return "sandboxes see " + strings.Join(append(found, "the rest of /usr"), ", ")
+	return found
+}
+
+func finding(name, detail string, err error) Finding {
+	found := Finding{Name: name, OK: err == nil, Detail: detail}
+	if err != nil {
+		found.Detail = err.Error()
+	}
+	if problem := (*domain.Problem)(nil); errors.As(err, &problem) {
+		found.Next = problem.Next
+	}
+	return found
+}
+
+func describe(tools domain.Toolchain) string {
+	return "sandboxes see " + strings.Join(append(toolchain.Programs(tools), "the rest of /usr"), ", ")
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"agentos/internal/authority"
 	"agentos/internal/backend"
@@ -30,24 +29,23 @@ import (
 
 // Intake knows what this server has to offer.
 type Intake struct {
-	Home       home.Home
-	Settings   *settings.File
-	Blobs      *blob.Store
-	Mirrors    *repo.Mirrors
-	Keys       *secret.Keys
-	Stored     *secret.ProviderKeys
-	Vault      *secret.Vault
-	Issuer     *authority.Issuer
-	Backends   map[string]backend.Backend
-	Target     target.Target
-	TargetName string
-	// Targets describes all places where sandboxes can run now, Target among them.
+	Home     home.Home
+	Settings *settings.File
+	Blobs    *blob.Store
+	Mirrors  *repo.Mirrors
+	Keys     *secret.Keys
+	Stored   *secret.ProviderKeys
+	Vault    *secret.Vault
+	Issuer   *authority.Issuer
+	Backends map[string]backend.Backend
+	Places   target.Registry
+	// Targets describes them for routing.
 	Targets func() []route.Target
 	// Own is the server's environment. With Automatic, a request's replaces it.
 	Own       Local
 	Automatic bool
 
-	isolated atomic.Bool // a probe of Target has succeeded
+	isolated sync.Map // the targets whose probe has succeeded
 
 	mu    sync.Mutex
 	plans map[string]ecosystem.Plan // by mirror and commit
@@ -65,7 +63,7 @@ func (in *Intake) complete(ctx context.Context, m *domain.Mandate, subject polic
 	if err := granted(subject); err != nil {
 		return err
 	}
-	return in.isolation(ctx)
+	return in.isolation(ctx, m.Routing.Target)
 }
 
 // furnish finds the toolchain for a mandate's checkouts, and checks its policy on its face.
@@ -98,13 +96,35 @@ func (in *Intake) furnish(ctx context.Context, project string, m *domain.Mandate
 	return policy.Validate(m.Authority.Policy, catalog.Capabilities...)
 }
 
-// isolation refuses work that no sandbox could hold.
-func (in *Intake) isolation(ctx context.Context) (err error) {
-	if !in.isolated.Load() {
-		_, err = in.Target.Probe(ctx)
-		in.isolated.Store(err == nil)
+// isolation refuses work that no sandbox could hold, on the first target that it could take. A worker has tried its own.
+func (in *Intake) isolation(ctx context.Context, wanted string) error {
+	place, found := in.firstOpen(wanted)
+	_, distant := place.Target.(target.Distant)
+	if _, tried := in.isolated.Load(place.Target); tried || distant || !found {
+		return nil
+	}
+	_, err := place.Target.Probe(ctx)
+	if err == nil {
+		in.isolated.Store(place.Target, true)
 	}
 	return err
+}
+
+// firstOpen returns the first target that takes work, and has the name or label if one is wanted. One that this node can use comes first.
+func (in *Intake) firstOpen(wanted string) (first target.Place, found bool) {
+	for _, place := range in.Places() {
+		suits := !place.Away && (wanted == "" || place.Name == wanted || slices.Contains(place.Labels, wanted))
+		if suits && (!found || first.Elsewhere && !place.Elsewhere) {
+			first, found = place, true
+		}
+	}
+	return first, found
+}
+
+// DefaultTarget names the one that work goes to first.
+func (in *Intake) DefaultTarget() string {
+	place, _ := in.firstOpen("")
+	return cmp.Or(place.Name, in.Places()[0].Name)
 }
 
 // granted refuses a mandate that asks for more than its agent's levels allow.

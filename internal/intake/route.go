@@ -136,7 +136,7 @@ func (in *Intake) targetOf(r domain.Route) (string, error) {
 		return targets[at].Name, nil
 	}
 	for _, t := range targets {
-		if t.Hosts == "" && t.Is(cmp.Or(r.Target, in.TargetName)) {
+		if t.Hosts == "" && t.Is(cmp.Or(r.Target, in.DefaultTarget())) {
 			return t.Name, nil
 		}
 		if t.Hosts == "" {

@@ -36,6 +36,11 @@ func (s *Service) PublicKey(ctx context.Context) (string, error) {
 func (s *Service) keys(ctx context.Context) (private, public string, err error) {
 	s.makingKey.Lock()
 	defer s.makingKey.Unlock()
+	unlock, err := s.Vault.Exclusive(ctx, keyName)
+	if err != nil {
+		return "", "", err
+	}
+	defer unlock()
 	private, err = s.Vault.Value(ctx, secret.Own, keyName)
 	if problem := (*domain.Problem)(nil); errors.As(err, &problem) && problem.Code == domain.CodeNotFound {
 		var key *ecdh.PrivateKey

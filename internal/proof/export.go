@@ -31,6 +31,7 @@ type Service struct {
 	Vault      *secret.Vault
 	Redactor   *redact.Redactor
 	Workspaces *workspace.Manager
+	Private    secret.Folder // has the signing key
 	Intake     *intake.Intake
 	Version    string
 	Now        func() time.Time
@@ -39,7 +40,7 @@ type Service struct {
 }
 
 // Key returns the server's signing key, which is made on first use.
-func (s *Service) Key() (SigningKey, error) { return EnsureKey(s.Home.Path(KeyFile)) }
+func (s *Service) Key() (SigningKey, error) { return EnsureKey(s.Private) }
 
 // Export signs a goal's proof, and returns the function that writes it, which must be called once.
 func (s *Service) Export(ctx context.Context, goalID string, withCode bool) (write func(io.Writer) error, err error) {

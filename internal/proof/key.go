@@ -10,9 +10,9 @@ import (
 	"encoding/pem"
 	"errors"
 	"io/fs"
-	"os"
 
 	"agentos/internal/domain"
+	"agentos/internal/secret"
 )
 
 // KeyFile is the signing key's name in a server's home.
@@ -81,8 +81,8 @@ func (k SigningKey) Sign(_ context.Context, data []byte) ([]byte, error) {
 }
 
 // ReadKey fails with fs.ErrNotExist if no key has been made.
-func ReadKey(path string) (SigningKey, error) {
-	text, err := os.ReadFile(path)
+func ReadKey(in secret.Folder) (SigningKey, error) {
+	text, err := in.Read(KeyFile)
 	if err != nil {
 		return SigningKey{}, err
 	}
@@ -92,13 +92,13 @@ func ReadKey(path string) (SigningKey, error) {
 			return SigningKey{key}, nil
 		}
 	}
-	return SigningKey{}, domain.Problemf(domain.CodeSettings, "%s is not an Ed25519 private key in PEM", path).
+	return SigningKey{}, domain.Problemf(domain.CodeSettings, "%s in %s is not an Ed25519 private key in PEM", KeyFile, in).
 		Then("Restore it from a backup. If you delete it, a new key is made, which no verifier trusts yet.")
 }
 
 // EnsureKey reads the key, and makes it if there is none. Callers who race all get the same one.
-func EnsureKey(path string) (SigningKey, error) {
-	key, err := ReadKey(path)
+func EnsureKey(in secret.Folder) (SigningKey, error) {
+	key, err := ReadKey(in)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
@@ -110,9 +110,9 @@ func EnsureKey(path string) (SigningKey, error) {
 	if err != nil {
 		return key, err
 	}
-	err = WriteNew(path, false, func(file *os.File) error { return pem.Encode(file, &pem.Block{Type: "PRIVATE KEY", Bytes: der}) })
+	err = in.Write(KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), false)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return key, err
 	}
-	return ReadKey(path)
+	return ReadKey(in)
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+
+	"agentos/internal/secret"
 )
 
 func TestFirstUsesAtOnceGetOnePrivateKey(t *testing.T) {
@@ -15,7 +17,7 @@ func TestFirstUsesAtOnceGetOnePrivateKey(t *testing.T) {
 	var users sync.WaitGroup
 	for i := range ids {
 		users.Go(func() {
-			if key, err := EnsureKey(path); err != nil {
+			if key, err := EnsureKey(secret.Disk(filepath.Dir(path))); err != nil {
 				t.Error(err)
 			} else {
 				ids[i] = key.Public().ID()
@@ -23,7 +25,7 @@ func TestFirstUsesAtOnceGetOnePrivateKey(t *testing.T) {
 		})
 	}
 	users.Wait()
-	stored, err := ReadKey(path)
+	stored, err := ReadKey(secret.Disk(dir))
 	must(t, err)
 	for _, id := range ids {
 		if id != stored.Public().ID() {
@@ -40,7 +42,7 @@ func TestFirstUsesAtOnceGetOnePrivateKey(t *testing.T) {
 func TestADamagedKeyIsNotReplaced(t *testing.T) {
 	path := filepath.Join(t.TempDir(), KeyFile)
 	must(t, os.WriteFile(path, []byte("damaged"), 0o600))
-	_, err := EnsureKey(path)
+	_, err := EnsureKey(secret.Disk(filepath.Dir(path)))
 	if left, _ := os.ReadFile(path); err == nil || string(left) != "damaged" {
 		t.Errorf("got %v, and the file holds %q", err, left)
 	}
@@ -48,7 +50,7 @@ func TestADamagedKeyIsNotReplaced(t *testing.T) {
 
 func TestOnlyPublicKeysAreTrusted(t *testing.T) {
 	path := filepath.Join(t.TempDir(), KeyFile)
-	first, err := EnsureKey(path)
+	first, err := EnsureKey(secret.Disk(filepath.Dir(path)))
 	must(t, err)
 	second := newKey(t).Public()
 	keys, err := ParseKeys("keys", []byte(first.Public().PEM()+"The second node:\n"+second.PEM()))

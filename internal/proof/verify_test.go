@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"agentos/internal/domain"
+	"agentos/internal/secret"
 	"agentos/internal/store"
 )
 
@@ -90,7 +90,7 @@ func must(t *testing.T, err error) {
 }
 
 func newKey(t *testing.T) SigningKey {
-	key, err := EnsureKey(filepath.Join(t.TempDir(), KeyFile))
+	key, err := EnsureKey(secret.Disk(t.TempDir()))
 	must(t, err)
 	return key
 }

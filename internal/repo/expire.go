@@ -21,7 +21,10 @@ func (r Mirror) Expire(ctx context.Context, commits []string, since time.Time, d
 			continue
 		}
 		if !dryRun {
-			if _, err := r.git("update-ref", "-d", keptRef(commit)).run(ctx); err != nil {
+			if _, err := r.local("update-ref", "-d", keptRef(commit)).run(ctx); err != nil {
+				return expired, err
+			}
+			if err := r.withdraw(ctx, commit); err != nil {
 				return expired, err
 			}
 		}

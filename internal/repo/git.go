@@ -29,6 +29,8 @@ type call struct {
 	// operator gives git the operator's settings and credentials, which it needs
 	// to reach their repositories. Without it, no setting can change a result.
 	operator bool
+	// prepare, if it is set, comes first.
+	prepare func(context.Context) error
 }
 
 // gitError is git's own complaint.
@@ -40,6 +42,11 @@ func (e *gitError) Error() string { return e.said }
 var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_PREFIX"}
 
 func (c call) run(ctx context.Context) (string, error) {
+	if c.prepare != nil {
+		if err := c.prepare(ctx); err != nil {
+			return "", err
+		}
+	}
 	settings := []string{"-C", c.dir, "-c", "gc.auto=0", "-c", "maintenance.auto=false", "-c", "core.hooksPath=/dev/null", "-c", "core.fsync=committed"}
 	cmd := exec.CommandContext(ctx, "git", append(settings, c.args...)...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1"}

@@ -25,7 +25,14 @@ type Mirror struct {
 
 func (r Mirror) dir() string { return filepath.Join(r.all.dir, r.id+".git") }
 
+// git runs in the mirror. In a cluster, the commits that its arguments name are first brought from the other nodes.
 func (r Mirror) git(args ...string) call {
+	c := r.local(args...)
+	c.prepare = func(ctx context.Context) error { return r.obtain(ctx, args...) }
+	return c
+}
+
+func (r Mirror) local(args ...string) call {
 	return call{dir: r.dir(), args: args, env: []string{"GIT_DIR=" + r.dir()}}
 }
 
@@ -40,7 +47,14 @@ func (r Mirror) kept(commit string) bool {
 // Pack writes the objects that commit needs and that have, if not empty, lacks.
 // Nothing outside the commit's own history is in it.
 func (r Mirror) Pack(ctx context.Context, commit, have string, to io.Writer) error {
-	pack := r.git("pack-objects", "--revs", "--stdout", "--quiet", "--include-tag", "--delta-base-offset")
+	if err := r.obtain(ctx, commit, have); err != nil {
+		return err
+	}
+	return packOf(ctx, r.local, commit, have, to)
+}
+
+func packOf(ctx context.Context, git gitIn, commit, have string, to io.Writer) error {
+	pack := git("pack-objects", "--revs", "--stdout", "--quiet", "--include-tag", "--delta-base-offset")
 	revisions := commit + "\n"
 	if have != "" {
 		revisions += "^" + have + "\n"
@@ -52,7 +66,11 @@ func (r Mirror) Pack(ctx context.Context, commit, have string, to io.Writer) err
 
 // Tags returns the tags in a commit's history, in the form of a packed-refs file.
 func (r Mirror) Tags(ctx context.Context, commit string) (string, error) {
-	return r.git("for-each-ref", "--merged", commit, "--format=%(objectname) %(refname)", "refs/tags").run(ctx)
+	return tagsOf(ctx, r.git, commit)
+}
+
+func tagsOf(ctx context.Context, git gitIn, commit string) (string, error) {
+	return git("for-each-ref", "--merged", commit, "--format=%(objectname) %(refname)", "refs/tags").run(ctx)
 }
 
 // Shallow returns the commits at which the mirror's history is cut off, one to a line.
@@ -74,13 +92,23 @@ func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit string) error
 	if _, err := index.run(ctx); err != nil {
 		return err
 	}
-	if kind, err := r.git("cat-file", "-t", commit).line(ctx); err != nil || kind != "commit" {
+	if kind, err := r.local("cat-file", "-t", commit).line(ctx); err != nil || kind != "commit" {
 		return errors.Join(errors.New("the work is not a commit"), err)
 	}
 	return r.keep(ctx, commit)
 }
 
-func (r Mirror) keep(ctx context.Context, commit string) error {
+func (r Mirror) keep(ctx context.Context, commit string) error { return r.retain(ctx, commit, false) }
+
+// retain is keep, for a commit that may have brought tags.
+func (r Mirror) retain(ctx context.Context, commit string, withTags bool) error {
+	if err := r.hold(ctx, commit); err != nil {
+		return err
+	}
+	return r.publish(ctx, commit, withTags)
+}
+
+func (r Mirror) hold(ctx context.Context, commit string) error {
 	unlock, err := r.all.fetching.Lock(ctx, r.id)
 	if err != nil {
 		return err
@@ -89,7 +117,7 @@ func (r Mirror) keep(ctx context.Context, commit string) error {
 	if err := r.create(ctx, commit); err != nil {
 		return err
 	}
-	if _, err = r.git("update-ref", keptRef(commit), commit).run(ctx); err == nil {
+	if _, err = r.local("update-ref", keptRef(commit), commit).run(ctx); err == nil {
 		r.tidy(ctx)
 	}
 	return err

@@ -21,8 +21,9 @@ import (
 
 // Mirrors is the folder of all mirrors.
 type Mirrors struct {
-	dir      string
-	fetching keyed.Mutex
+	dir                string
+	fetching, creating keyed.Mutex
+	shelf              *shelf // nil unless it is a cluster's
 
 	mu    sync.Mutex
 	trees map[string]*Tree // the last few that were listed
@@ -88,6 +89,9 @@ func (m *Mirrors) resolve(ctx context.Context, source, ref string, env []string)
 		return domain.Repo{}, "", domain.Problemf(domain.CodeRepository, "the repository's URL holds a credential").
 			Then("Leave it out of the URL, and let git's credential helper supply it.")
 	}
+	if describe(source).Uploaded() && !commitID.MatchString(ref) {
+		return domain.Repo{}, "", domain.Problemf(domain.CodeRepository, "an uploaded repository has no %q, only commits", ref).Then("Name a commit by its id.")
+	}
 	if repo := describe(source); commitID.MatchString(ref) && (!repo.Local || m.Get(repo.ID).kept(ref)) {
 		return repo, ref, nil
 	}
@@ -143,8 +147,20 @@ func unreachable(source string, err error) error {
 
 // fetch brings a commit into the mirror for good, with the tags in its history.
 func (r Mirror) fetch(ctx context.Context, source, commit string, env []string) error {
-	if r.kept(commit) {
-		return nil
+	if err := r.obtain(ctx, commit); err != nil {
+		return err
+	}
+	if !r.kept(commit) {
+		if err := r.download(ctx, source, commit, env); err != nil {
+			return err
+		}
+	}
+	return r.publish(ctx, commit, true)
+}
+
+func (r Mirror) download(ctx context.Context, source, commit string, env []string) error {
+	if describe(source).Uploaded() {
+		return domain.Problemf(domain.CodeRepository, "the commit %s has not been uploaded from %s", domain.Short(commit), source).Then("File it with agentos, in that repository.")
 	}
 	unlock, err := r.all.fetching.Lock(ctx, r.id)
 	if err != nil {
@@ -155,7 +171,7 @@ func (r Mirror) fetch(ctx context.Context, source, commit string, env []string) 
 		return err
 	}
 	fetch := func(options ...string) error {
-		c := r.git(slices.Concat([]string{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--force", "--no-write-fetch-head", "--no-recurse-submodules"},
+		c := r.local(slices.Concat([]string{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--force", "--no-write-fetch-head", "--no-recurse-submodules"},
 			options, []string{"--", source, commit + ":" + keptRef(commit)})...)
 		c.operator, c.env = true, append(c.env, env...)
 		_, err := c.run(ctx)
@@ -169,6 +185,11 @@ func (r Mirror) fetch(ctx context.Context, source, commit string, env []string) 
 
 // create makes the mirror if it is missing, and clears the locks of a fetch that was killed.
 func (r Mirror) create(ctx context.Context, commit string) error {
+	unlock, err := r.all.creating.Lock(ctx, r.id)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if _, err := os.Stat(r.dir()); err == nil {
 		return errors.Join(os.RemoveAll(filepath.Join(r.dir(), "shallow.lock")), os.RemoveAll(filepath.Join(r.dir(), keptRef(commit)+".lock")))
 	}

@@ -43,6 +43,11 @@ func (m *Mirrors) importSubmodules(ctx context.Context, parent domain.Repo, comm
 // network and may hold commits that were never pushed.
 func (m *Mirrors) fetchSubmodule(ctx context.Context, parent domain.Repo, link Entry, address string, env []string) (domain.Repo, error) {
 	origin := parent.Source
+	if parent.Uploaded() {
+		if repo := describe(parent.Source + "/" + link.Path); m.Get(repo.ID).fetch(ctx, repo.Source, link.ID, env) == nil {
+			return repo, nil
+		}
+	}
 	if parent.Local {
 		repo := describe(filepath.Join(parent.Source, link.Path))
 		if _, err := os.Stat(filepath.Join(repo.Source, ".git")); err == nil && m.Get(repo.ID).fetch(ctx, repo.Source, link.ID, env) == nil {

@@ -172,6 +172,10 @@ func (f *field) place(r Request) {
 	// Of one model's targets, one with room comes first.
 	open := slices.Clone(f.left)
 	f.prefer(func(c *candidate) string {
+		present := slices.ContainsFunc(open, func(o *candidate) bool { return !o.target.Away && o.Backend == c.Backend && o.Model == c.Model })
+		return when(present && c.target.Away, "%s", c.full)
+	})
+	f.prefer(func(c *candidate) string {
 		elsewhere := slices.ContainsFunc(open, func(o *candidate) bool { return o.ready() && o.Backend == c.Backend && o.Model == c.Model })
 		return when(elsewhere && !c.ready(), "%s", cmp.Or(c.full, "it has no room now"))
 	})

@@ -45,7 +45,7 @@ func (w World) candidates(r Request) (all []*candidate) {
 func (w World) candidate(r Request, route domain.Route, target Target) *candidate {
 	served, _ := provider.Named(w.Providers, route.ProviderName)
 	route.Target = target.Name
-	c := &candidate{route: route, target: target, local: served.Local || route.Backend == "", nodeFull: target.OnNode && w.NodeFull}
+	c := &candidate{route: route, target: target, local: served.Local || route.Backend == "", nodeFull: target.OnNode && w.NodeFull || target.Elsewhere}
 	c.Candidate = domain.Candidate{Backend: route.Backend, Model: route.Model, Target: target.Name, Runner: target.Runner}
 	c.price, _ = served.Prices.Lookup(route.Model)
 	c.opening = opening(route, c.price, r.Tokens)

@@ -27,6 +27,8 @@ type Target struct {
 	OnNode bool `json:"onNode,omitempty"`
 	// Away marks one that is known and takes nothing now, such as a worker that is offline or draining.
 	Away bool `json:"away,omitempty"`
+	// Elsewhere marks one on which only another node can start an attempt.
+	Elsewhere bool `json:"-"`
 	// Hosts is set for a service that brings its own harness. It runs that backend alone, which runs nowhere else.
 	Hosts string `json:"hosts,omitempty"`
 	// Lacks are the needs of a Request that it cannot meet.

@@ -1,4 +1,4 @@
-// Package secret holds credentials. None of them reaches the database or a sandbox.
+// Package secret holds credentials. None of them reaches a sandbox, or the database unless it is encrypted.
 package secret
 
 import (

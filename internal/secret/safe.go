@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"filippo.io/age"
 
@@ -18,11 +16,11 @@ const keyFile = "key.txt"
 
 // safe is a folder with an age key, and a file encrypted to it for each value. It
 // remembers nothing, so nodes can share the folder.
-type safe string
+type safe struct{ Folder }
 
 // file is named by a hash, as some file systems take two names that differ in case for one.
 func (s safe) file(project, name string) string {
-	return filepath.Join(string(s), domain.Hash(project, name)+".age")
+	return domain.Hash(project, name) + ".age"
 }
 
 func (s safe) read(project, name string) (string, error) {
@@ -38,7 +36,7 @@ func (s safe) decrypt(file string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	sealed, err := os.ReadFile(file)
+	sealed, err := s.Read(file)
 	if err != nil {
 		return nil, err
 	}
@@ -65,18 +63,13 @@ func (s safe) write(project, name, value string) error {
 	if err := sealer.Close(); err != nil {
 		return err
 	}
-	return s.publish(s.file(project, name), sealed.Bytes(), os.Rename)
+	return s.Write(s.file(project, name), sealed.Bytes(), true)
 }
 
-func (s safe) remove(project, name string) error {
-	if err := os.Remove(s.file(project, name)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
+func (s safe) remove(project, name string) error { return s.Remove(s.file(project, name)) }
 
 func (s safe) key() (*age.HybridIdentity, error) {
-	text, err := os.ReadFile(filepath.Join(string(s), keyFile))
+	text, err := s.Read(keyFile)
 	if err != nil {
 		return nil, err
 	}
@@ -101,37 +94,8 @@ func (s safe) makeKey() (*age.HybridIdentity, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.MkdirAll(string(s), 0o700), syncFolder(filepath.Dir(string(s)))); err != nil {
-		return nil, err
-	}
-	if err := s.publish(filepath.Join(string(s), keyFile), []byte(key.String()+"\n"), os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := s.Write(keyFile, []byte(key.String()+"\n"), false); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
 	return s.key()
-}
-
-// publish makes content appear at path whole, durably and for the owner alone.
-func (s safe) publish(path string, content []byte, place func(draft, path string) error) error {
-	draft, err := os.CreateTemp(string(s), "draft-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := place(draft.Name(), path); err != nil {
-		return err
-	}
-	return syncFolder(string(s))
-}
-
-func syncFolder(path string) error {
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
 }

@@ -11,11 +11,11 @@ import (
 
 // Sealer encrypts streams to the age key in a folder, which it makes on first use.
 // Nodes that share the folder can open what each other sealed.
-type Sealer struct{ Dir string }
+type Sealer struct{ Dir Folder }
 
 // Seal returns a writer that encrypts to w. What it wrote is whole only after Close.
 func (s Sealer) Seal(w io.Writer) (io.WriteCloser, error) {
-	key, err := safe(s.Dir).ensureKey()
+	key, err := safe{s.Dir}.ensureKey()
 	if err != nil {
 		return nil, fmt.Errorf("the key in %s cannot be used: %w", s.Dir, err)
 	}
@@ -24,7 +24,7 @@ func (s Sealer) Seal(w io.Writer) (io.WriteCloser, error) {
 
 // Open returns what was sealed. Reading fails at the first part that was changed or cut off.
 func (s Sealer) Open(sealed io.Reader) (io.Reader, error) {
-	key, err := safe(s.Dir).key()
+	key, err := safe{s.Dir}.key()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("its key is missing from %s", s.Dir)
 	}

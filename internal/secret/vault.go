@@ -38,7 +38,7 @@ type Vault struct {
 
 // Setting is the new state of a secret. It has a Value or a ProviderRef.
 type Setting struct {
-	Value       string `json:"value,omitempty" writeOnly:"true" doc:"Kept encrypted, outside the database."`
+	Value       string `json:"value,omitempty" writeOnly:"true" doc:"Kept encrypted, under a key that is not in the database."`
 	ProviderRef string `json:"providerRef,omitempty" doc:"In place of a value, where the server reads it: env:VARIABLE, file:PATH or google:projects/P/secrets/S."`
 	Purpose     string `json:"purpose,omitempty" doc:"A label: mcp, repo, env or webhook. Default: as it was."`
 }
@@ -46,12 +46,17 @@ type Setting struct {
 // OpenVault keeps encrypted values in dir, and references in the store. When it
 // returns, the redactor knows every value that could be read.
 func OpenVault(dir string, db *store.Store, redactor *redact.Redactor) (*Vault, error) {
+	return OpenVaultIn(Disk(dir), db, redactor)
+}
+
+// OpenVaultIn is OpenVault for any folder.
+func OpenVaultIn(dir Folder, db *store.Store, redactor *redact.Redactor) (*Vault, error) {
 	return openVault(dir, db, redactor, newSecretManager())
 }
 
-func openVault(dir string, db *store.Store, redactor *redact.Redactor, google *secretManager) (*Vault, error) {
-	v := &Vault{store: db, redactor: redactor, safe: safe(dir), google: google}
-	return v, v.learnAll(context.Background())
+func openVault(dir Folder, db *store.Store, redactor *redact.Redactor, google *secretManager) (*Vault, error) {
+	v := &Vault{store: db, redactor: redactor, safe: safe{dir}, google: google}
+	return v, v.LearnAll(context.Background())
 }
 
 // Value returns a secret as it is now. The redactor knows it by then.
@@ -145,6 +150,11 @@ func (v *Vault) Delete(ctx context.Context, project, name string) error {
 	return v.store.DeleteSecret(ctx, project, name, time.Now())
 }
 
+// Exclusive is for one who reads secrets in order to replace them. It keeps out the other nodes, and not this one's goroutines.
+func (v *Vault) Exclusive(ctx context.Context, name string) (unlock func(), err error) {
+	return v.store.Exclusive(ctx, "secret "+name)
+}
+
 func (v *Vault) lock(ctx context.Context, project, name string) (unlock func(), err error) {
 	if err := checkNames(project, name); err != nil {
 		return nil, err
@@ -166,9 +176,9 @@ func (v *Vault) learn(ctx context.Context, ref Ref) (string, error) {
 	return value, nil
 }
 
-// learnAll reads the secrets that this process has not: at a start all of them, and
+// LearnAll reads the secrets that this process has not: at a start all of them, and
 // later those that another node set. One that cannot be read fails only its own users.
-func (v *Vault) learnAll(ctx context.Context) error {
+func (v *Vault) LearnAll(ctx context.Context) error {
 	refs, err := v.store.AllSecrets(ctx)
 	if err != nil {
 		return fmt.Errorf("list the secrets: %w", err)

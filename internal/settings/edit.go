@@ -22,6 +22,9 @@ func (f *File) Defaults() Settings {
 func (f *File) Edit(change func(content []byte) ([]byte, error)) error {
 	f.editing.Lock()
 	defer f.editing.Unlock()
+	if f.cluster != nil {
+		return f.editShared(change)
+	}
 	path, err := filepath.EvalSymlinks(f.path)
 	var content []byte
 	if errors.Is(err, fs.ErrNotExist) {
@@ -29,11 +32,8 @@ func (f *File) Edit(change func(content []byte) ([]byte, error)) error {
 	} else if content, err = os.ReadFile(path); err != nil {
 		return err
 	}
-	if content, err = change(content); err != nil {
+	if content, err = f.changed(content, change); err != nil {
 		return err
-	}
-	if _, err := Parse(content, f.defaults); err != nil {
-		return domain.Problemf(domain.CodeInvalid, "the settings would not be valid: %v", err).Then("Nothing was changed. docs/configuration.md lists the keys.")
 	}
 	if err := replace(path, content); err != nil {
 		return domain.Problemf(domain.CodeSettings, "cannot write the settings: %v", err).Then("Change %s by hand.", f.path)
@@ -42,6 +42,17 @@ func (f *File) Edit(change func(content []byte) ([]byte, error)) error {
 	defer f.mu.Unlock()
 	f.stamp = "" // two edits can have the same size and time
 	return nil
+}
+
+func (f *File) changed(content []byte, change func([]byte) ([]byte, error)) ([]byte, error) {
+	content, err := change(content)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := Parse(content, f.defaults); err != nil {
+		return nil, domain.Problemf(domain.CodeInvalid, "the settings would not be valid: %v", err).Then("Nothing was changed. docs/configuration.md lists the keys.")
+	}
+	return content, nil
 }
 
 func replace(path string, content []byte) error {

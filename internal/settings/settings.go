@@ -156,6 +156,7 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 type File struct {
 	path     string
 	defaults Settings
+	cluster  *cluster // nil for a file on disk
 
 	editing sync.Mutex
 	mu      sync.Mutex
@@ -179,6 +180,11 @@ func (f *File) Current() Settings {
 
 // Read is Current, and also says what is wrong with the file as it is now.
 func (f *File) Read() (Settings, error) {
+	if f.cluster != nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return f.current, nil
+	}
 	stamp := "none"
 	if info, err := os.Stat(f.path); err == nil {
 		stamp = fmt.Sprint(info.ModTime().UnixNano(), info.Size())

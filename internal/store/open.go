@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -30,6 +31,8 @@ type Config struct {
 	Path     string // SQLite's file
 	Blobs    *blob.Store
 	Redactor *redact.Redactor
+	// Silence, unless it is zero, is when PostgreSQL ends the transaction of a node that it no longer hears, and frees its locks.
+	Silence time.Duration
 }
 
 // Open connects to the database and brings its schema up to date.
@@ -39,7 +42,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if config.URL == "" {
 		err = s.openSQLite(ctx, config.Path)
 	} else {
-		err = s.openPostgres(ctx, config.URL)
+		err = s.openPostgres(ctx, config.URL, config.Silence)
 	}
 	if err == nil {
 		s.writes, err = sqlgen.Prepare(ctx, s.writer)
@@ -50,6 +53,9 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if err != nil {
 		if s.peers != nil {
 			s.peers.close()
+		}
+		if s.locks != nil {
+			err = errors.Join(err, s.locks.Close())
 		}
 		if s.writer != nil {
 			err = errors.Join(err, s.reader.Close(), s.writer.Close())
@@ -74,13 +80,20 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	return migrate(ctx, goose.DialectSQLite3, s.writer)
 }
 
-func (s *Store) openPostgres(ctx context.Context, address string) error {
+func (s *Store) openPostgres(ctx context.Context, address string, silence time.Duration) error {
 	const next = "Check AGENTOS_DATABASE_URL, such as postgres://user:password@host/database, or unset it to use SQLite."
 	config, err := pgx.ParseConfig(address)
 	if err != nil {
 		return domain.Problemf(domain.CodeInvalid, "the database's address is not valid: %v", err).Then(next)
 	}
-	s.writer, s.reader = limit(stdlib.OpenDB(*config), 8), limit(stdlib.OpenDB(*config), 8)
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
+	}
+	impatient := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d", silence.Milliseconds()))
+		return err
+	})
+	s.writer, s.reader, s.locks = limit(stdlib.OpenDB(*config, impatient), 8), limit(stdlib.OpenDB(*config), 8), limit(stdlib.OpenDB(*config), 4)
 	if s.peers, err = listen(ctx, config, &s.signals); err != nil {
 		return domain.Problemf(domain.CodeInvalid, "cannot reach PostgreSQL: %v", err).Then(next)
 	}

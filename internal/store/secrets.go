@@ -23,10 +23,14 @@ type SecretRef struct {
 	UpdatedAt   time.Time `json:"updatedAt"`
 }
 
+// TopicSecrets is signalled when one is set.
+const TopicSecrets = "secrets"
+
 // PutSecret stores the next version of a reference. An empty purpose keeps the one before.
 func (s *Store) PutSecret(ctx context.Context, ref SecretRef) (SecretRef, error) {
 	var row sqlgen.Secret
 	err := s.Write(ctx, func(ctx context.Context, tx *Tx) (err error) {
+		tx.topics = append(tx.topics, TopicSecrets)
 		row, err = tx.q.PutSecret(ctx, sqlgen.PutSecretParams{
 			Project: ref.Project, Name: ref.Name, ProviderRef: ref.ProviderRef, Purpose: ref.Purpose, Now: micros(ref.UpdatedAt),
 		})

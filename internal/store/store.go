@@ -22,6 +22,7 @@ import (
 type Store struct {
 	// On SQLite writer has one connection, so never start a transaction inside another.
 	writer, reader *sql.DB
+	locks          *sql.DB // for Exclusive; nil on SQLite
 	writes, reads  *sqlgen.Queries
 	blobs          *blob.Store
 	redactor       *redact.Redactor
@@ -66,6 +67,7 @@ func (s *Store) Write(ctx context.Context, change func(context.Context, *Tx) err
 func (s *Store) Close() error {
 	if s.peers != nil {
 		s.peers.close()
+		_ = s.locks.Close() // it has written nothing
 	}
 	return errors.Join(s.writes.Close(), s.reads.Close(), s.reader.Close(), s.writer.Close())
 }

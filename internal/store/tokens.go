@@ -24,6 +24,7 @@ func (s *Store) AddToken(ctx context.Context, token domain.Token, secret string)
 		if err := tx.Once(ctx, token.ID, token.CreatedAt); err != nil {
 			return err
 		}
+		tx.topics = append(tx.topics, TopicDevices)
 		return tx.q.AddToken(ctx, sqlgen.AddTokenParams{ID: token.ID, Hash: domain.Hash(secret), Doc: doc})
 	})
 }
@@ -34,7 +35,7 @@ func (s *Store) Authenticate(ctx context.Context, secret string, now time.Time) 
 	if errors.Is(err, sql.ErrNoRows) {
 		return token, false, nil
 	}
-	return token, err == nil && (token.ExpiresAt.IsZero() || now.Before(token.ExpiresAt)), err
+	return token, err == nil && !token.Expired(now), err
 }
 
 // Tokens lists the operator's tokens.

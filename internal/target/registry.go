@@ -22,6 +22,10 @@ type Place struct {
 	OnNode bool
 	// Away marks one that takes no new work, though its volumes may still be reached.
 	Away bool
+	// Elsewhere marks one that only another node can use.
+	Elsewhere bool
+	// MemoryBytes, unless it is zero, is each sandbox's limit in place of the server's own.
+	MemoryBytes int64
 }
 
 // Registry returns the places that there are now, the default one first. It is

@@ -16,7 +16,6 @@ import (
 
 const (
 	checkoutPrefix = "checkout-"
-	draftPrefix    = "draft-"
 	// nearFiles is how many files may differ from a checkout layer that is reused.
 	// Past it, catching up in every sandbox costs more than a new layer does once.
 	nearFiles = 300
@@ -95,9 +94,9 @@ func (r Request) only(c domain.Checkout, commit string) Request {
 // buildLayer clones a request's repositories into a new volume, lets finish work
 // on it, and seals it under the name that finish returns.
 func (m *Manager) buildLayer(ctx context.Context, r Request, finish func(*Sandbox) (string, error)) (err error) {
-	r.Volume, r.Programs, r.Access = draftPrefix+store.NewID("v"), nil, r.Access.forSetup()
+	r.Volume, r.Programs, r.Access = target.DraftPrefix+store.NewID("v"), nil, r.Access.forSetup()
 	defer func() { err = errors.Join(err, m.Discard(ctx, r.Target, r.Volume)) }()
-	s, err := m.start(ctx, r, nil, m.Limits())
+	s, err := m.start(ctx, r, nil, r.limits)
 	if err != nil {
 		return err
 	}

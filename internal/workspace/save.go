@@ -19,7 +19,7 @@ func (m *Manager) Reopen(ctx context.Context, r Request) (*Sandbox, error) {
 	if exists, err := r.on.Has(ctx, r.Volume); !exists {
 		return nil, err
 	}
-	limits := m.Limits()
+	limits := r.limits
 	limits.DiskBytes = 0 // a full disk may be why the agent ended
 	r.Programs, r.Access = nil, Access{}
 	s, err := m.start(ctx, r, nil, limits)

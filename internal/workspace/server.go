@@ -10,6 +10,7 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/link"
 	"agentos/internal/store"
+	"agentos/internal/target"
 )
 
 // StartServer runs a stdio MCP server in a sandbox of its own, with no repository.
@@ -22,8 +23,8 @@ func (m *Manager) StartServer(ctx context.Context, r Request, server domain.MCPS
 	if err != nil {
 		return nil, err
 	}
-	r.Volume = draftPrefix + store.NewID("v")
-	s, err := m.start(ctx, r, layers, m.Limits())
+	r.Volume = target.DraftPrefix + store.NewID("v")
+	s, err := m.start(ctx, r, layers, r.limits)
 	if err == nil {
 		if err = m.connect(ctx, s); err != nil {
 			s.Close()

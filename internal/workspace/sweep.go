@@ -21,18 +21,23 @@ const keepUnused = 7 * 24 * time.Hour
 func (m *Manager) Sweep(ctx context.Context, live []store.Lease, started, now time.Time) error {
 	var volumes []target.Volume
 	var failures error
+	unseen := false
 	for _, place := range m.Targets() {
 		listed, err := place.Target.List(ctx)
+		if errors.Is(err, target.ErrUnlinked) {
+			unseen = true
+			continue
+		}
 		volumes, failures = append(volumes, listed...), errors.Join(failures, err)
-		sweep(ctx, place.Target, listed, live, started, now)
+		m.sweep(ctx, place.Target, listed, live, started, now)
 	}
-	if failures == nil {
+	if failures == nil && !unseen {
 		m.forgetReads(volumes, now)
 	}
 	return failures
 }
 
-func sweep(ctx context.Context, on target.Target, volumes []target.Volume, live []store.Lease, started, now time.Time) {
+func (m *Manager) sweep(ctx context.Context, on target.Target, volumes []target.Volume, live []store.Lease, started, now time.Time) {
 	expired := func(v target.Volume) bool {
 		ofLiveRun := slices.ContainsFunc(live, func(l store.Lease) bool {
 			return v.Name == l.AttemptID || strings.HasPrefix(v.Name, runPrefix+l.RunID)
@@ -40,10 +45,13 @@ func sweep(ctx context.Context, on target.Target, volumes []target.Volume, live 
 		switch {
 		case ofLiveRun:
 			return false
-		case strings.HasPrefix(v.Name, draftPrefix):
+		case strings.HasPrefix(v.Name, target.DraftPrefix):
 			return v.LastUsed.Before(started)
 		case strings.HasPrefix(v.Name, runPrefix):
 			return now.Sub(v.LastUsed) > time.Hour
+		case !v.Sealed && now.Sub(v.LastUsed) <= keepUnused:
+			spent, _ := m.Spent(ctx, v.Name) // if that is not known, it stays
+			return spent
 		default:
 			return now.Sub(v.LastUsed) > keepUnused
 		}

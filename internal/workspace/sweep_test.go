@@ -1,6 +1,7 @@
 package workspace_test
 
 import (
+	"context"
 	"slices"
 	"testing"
 	"time"
@@ -13,9 +14,10 @@ import (
 
 func TestSweepRemovesOnlyWhatNothingWillUseAgain(t *testing.T) {
 	sandboxes := bwraptest.New(t)
-	m := &workspace.Manager{Targets: target.Single("bubblewrap", sandboxes), Dir: t.TempDir()}
+	m := &workspace.Manager{Targets: target.Single("bubblewrap", sandboxes), Dir: t.TempDir(),
+		Spent: func(_ context.Context, volume string) (bool, error) { return volume == "a-saved", nil }}
 	all := []string{"a-live", "a-unsaved", "checkout-1", "draft-1", "of-r-gone-setup-1", "of-r-live-setup-1"}
-	for _, name := range all {
+	for _, name := range append(all, "a-saved") {
 		box, err := sandboxes.Start(t.Context(), target.Spec{Volume: name})
 		if err != nil {
 			t.Fatal(err)

@@ -6,6 +6,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,8 @@ const (
 type Manager struct {
 	Targets target.Registry
 	Mirrors *repo.Mirrors
+	// Spent reports whether a volume is that of an attempt which has ended and left nothing unsaved.
+	Spent func(ctx context.Context, volume string) (bool, error)
 	// Dir remembers which files each setup read.
 	Dir    string
 	Limits func() target.Limits
@@ -64,13 +67,15 @@ type Request struct {
 	Lenient bool
 	Log     *timeline.Log
 
-	on target.Target
+	on     target.Target
+	limits target.Limits
 }
 
 // place finds a request's target, and the toolchain that the workspace has there.
 func (m *Manager) place(ctx context.Context, r *Request) error {
 	place, err := m.Targets.Get(r.Target)
-	r.Target, r.on = place.Name, place.Target
+	r.Target, r.on, r.limits = place.Name, place.Target, m.Limits()
+	r.limits.MemoryBytes = cmp.Or(place.MemoryBytes, r.limits.MemoryBytes)
 	if furnisher, apart := r.on.(target.Furnisher); apart {
 		r.Toolchain, err = furnisher.Furnish(ctx, r.Workspace, func(step string) { r.Log.Phase("%s", step) })
 	}
@@ -119,7 +124,7 @@ func (m *Manager) Open(ctx context.Context, r Request) (_ *Sandbox, err error) {
 		}
 		setups, checkouts, layerAt[c.Repo.Name] = append(setups, setup...), append(checkouts, checkoutName(c, at)), at
 	}
-	s, err := m.start(ctx, r, append(setups, checkouts...), m.Limits())
+	s, err := m.start(ctx, r, append(setups, checkouts...), r.limits)
 	if err != nil {
 		return nil, err
 	}

@@ -54,8 +54,16 @@ type keeping struct {
 
 // keeping returns the place for the caller's sole use, until unlock.
 func (d *Dialer) keeping(ctx context.Context, project, name string) (k keeping, unlock func(), err error) {
-	unlock, err = d.grants.Lock(ctx, grantKey(project, name))
-	return keeping{d.vault, project, name}, unlock, err
+	here, err := d.grants.Lock(ctx, grantKey(project, name))
+	if err != nil {
+		return k, nil, err
+	}
+	everywhere, err := d.vault.Exclusive(ctx, grantKey(project, name))
+	if err != nil {
+		here()
+		return k, nil, err
+	}
+	return keeping{d.vault, project, name}, func() { everywhere(); here() }, nil
 }
 
 func (k keeping) secretName(part string) string { return secret.OAuthPrefix + k.server + "." + part }

@@ -29,6 +29,9 @@ var ErrUnknownOutcome = errors.New("the call may or may not have run")
 
 // Dialer opens connections. A process needs only one.
 type Dialer struct {
+	// Relay is nil unless there are other nodes.
+	Relay *Relay
+
 	vault *secret.Vault
 	// anywhere carries what is encrypted or has no credential, and nearby the rest.
 	anywhere, nearby http.RoundTripper

@@ -59,11 +59,25 @@ func (d *Dialer) BeginSignIn(ctx context.Context, project string, server domain.
 	if earlier, replaced := d.signIns.Swap(key, s); replaced {
 		earlier.(*signIn).abandon()
 	}
-	return s.address, nil
+	if d.Relay == nil {
+		return s.address, nil
+	}
+	return s.address, d.Relay.offer(life, key, s.query.Get("state"), func(answer url.Values) error {
+		return d.finishHere(context.WithoutCancel(life), project, server.Name, answer)
+	})
 }
 
 // FinishSignIn takes the query with which the browser was sent back, and keeps the tokens that its code buys.
 func (d *Dialer) FinishSignIn(ctx context.Context, project, name string, redirect url.Values) error {
+	if d.Relay != nil {
+		if passed, err := d.Relay.pass(ctx, grantKey(project, name), redirect); passed {
+			return err
+		}
+	}
+	return d.finishHere(ctx, project, name, redirect)
+}
+
+func (d *Dialer) finishHere(ctx context.Context, project, name string, redirect url.Values) error {
 	key := grantKey(project, name)
 	found, _ := d.signIns.Load(key)
 	s, waits := found.(*signIn)

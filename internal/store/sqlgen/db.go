@@ -66,6 +66,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.addRestStmt, err = db.PrepareContext(ctx, addRest); err != nil {
 		return nil, fmt.Errorf("error preparing query AddRest: %w", err)
 	}
+	if q.addSharedCommitStmt, err = db.PrepareContext(ctx, addSharedCommit); err != nil {
+		return nil, fmt.Errorf("error preparing query AddSharedCommit: %w", err)
+	}
+	if q.addSharedFileStmt, err = db.PrepareContext(ctx, addSharedFile); err != nil {
+		return nil, fmt.Errorf("error preparing query AddSharedFile: %w", err)
+	}
 	if q.addToBalanceStmt, err = db.PrepareContext(ctx, addToBalance); err != nil {
 		return nil, fmt.Errorf("error preparing query AddToBalance: %w", err)
 	}
@@ -96,6 +102,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.countLessonsStmt, err = db.PrepareContext(ctx, countLessons); err != nil {
 		return nil, fmt.Errorf("error preparing query CountLessons: %w", err)
 	}
+	if q.countOpenItemsStmt, err = db.PrepareContext(ctx, countOpenItems); err != nil {
+		return nil, fmt.Errorf("error preparing query CountOpenItems: %w", err)
+	}
+	if q.countPackUsesStmt, err = db.PrepareContext(ctx, countPackUses); err != nil {
+		return nil, fmt.Errorf("error preparing query CountPackUses: %w", err)
+	}
 	if q.countPrunedStmt, err = db.PrepareContext(ctx, countPruned); err != nil {
 		return nil, fmt.Errorf("error preparing query CountPruned: %w", err)
 	}
@@ -110,6 +122,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.countRunCallsStmt, err = db.PrepareContext(ctx, countRunCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query CountRunCalls: %w", err)
+	}
+	if q.countRunsStmt, err = db.PrepareContext(ctx, countRuns); err != nil {
+		return nil, fmt.Errorf("error preparing query CountRuns: %w", err)
 	}
 	if q.countTermStmt, err = db.PrepareContext(ctx, countTerm); err != nil {
 		return nil, fmt.Errorf("error preparing query CountTerm: %w", err)
@@ -147,6 +162,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteSecretStmt, err = db.PrepareContext(ctx, deleteSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSecret: %w", err)
 	}
+	if q.deleteSharedFileStmt, err = db.PrepareContext(ctx, deleteSharedFile); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteSharedFile: %w", err)
+	}
 	if q.deleteTokenStmt, err = db.PrepareContext(ctx, deleteToken); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteToken: %w", err)
 	}
@@ -155,6 +173,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.deviceByHashStmt, err = db.PrepareContext(ctx, deviceByHash); err != nil {
 		return nil, fmt.Errorf("error preparing query DeviceByHash: %w", err)
+	}
+	if q.dropSharedCommitStmt, err = db.PrepareContext(ctx, dropSharedCommit); err != nil {
+		return nil, fmt.Errorf("error preparing query DropSharedCommit: %w", err)
 	}
 	if q.dropSubscriptionStmt, err = db.PrepareContext(ctx, dropSubscription); err != nil {
 		return nil, fmt.Errorf("error preparing query DropSubscription: %w", err)
@@ -179,6 +200,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.fireOfKeyStmt, err = db.PrepareContext(ctx, fireOfKey); err != nil {
 		return nil, fmt.Errorf("error preparing query FireOfKey: %w", err)
+	}
+	if q.getAttemptStmt, err = db.PrepareContext(ctx, getAttempt); err != nil {
+		return nil, fmt.Errorf("error preparing query GetAttempt: %w", err)
 	}
 	if q.getBalanceStmt, err = db.PrepareContext(ctx, getBalance); err != nil {
 		return nil, fmt.Errorf("error preparing query GetBalance: %w", err)
@@ -246,6 +270,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getSecretStmt, err = db.PrepareContext(ctx, getSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSecret: %w", err)
 	}
+	if q.getSharedCommitStmt, err = db.PrepareContext(ctx, getSharedCommit); err != nil {
+		return nil, fmt.Errorf("error preparing query GetSharedCommit: %w", err)
+	}
+	if q.getSharedFileStmt, err = db.PrepareContext(ctx, getSharedFile); err != nil {
+		return nil, fmt.Errorf("error preparing query GetSharedFile: %w", err)
+	}
 	if q.getSourceStmt, err = db.PrepareContext(ctx, getSource); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSource: %w", err)
 	}
@@ -261,8 +291,14 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.latestProfilesStmt, err = db.PrepareContext(ctx, latestProfiles); err != nil {
 		return nil, fmt.Errorf("error preparing query LatestProfiles: %w", err)
 	}
+	if q.latestSharedCommitsStmt, err = db.PrepareContext(ctx, latestSharedCommits); err != nil {
+		return nil, fmt.Errorf("error preparing query LatestSharedCommits: %w", err)
+	}
 	if q.lessonsLikeStmt, err = db.PrepareContext(ctx, lessonsLike); err != nil {
 		return nil, fmt.Errorf("error preparing query LessonsLike: %w", err)
+	}
+	if q.linkWorkerStmt, err = db.PrepareContext(ctx, linkWorker); err != nil {
+		return nil, fmt.Errorf("error preparing query LinkWorker: %w", err)
 	}
 	if q.listActivityStmt, err = db.PrepareContext(ctx, listActivity); err != nil {
 		return nil, fmt.Errorf("error preparing query ListActivity: %w", err)
@@ -332,6 +368,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.listTokensStmt, err = db.PrepareContext(ctx, listTokens); err != nil {
 		return nil, fmt.Errorf("error preparing query ListTokens: %w", err)
+	}
+	if q.listWorkersStmt, err = db.PrepareContext(ctx, listWorkers); err != nil {
+		return nil, fmt.Errorf("error preparing query ListWorkers: %w", err)
 	}
 	if q.liveAttemptsStmt, err = db.PrepareContext(ctx, liveAttempts); err != nil {
 		return nil, fmt.Errorf("error preparing query LiveAttempts: %w", err)
@@ -435,6 +474,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.putSecretStmt, err = db.PrepareContext(ctx, putSecret); err != nil {
 		return nil, fmt.Errorf("error preparing query PutSecret: %w", err)
 	}
+	if q.putSharedFileStmt, err = db.PrepareContext(ctx, putSharedFile); err != nil {
+		return nil, fmt.Errorf("error preparing query PutSharedFile: %w", err)
+	}
 	if q.putSourceStmt, err = db.PrepareContext(ctx, putSource); err != nil {
 		return nil, fmt.Errorf("error preparing query PutSource: %w", err)
 	}
@@ -452,6 +494,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.renewLeaseStmt, err = db.PrepareContext(ctx, renewLease); err != nil {
 		return nil, fmt.Errorf("error preparing query RenewLease: %w", err)
+	}
+	if q.renewWorkerStmt, err = db.PrepareContext(ctx, renewWorker); err != nil {
+		return nil, fmt.Errorf("error preparing query RenewWorker: %w", err)
 	}
 	if q.replaceProjectFileStmt, err = db.PrepareContext(ctx, replaceProjectFile); err != nil {
 		return nil, fmt.Errorf("error preparing query ReplaceProjectFile: %w", err)
@@ -515,6 +560,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.updateProjectStmt, err = db.PrepareContext(ctx, updateProject); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateProject: %w", err)
+	}
+	if q.updateWorkerStmt, err = db.PrepareContext(ctx, updateWorker); err != nil {
+		return nil, fmt.Errorf("error preparing query UpdateWorker: %w", err)
 	}
 	if q.waitingSourcesStmt, err = db.PrepareContext(ctx, waitingSources); err != nil {
 		return nil, fmt.Errorf("error preparing query WaitingSources: %w", err)
@@ -594,6 +642,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing addRestStmt: %w", cerr)
 		}
 	}
+	if q.addSharedCommitStmt != nil {
+		if cerr := q.addSharedCommitStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addSharedCommitStmt: %w", cerr)
+		}
+	}
+	if q.addSharedFileStmt != nil {
+		if cerr := q.addSharedFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing addSharedFileStmt: %w", cerr)
+		}
+	}
 	if q.addToBalanceStmt != nil {
 		if cerr := q.addToBalanceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing addToBalanceStmt: %w", cerr)
@@ -644,6 +702,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing countLessonsStmt: %w", cerr)
 		}
 	}
+	if q.countOpenItemsStmt != nil {
+		if cerr := q.countOpenItemsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countOpenItemsStmt: %w", cerr)
+		}
+	}
+	if q.countPackUsesStmt != nil {
+		if cerr := q.countPackUsesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countPackUsesStmt: %w", cerr)
+		}
+	}
 	if q.countPrunedStmt != nil {
 		if cerr := q.countPrunedStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countPrunedStmt: %w", cerr)
@@ -667,6 +735,11 @@ func (q *Queries) Close() error {
 	if q.countRunCallsStmt != nil {
 		if cerr := q.countRunCallsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countRunCallsStmt: %w", cerr)
+		}
+	}
+	if q.countRunsStmt != nil {
+		if cerr := q.countRunsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countRunsStmt: %w", cerr)
 		}
 	}
 	if q.countTermStmt != nil {
@@ -729,6 +802,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing deleteSecretStmt: %w", cerr)
 		}
 	}
+	if q.deleteSharedFileStmt != nil {
+		if cerr := q.deleteSharedFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteSharedFileStmt: %w", cerr)
+		}
+	}
 	if q.deleteTokenStmt != nil {
 		if cerr := q.deleteTokenStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteTokenStmt: %w", cerr)
@@ -742,6 +820,11 @@ func (q *Queries) Close() error {
 	if q.deviceByHashStmt != nil {
 		if cerr := q.deviceByHashStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deviceByHashStmt: %w", cerr)
+		}
+	}
+	if q.dropSharedCommitStmt != nil {
+		if cerr := q.dropSharedCommitStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing dropSharedCommitStmt: %w", cerr)
 		}
 	}
 	if q.dropSubscriptionStmt != nil {
@@ -782,6 +865,11 @@ func (q *Queries) Close() error {
 	if q.fireOfKeyStmt != nil {
 		if cerr := q.fireOfKeyStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing fireOfKeyStmt: %w", cerr)
+		}
+	}
+	if q.getAttemptStmt != nil {
+		if cerr := q.getAttemptStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getAttemptStmt: %w", cerr)
 		}
 	}
 	if q.getBalanceStmt != nil {
@@ -894,6 +982,16 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getSecretStmt: %w", cerr)
 		}
 	}
+	if q.getSharedCommitStmt != nil {
+		if cerr := q.getSharedCommitStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getSharedCommitStmt: %w", cerr)
+		}
+	}
+	if q.getSharedFileStmt != nil {
+		if cerr := q.getSharedFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getSharedFileStmt: %w", cerr)
+		}
+	}
 	if q.getSourceStmt != nil {
 		if cerr := q.getSourceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getSourceStmt: %w", cerr)
@@ -919,9 +1017,19 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing latestProfilesStmt: %w", cerr)
 		}
 	}
+	if q.latestSharedCommitsStmt != nil {
+		if cerr := q.latestSharedCommitsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing latestSharedCommitsStmt: %w", cerr)
+		}
+	}
 	if q.lessonsLikeStmt != nil {
 		if cerr := q.lessonsLikeStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing lessonsLikeStmt: %w", cerr)
+		}
+	}
+	if q.linkWorkerStmt != nil {
+		if cerr := q.linkWorkerStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing linkWorkerStmt: %w", cerr)
 		}
 	}
 	if q.listActivityStmt != nil {
@@ -1037,6 +1145,11 @@ func (q *Queries) Close() error {
 	if q.listTokensStmt != nil {
 		if cerr := q.listTokensStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listTokensStmt: %w", cerr)
+		}
+	}
+	if q.listWorkersStmt != nil {
+		if cerr := q.listWorkersStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listWorkersStmt: %w", cerr)
 		}
 	}
 	if q.liveAttemptsStmt != nil {
@@ -1209,6 +1322,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing putSecretStmt: %w", cerr)
 		}
 	}
+	if q.putSharedFileStmt != nil {
+		if cerr := q.putSharedFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putSharedFileStmt: %w", cerr)
+		}
+	}
 	if q.putSourceStmt != nil {
 		if cerr := q.putSourceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putSourceStmt: %w", cerr)
@@ -1237,6 +1355,11 @@ func (q *Queries) Close() error {
 	if q.renewLeaseStmt != nil {
 		if cerr := q.renewLeaseStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing renewLeaseStmt: %w", cerr)
+		}
+	}
+	if q.renewWorkerStmt != nil {
+		if cerr := q.renewWorkerStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing renewWorkerStmt: %w", cerr)
 		}
 	}
 	if q.replaceProjectFileStmt != nil {
@@ -1344,6 +1467,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing updateProjectStmt: %w", cerr)
 		}
 	}
+	if q.updateWorkerStmt != nil {
+		if cerr := q.updateWorkerStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing updateWorkerStmt: %w", cerr)
+		}
+	}
 	if q.waitingSourcesStmt != nil {
 		if cerr := q.waitingSourcesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing waitingSourcesStmt: %w", cerr)
@@ -1402,6 +1530,8 @@ type Queries struct {
 	addRecordStmt            *sql.Stmt
 	addRequestStmt           *sql.Stmt
 	addRestStmt              *sql.Stmt
+	addSharedCommitStmt      *sql.Stmt
+	addSharedFileStmt        *sql.Stmt
 	addToBalanceStmt         *sql.Stmt
 	addTokenStmt             *sql.Stmt
 	allArtifactsStmt         *sql.Stmt
@@ -1412,11 +1542,14 @@ type Queries struct {
 	costsStmt                *sql.Stmt
 	countFiresStmt           *sql.Stmt
 	countLessonsStmt         *sql.Stmt
+	countOpenItemsStmt       *sql.Stmt
+	countPackUsesStmt        *sql.Stmt
 	countPrunedStmt          *sql.Stmt
 	countQueuedStmt          *sql.Stmt
 	countRecentCallsStmt     *sql.Stmt
 	countRecordsStmt         *sql.Stmt
 	countRunCallsStmt        *sql.Stmt
+	countRunsStmt            *sql.Stmt
 	countTermStmt            *sql.Stmt
 	deleteArtifactStmt       *sql.Stmt
 	deleteDeviceStmt         *sql.Stmt
@@ -1429,9 +1562,11 @@ type Queries struct {
 	deleteOldRequestsStmt    *sql.Stmt
 	deleteRestStmt           *sql.Stmt
 	deleteSecretStmt         *sql.Stmt
+	deleteSharedFileStmt     *sql.Stmt
 	deleteTokenStmt          *sql.Stmt
 	deleteTroubleStmt        *sql.Stmt
 	deviceByHashStmt         *sql.Stmt
+	dropSharedCommitStmt     *sql.Stmt
 	dropSubscriptionStmt     *sql.Stmt
 	duePostmortemsStmt       *sql.Stmt
 	endedRunsStmt            *sql.Stmt
@@ -1440,6 +1575,7 @@ type Queries struct {
 	fileHashesStmt           *sql.Stmt
 	fireOfDeliveryStmt       *sql.Stmt
 	fireOfKeyStmt            *sql.Stmt
+	getAttemptStmt           *sql.Stmt
 	getBalanceStmt           *sql.Stmt
 	getChainEndStmt          *sql.Stmt
 	getDeviceStmt            *sql.Stmt
@@ -1462,12 +1598,16 @@ type Queries struct {
 	getRequestStmt           *sql.Stmt
 	getRunHeadingStmt        *sql.Stmt
 	getSecretStmt            *sql.Stmt
+	getSharedCommitStmt      *sql.Stmt
+	getSharedFileStmt        *sql.Stmt
 	getSourceStmt            *sql.Stmt
 	inquestsSinceStmt        *sql.Stmt
 	latestMemoriesStmt       *sql.Stmt
 	latestOutcomesStmt       *sql.Stmt
 	latestProfilesStmt       *sql.Stmt
+	latestSharedCommitsStmt  *sql.Stmt
 	lessonsLikeStmt          *sql.Stmt
+	linkWorkerStmt           *sql.Stmt
 	listActivityStmt         *sql.Stmt
 	listAllSecretsStmt       *sql.Stmt
 	listCallsStmt            *sql.Stmt
@@ -1491,6 +1631,7 @@ type Queries struct {
 	listSecretsStmt          *sql.Stmt
 	listSourcesStmt          *sql.Stmt
 	listTokensStmt           *sql.Stmt
+	listWorkersStmt          *sql.Stmt
 	liveAttemptsStmt         *sql.Stmt
 	lockFileTreeStmt         *sql.Stmt
 	lockMemoryStmt           *sql.Stmt
@@ -1525,12 +1666,14 @@ type Queries struct {
 	putPostmortemStmt        *sql.Stmt
 	putRunStmt               *sql.Stmt
 	putSecretStmt            *sql.Stmt
+	putSharedFileStmt        *sql.Stmt
 	putSourceStmt            *sql.Stmt
 	putTaskStmt              *sql.Stmt
 	putTroubleStmt           *sql.Stmt
 	queuedFireStmt           *sql.Stmt
 	recentOutcomesStmt       *sql.Stmt
 	renewLeaseStmt           *sql.Stmt
+	renewWorkerStmt          *sql.Stmt
 	replaceProjectFileStmt   *sql.Stmt
 	runChargesStmt           *sql.Stmt
 	runDocumentsStmt         *sql.Stmt
@@ -1552,6 +1695,7 @@ type Queries struct {
 	troublesStmt             *sql.Stmt
 	updateCallStmt           *sql.Stmt
 	updateProjectStmt        *sql.Stmt
+	updateWorkerStmt         *sql.Stmt
 	waitingSourcesStmt       *sql.Stmt
 }
 
@@ -1573,6 +1717,8 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addRecordStmt:            q.addRecordStmt,
 		addRequestStmt:           q.addRequestStmt,
 		addRestStmt:              q.addRestStmt,
+		addSharedCommitStmt:      q.addSharedCommitStmt,
+		addSharedFileStmt:        q.addSharedFileStmt,
 		addToBalanceStmt:         q.addToBalanceStmt,
 		addTokenStmt:             q.addTokenStmt,
 		allArtifactsStmt:         q.allArtifactsStmt,
@@ -1583,11 +1729,14 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		costsStmt:                q.costsStmt,
 		countFiresStmt:           q.countFiresStmt,
 		countLessonsStmt:         q.countLessonsStmt,
+		countOpenItemsStmt:       q.countOpenItemsStmt,
+		countPackUsesStmt:        q.countPackUsesStmt,
 		countPrunedStmt:          q.countPrunedStmt,
 		countQueuedStmt:          q.countQueuedStmt,
 		countRecentCallsStmt:     q.countRecentCallsStmt,
 		countRecordsStmt:         q.countRecordsStmt,
 		countRunCallsStmt:        q.countRunCallsStmt,
+		countRunsStmt:            q.countRunsStmt,
 		countTermStmt:            q.countTermStmt,
 		deleteArtifactStmt:       q.deleteArtifactStmt,
 		deleteDeviceStmt:         q.deleteDeviceStmt,
@@ -1600,9 +1749,11 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteOldRequestsStmt:    q.deleteOldRequestsStmt,
 		deleteRestStmt:           q.deleteRestStmt,
 		deleteSecretStmt:         q.deleteSecretStmt,
+		deleteSharedFileStmt:     q.deleteSharedFileStmt,
 		deleteTokenStmt:          q.deleteTokenStmt,
 		deleteTroubleStmt:        q.deleteTroubleStmt,
 		deviceByHashStmt:         q.deviceByHashStmt,
+		dropSharedCommitStmt:     q.dropSharedCommitStmt,
 		dropSubscriptionStmt:     q.dropSubscriptionStmt,
 		duePostmortemsStmt:       q.duePostmortemsStmt,
 		endedRunsStmt:            q.endedRunsStmt,
@@ -1611,6 +1762,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		fileHashesStmt:           q.fileHashesStmt,
 		fireOfDeliveryStmt:       q.fireOfDeliveryStmt,
 		fireOfKeyStmt:            q.fireOfKeyStmt,
+		getAttemptStmt:           q.getAttemptStmt,
 		getBalanceStmt:           q.getBalanceStmt,
 		getChainEndStmt:          q.getChainEndStmt,
 		getDeviceStmt:            q.getDeviceStmt,
@@ -1633,12 +1785,16 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getRequestStmt:           q.getRequestStmt,
 		getRunHeadingStmt:        q.getRunHeadingStmt,
 		getSecretStmt:            q.getSecretStmt,
+		getSharedCommitStmt:      q.getSharedCommitStmt,
+		getSharedFileStmt:        q.getSharedFileStmt,
 		getSourceStmt:            q.getSourceStmt,
 		inquestsSinceStmt:        q.inquestsSinceStmt,
 		latestMemoriesStmt:       q.latestMemoriesStmt,
 		latestOutcomesStmt:       q.latestOutcomesStmt,
 		latestProfilesStmt:       q.latestProfilesStmt,
+		latestSharedCommitsStmt:  q.latestSharedCommitsStmt,
 		lessonsLikeStmt:          q.lessonsLikeStmt,
+		linkWorkerStmt:           q.linkWorkerStmt,
 		listActivityStmt:         q.listActivityStmt,
 		listAllSecretsStmt:       q.listAllSecretsStmt,
 		listCallsStmt:            q.listCallsStmt,
@@ -1662,6 +1818,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listSecretsStmt:          q.listSecretsStmt,
 		listSourcesStmt:          q.listSourcesStmt,
 		listTokensStmt:           q.listTokensStmt,
+		listWorkersStmt:          q.listWorkersStmt,
 		liveAttemptsStmt:         q.liveAttemptsStmt,
 		lockFileTreeStmt:         q.lockFileTreeStmt,
 		lockMemoryStmt:           q.lockMemoryStmt,
@@ -1696,12 +1853,14 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putPostmortemStmt:        q.putPostmortemStmt,
 		putRunStmt:               q.putRunStmt,
 		putSecretStmt:            q.putSecretStmt,
+		putSharedFileStmt:        q.putSharedFileStmt,
 		putSourceStmt:            q.putSourceStmt,
 		putTaskStmt:              q.putTaskStmt,
 		putTroubleStmt:           q.putTroubleStmt,
 		queuedFireStmt:           q.queuedFireStmt,
 		recentOutcomesStmt:       q.recentOutcomesStmt,
 		renewLeaseStmt:           q.renewLeaseStmt,
+		renewWorkerStmt:          q.renewWorkerStmt,
 		replaceProjectFileStmt:   q.replaceProjectFileStmt,
 		runChargesStmt:           q.runChargesStmt,
 		runDocumentsStmt:         q.runDocumentsStmt,
@@ -1723,6 +1882,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		troublesStmt:             q.troublesStmt,
 		updateCallStmt:           q.updateCallStmt,
 		updateProjectStmt:        q.updateProjectStmt,
+		updateWorkerStmt:         q.updateWorkerStmt,
 		waitingSourcesStmt:       q.waitingSourcesStmt,
 	}
 }

@@ -69,3 +69,21 @@ type Secret struct {
 	CreatedAt   int64
 	UpdatedAt   int64
 }
+
+type SharedCommit struct {
+	Mirror    string
+	ID        string
+	Base      string
+	Pack      string
+	Snapshot  string
+	CreatedAt int64
+}
+
+type Worker struct {
+	Name     string
+	Node     string
+	Link     string
+	Instance string
+	SeenAt   int64
+	Doc      string
+}

@@ -1,17 +1,11 @@
 import { api, bodyOf, useApi } from "~/api/client";
 import { useAction } from "~/api/useAction";
-import { UsedBy } from "~/config/Entries";
-import { useUses } from "~/config/useSection";
 import { DailyChart } from "~/costs/Charts";
-import { bytes, count, money, sentence } from "~/lib/format";
+import { bytes, count, money } from "~/lib/format";
 import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
-import { List, Row } from "~/ui/List";
 import { Meter } from "~/ui/Meter";
-import { Disclosure, Section } from "~/ui/Page";
-import { Loaded } from "~/ui/States";
-import { StatusIcon } from "~/ui/Status";
-import { Ticked } from "~/ui/Text";
+import { Section } from "~/ui/Page";
 import { ProjectForm } from "./Project";
 import { ServerForm } from "./ServerForm";
 
@@ -28,38 +22,6 @@ export function Budgets() {
           <ServerForm within="dailyBudget" label="For all projects ($)" />
           <ProjectForm section="dailyBudget" label="For this project ($)" />
         </div>
-      </Section>
-    </>
-  );
-}
-
-export function Targets() {
-  const uses = useUses();
-  return (
-    <>
-      <Section title="Targets" note="Where sandboxes run.">
-        <Loaded query={useApi("get", "/settings/targets")}>
-          {({ items }) => (
-            <List>
-              {items?.map(({ name, ok, detail, next }) => (
-                <Row
-                  key={name}
-                  wrap
-                  icon={<StatusIcon status={ok ? "passed" : "failed"} />}
-                  title={name}
-                  detail={<Ticked>{`${sentence(detail)} ${next ?? ""}`}</Ticked>}
-                  meta={uses?.targets?.[name] && <UsedBy agents={uses.targets[name]} />}
-                />
-              ))}
-            </List>
-          )}
-        </Loaded>
-        <Disclosure summary="Add or change targets">
-          <ServerForm within="targets" label="Targets" />
-        </Disclosure>
-      </Section>
-      <Section title="Limits of each sandbox">
-        <ServerForm within="sandbox" />
       </Section>
     </>
   );

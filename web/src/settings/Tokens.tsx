@@ -59,19 +59,25 @@ export function Tokens() {
   return (
     <Section
       title="API tokens"
-      note="For scripts, and for the CLI on another machine. Each has all of your rights."
+      note="For scripts, and for the CLI on another machine. Each has all of your rights, unless it says what it is for."
       actions={add}
     >
       <Loaded query={useApi("get", "/tokens")}>
         {({ items }) =>
           items?.length ? (
             <List>
-              {items.map(({ id, name, createdAt, expiresAt }) => (
+              {items.map(({ id, name, createdAt, expiresAt, worker, metrics }) => (
                 <Row
                   key={id}
                   icon={<KeySquare />}
                   title={name}
-                  detail={expiresAt ? `Expires ${moment(expiresAt)}` : "Never expires"}
+                  detail={[
+                    worker && `For the worker ${worker}`,
+                    metrics && "For metrics",
+                    expiresAt ? `Expires ${moment(expiresAt)}` : "Never expires",
+                  ]
+                    .filter(Boolean)
+                    .join(" · ")}
                   meta={<Ago at={createdAt} />}
                   actions={
                     <Button look="quiet" icon={Trash2} aria-label={`Revoke ${name}`} onPress={() => revoke(id, name)} />

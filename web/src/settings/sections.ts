@@ -31,7 +31,7 @@ export const sections: Section[] = [
   },
   { id: "routing", label: "Routing", group: "Server", View: view(() => import("./Routing"), "Routing") },
   { id: "budgets", label: "Budgets", group: "Server", View: view(server, "Budgets") },
-  { id: "targets", label: "Targets", group: "Server", View: view(server, "Targets") },
+  { id: "targets", label: "Targets", group: "Server", View: view(() => import("./Targets"), "Targets") },
   { id: "retention", label: "Retention", group: "Server", View: view(server, "Retention") },
   { id: "tokens", label: "API tokens", group: "Server", View: view(() => import("./Tokens"), "Tokens") },
   { id: "server", label: "Address and more", group: "Server", View: view(server, "Rest") },

@@ -17,7 +17,7 @@ import { words } from "~/lib/format";
 import { Badge } from "./Badge";
 import { cx, inkOf, type Tone } from "./tone";
 
-/** The statuses of runs, tasks, attempts and criteria. Each differs in shape as well as in colour. */
+/** The statuses of runs, tasks, attempts, criteria and targets. Each differs in shape as well as in colour. */
 const looks: Record<string, [LucideIcon, Tone, string?]> = {
   draft: [CircleDashed, "plain", "Drafting"],
   "awaiting-approval": [CircleDot, "warn", "Needs approval"],
@@ -39,6 +39,11 @@ const looks: Record<string, [LucideIcon, Tone, string?]> = {
   failed: [CircleX, "bad"],
   inconclusive: [CircleHelp, "warn"],
   waived: [CircleMinus, "warn"],
+  ready: [CircleCheck, "good"],
+  broken: [CircleX, "bad"],
+  draining: [CirclePause, "warn"],
+  offline: [CircleDashed, "warn"],
+  disabled: [Ban, "plain"],
 };
 
 export function lookOf(status: string) {

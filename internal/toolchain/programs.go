@@ -1,0 +1,21 @@
+package toolchain
+
+import (
+	"os/exec"
+	"path/filepath"
+
+	"agentos/internal/domain"
+)
+
+// Programs names the well-known compilers and interpreters that a toolchain of this machine has.
+func Programs(tools domain.Toolchain) (found []string) {
+	for _, program := range []string{"go", "node", "python3", "cargo", "java", "make"} {
+		for _, dir := range tools.Path {
+			if _, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+				found = append(found, program)
+				break
+			}
+		}
+	}
+	return found
+}

@@ -1,0 +1,31 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { programs } from "./support/build";
+import { expect, test, violations } from "./support/test";
+
+test("a worker is added, seen to come and to go", async ({ page, world }) => {
+  await world.open(page, "/p/default/settings/targets");
+  await expect(page.getByText("No worker yet.")).toBeVisible();
+  await page.getByRole("button", { name: "New worker" }).click();
+  await page.getByLabel("Name").fill("Not plain");
+  await page.getByRole("button", { name: "Create its token" }).click();
+  await expect(page.getByRole("alert")).toContainText("lower-case");
+  await page.getByLabel("Name").fill("box");
+  await page.getByRole("button", { name: "Create its token" }).click();
+  const command = await page.getByText("AGENTOS_WORKER_TOKEN=").innerText();
+  const [, token = "", url = ""] = /=(\S+) agentos worker (\S+)/.exec(command) ?? [];
+  await page.reload();
+  const row = page.getByRole("listitem").filter({ hasText: "box" }).filter({ hasText: "running" }).last();
+  await expect(row).toContainText("never been linked");
+
+  const flags = ["--capacity", "2", "--label", "gpu", "--region", "eu", "--price", "0.12"];
+  const worker = spawn("setpriv", ["--pdeathsig", "TERM", `${programs}/agentos`, "worker", url, ...flags], {
+    env: { ...world.env, AGENTOS_WORKER_TOKEN: token },
+    stdio: "ignore",
+  });
+  await expect(row).toContainText("ready · 0 of 2 running · eu · gpu");
+  expect(await violations(page)).toEqual([]);
+  worker.kill();
+  await once(worker, "exit");
+  await expect(row).toContainText("last seen");
+});
