@@ -20,6 +20,7 @@ postgres=$(ls -d /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
 	(xargs ldd <"$work/programs" 2>/dev/null || true) | grep -oP '^\s.*?\K/\S+(?= \()'
 	find /usr/lib/locale/C.utf8 "/usr/share/postgresql/$(basename "$(dirname "$postgres")")" -name man -prune -o -xtype f -print
 	echo /usr/share/zoneinfo/UTC
+	dpkg -L libc6 | grep -E '/lib(dl|m|pthread|rt|util)\.so' # for harnesses
 } | sort -u | tar --create --dereference --hard-dereference --files-from - 2>/dev/null | tar --extract --keep-directory-symlink -C "$root"
 echo 'root:*:0:0:::::' >"$root/etc/shadow"
 chmod -R u+rwX,go=rX "$root"

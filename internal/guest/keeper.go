@@ -35,6 +35,7 @@ type keeper struct {
 
 	mu       sync.Mutex // guards the fields below
 	commands *reaper    // nil until the container is isolated
+	link     io.Closer
 	watchdog *watchdog
 }
 
@@ -167,20 +168,25 @@ func (k *keeper) limit(limits link.Order, stream io.Closer) (err error) {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	commands := k.commands
-	k.watchdog, err = startWatchdog(k.root, limits, func() {
-		_ = stream.Close() // first, so that no command's death passes for its result
-		commands.killAll()
-	})
+	k.link = stream
+	k.watchdog, err = startWatchdog(k.root, limits, k.kill)
 	return err
 }
 
-func (k *keeper) stop() {
+// kill ends the link first, so that no command's death passes for its result.
+func (k *keeper) kill() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if k.link != nil {
+		_ = k.link.Close()
+	}
 	if k.commands != nil {
 		k.commands.killAll()
 	}
+}
+
+func (k *keeper) stop() {
+	k.kill()
 	if k.door != nil {
 		_ = k.door.Close()
 	}
