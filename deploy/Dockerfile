@@ -14,7 +14,7 @@ RUN make build BIN=/out VERSION=$VERSION
 FROM $BASE_IMAGE
 RUN install -d -o 1000 -g 1000 -m 700 /var/lib/agentos && echo 'agentos:x:1000:1000::/var/lib/agentos:/bin/sh' >>/etc/passwd
 COPY --from=build /out/ /usr/local/bin/
-ENV AGENTOS_HOME=/var/lib/agentos/home
+ENV AGENTOS_HOME=/var/lib/agentos/home PATH=/usr/local/bin:$PATH
 USER 1000:1000
 VOLUME /var/lib/agentos
 EXPOSE 7420

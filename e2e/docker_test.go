@@ -15,6 +15,9 @@ import (
 	"agentos/internal/target/container/enginetest"
 )
 
+// enginePatience lets an engine start, and copy the harness, beside all the other tests.
+const enginePatience = 3 * patience
+
 // inAnImage is a repository whose check needs its setup, a service, and what only the image has.
 func inAnImage() repotest.Files {
 	files := maps.Clone(broken)
@@ -64,12 +67,15 @@ func claudeSurvivesAKill(w *world, target string, flags ...string) {
 }
 
 func TestWithoutBubblewrapClaudeWorksOnDocker(t *testing.T) {
-	w := newWorld(t, inAnImage())
+	t.Parallel()
+	w := worldFor(t, inAnImage(), enginePatience)
 	w.env["DOCKER_HOST"] = enginetest.Host(t, "docker")
 	w.env["PATH"] = filepath.Dir(harnesstest.Install(t, claude.Release).Pinned()) + ":" + onlyPrograms(w, "git")
 	enginetest.Docker(t, "docker", "tag", enginetest.Image, "buildpack-deps:bookworm") // in place of a pull
 	claudeSurvivesAKill(w, "docker")
 	expect(t, "what the engine still has", enginetest.Docker(t, "docker", "ps", "--all", "--quiet")+enginetest.Docker(t, "docker", "volume", "ls", "--quiet"), "")
 
-	expectText(t, w.agentos(3, "run", "Find the answer", "--command", fix, "--check", fixedCheck, "--image", "localhost/absent").stderr, "cannot pull the image localhost/absent")
+	said := w.agentos(1, "run", "Find the answer", "--command", fix, "--check", fixedCheck, "--image", "localhost/absent").String()
+	expectText(t, said, "cannot pull the image localhost/absent", "docker pull")
+	expect(t, "it speaks of work that never was", strings.Contains(said, "could not be saved"), false)
 }

@@ -13,10 +13,15 @@ import (
 // Reopen starts a fresh sandbox, with no door and no service, on a volume that an
 // agent has left. It returns nil if there is no volume, or no agent ever had it.
 func (m *Manager) Reopen(ctx context.Context, r Request) (*Sandbox, error) {
-	if err := m.place(ctx, &r); err != nil {
+	// The volume comes first: an image that cannot be had may be why there is none.
+	place, err := m.Targets.Get(r.Target)
+	if err != nil {
 		return nil, err
 	}
-	if exists, err := r.on.Has(ctx, r.Volume); !exists {
+	if exists, err := place.Target.Has(ctx, r.Volume); !exists {
+		return nil, err
+	}
+	if err := m.place(ctx, &r); err != nil {
 		return nil, err
 	}
 	limits := r.limits
