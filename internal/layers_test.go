@@ -15,8 +15,8 @@ var layers = strings.Fields(`
 	keyed blob store secret repo timeline home settings retain
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside
-	project files memory learn authority gateway/tools
-	workspace backend attempt evaluate engine intake trigger postmortem proof notify metrics
+	project files memory learn authority github gateway/tools
+	workspace backend attempt evaluate engine intake trigger pulls postmortem proof notify metrics
 	scripted demo api client assistant cli app`)
 
 // pure is how many of the first layers have no clock, database, network or goroutine.

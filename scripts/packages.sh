@@ -21,6 +21,8 @@ if [ "$1" = test ]; then
 	need openssl openssl
 	need ip iproute2
 	need /usr/lib/cni/bridge containernetworking-plugins
+	need ssh openssh-client
+	[ -x /usr/sbin/sshd ] || missing="$missing openssh-server"
 	need pebble pebble # a certificate authority
 	need npm "nodejs npm" # for the MCP reference server
 	ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || need initdb postgresql

@@ -67,7 +67,9 @@ func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
 	s.register(mux)
 	s.machineRoutes(mux)
-	mux.HandleFunc("POST /hooks/{project}/{trigger}", s.hooks())
+	hooks := s.hooks()
+	mux.HandleFunc("POST /hooks/{project}/{trigger}", hooks)
+	mux.HandleFunc("POST /hooks/{project}/github/{repo}", hooks)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))

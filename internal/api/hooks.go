@@ -56,7 +56,12 @@ func (s *Server) hooks() http.HandlerFunc {
 			writeError(w, tooLarge)
 			return
 		}
-		fire, repeat, err := s.Routines.Receive(r.Context(), r.PathValue("project"), r.PathValue("trigger"), r.Header, body)
+		fire, repeat := domain.Fire{Status: domain.FireSkipped}, false
+		if repo := r.PathValue("repo"); repo != "" {
+			err = s.Routines.Ring(r.Context(), r.PathValue("project"), repo, r.Header, body)
+		} else {
+			fire, repeat, err = s.Routines.Receive(r.Context(), r.PathValue("project"), r.PathValue("trigger"), r.Header, body)
+		}
 		if err != nil {
 			answer := s.public(err)
 			if problem, _ := errors.AsType[*domain.Problem](err); problem != nil && problem.Code == domain.CodeTooMany {

@@ -27,6 +27,7 @@ import (
 	"agentos/internal/files"
 	"agentos/internal/gateway/model"
 	"agentos/internal/gateway/outside"
+	"agentos/internal/github"
 	"agentos/internal/home"
 	"agentos/internal/intake"
 	"agentos/internal/learn"
@@ -36,6 +37,7 @@ import (
 	"agentos/internal/postmortem"
 	"agentos/internal/project"
 	"agentos/internal/proof"
+	"agentos/internal/pulls"
 	"agentos/internal/redact"
 	"agentos/internal/retain"
 	"agentos/internal/secret"
@@ -98,6 +100,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 		duties.Go(func() { follow(ctx, parts.Store, what, catchUp) })
 	}
 	duties.Go(func() { parts.Routines.Run(ctx) })
+	duties.Go(func() { parts.watcher.Run(ctx, parts.Routines) })
 	duties.Go(func() { parts.Postmortems.Run(ctx) })
 	duties.Go(func() { tidy(ctx, parts, options.Grace) })
 	duties.Go(func() { prune(ctx, parts.Pruner, parts.Intake.Settings) })
@@ -138,6 +141,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 type parts struct {
 	*api.Server
 	workspaces *workspace.Manager
+	watcher    *pulls.Watcher
 	workerCame <-chan struct{}
 	catchUps   map[string]func(context.Context) error
 }
@@ -184,9 +188,10 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	projects, shared, dialer := project.NewService(db), files.New(db, blobs), outside.NewDialer(vault)
 	dialer.Relay = kept.relay()
 	issuer := &authority.Issuer{Store: db, Projects: projects, Organization: func() domain.Policy { return config.Current().Policy }}
-	permits := attempt.Permits{Issuer: issuer, Vault: vault}
+	remotes := &github.Access{Issuer: issuer, Vault: vault, Redactor: redactor}
+	permits := attempt.Permits{Issuer: issuer, Vault: vault, Remotes: remotes}
 	goals := &intake.Intake{
-		Home: dir, Settings: config, Blobs: blobs, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Backends: backends,
+		Home: dir, Settings: config, Blobs: blobs, Mirrors: mirrors, Keys: keys, Stored: &secret.ProviderKeys{Vault: vault, Keys: keys}, Vault: vault, Issuer: issuer, Remotes: remotes, Backends: backends,
 		Places: targets.all, Targets: targets.described, Own: options.Env, Automatic: options.Automatic,
 	}
 	// Runs that go on after a restart need the key. A wrong address is reported with the first goal.
@@ -221,6 +226,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 		Executors: map[domain.AttemptKind]attempt.Executor{
 			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks,
 			domain.KindMerge: attempt.Merges{Mirrors: mirrors}, domain.KindFetch: attempt.Fetches{Mirrors: mirrors, Permits: permits},
+			domain.KindPush: attempt.Pushes{Mirrors: mirrors, Permits: permits}, domain.KindPublish: pulls.Publisher{Store: db, GitHub: remotes},
 			domain.KindDelivery: attempt.Deliveries{Mirrors: mirrors, Permits: permits},
 		},
 	})
@@ -233,12 +239,13 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 		}
 		loop.Executors[kind] = measured.Timed(executor)
 	}
-	return parts{workspaces: workspaces, workerCame: workerCame, catchUps: kept.duties(config, vault, backends), Server: &api.Server{
+	watcher := &pulls.Watcher{Store: db, Engine: loop, Projects: projects, GitHub: remotes, Now: now}
+	return parts{workspaces: workspaces, watcher: watcher, workerCame: workerCame, catchUps: kept.duties(config, vault, backends), Server: &api.Server{
 		Machines: api.Machines{Workers: workers, Metrics: measured, Installed: kept.installed},
 		Store:    db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Files: shared, Outside: dialer,
 		Redactor: redactor, Version: cli.Version(), Now: now, Transcript: checkpoints.Transcript,
 		Routines: &trigger.Service{
-			Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Now: now,
+			Store: db, Engine: loop, Intake: goals, Projects: projects, Vault: vault, Look: watcher.Look, Now: now,
 			Address: func() string { return cmp.Or(publicURL(), ownURL) },
 			Slots:   loop.Slots, DailyCap: func() domain.Money { return domain.Money(config.Current().DailyBudget) },
 		},

@@ -26,7 +26,6 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deliveryTimeout)
 	defer cancel()
 	outcome := domain.Outcome{End: domain.End{Reason: domain.EndFinished}}
-	_, id := job.State.Subject()
 	if err := d.Permits.Issuer.MayDeliver(ctx, job.State, job.Attempt); err != nil {
 		outcome.End = EndOf(ctx, job, err)
 		job.Log.Warn("no branch is made: %s", outcome.End.Cause)
@@ -40,10 +39,7 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 		found, err := secretsIn(ctx, d.Permits.Vault, d.Mirrors.Get(c.Repo.ID), c.Base, change.Commit)
 		if found != "" {
 			job.Log.Warn("no branch is made in %s, as the work holds what looks like a secret: %s", c.Repo.Source, found)
-			outcome.End = domain.End{
-				Reason: domain.EndDenied, Cause: "the work holds what looks like a secret, so it was not pushed", Output: found,
-				Remedy: "If it is none, take the work all the same with: agentos checkout " + id,
-			}
+			outcome.End = withheld(job, found)
 			continue
 		}
 		if err == nil {
@@ -59,6 +55,14 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 		}
 	}
 	return outcome
+}
+
+func withheld(job Job, secrets string) domain.End {
+	_, id := job.State.Subject()
+	return domain.End{
+		Reason: domain.EndDenied, Cause: "the work holds what looks like a secret, so it was not pushed", Output: secrets,
+		Remedy: "If it is none, take the work all the same with: agentos checkout " + id,
+	}
 }
 
 func (d Deliveries) push(ctx context.Context, job Job, c domain.Checkout, commit string) (branch string, err error) {

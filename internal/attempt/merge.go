@@ -24,7 +24,7 @@ func (m Merges) Run(ctx context.Context, job Job) domain.Outcome {
 		commit := job.Attempt.From[name]
 		conflicts, err := unresolved(ctx, mirror, commit, c.Mount, task.Conflicts)
 		if err == nil && len(conflicts) == 0 {
-			commit, conflicts, err = mirror.Merge(ctx, job.Attempt.Onto[name], commit, job.Log.Redactor.String("Merge: "+task.Name))
+			commit, conflicts, err = mirror.Merge(ctx, job.Attempt.Onto[name], commit, domain.Inert(job.Log.Redactor.String("Merge: "+task.Name)))
 		}
 		if err != nil {
 			return domain.Outcome{End: EndOf(ctx, job, err)}

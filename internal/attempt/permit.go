@@ -13,6 +13,7 @@ import (
 	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/gateway/egress"
+	"agentos/internal/github"
 	"agentos/internal/policy"
 	"agentos/internal/secret"
 	"agentos/internal/store"
@@ -24,8 +25,9 @@ const recheckEvery = 5 * time.Second
 
 // Permits hands attempts their authority.
 type Permits struct {
-	Issuer *authority.Issuer
-	Vault  *secret.Vault
+	Issuer  *authority.Issuer
+	Vault   *secret.Vault
+	Remotes *github.Access
 }
 
 // Permit is an attempt's authority while it runs. It ends the attempt when a

@@ -149,6 +149,7 @@ func (a *Agents) keepCommit(ctx context.Context, job Job, c domain.Checkout, com
 	if err != nil {
 		job.Log.Warn("the work could not be searched for secrets, which is done again before it is pushed: %v", err)
 	}
+	commit = a.disarm(ctx, job, c, commit)
 	artifact := produced(job, domain.ArtifactCommit, c.Repo.Name, "")
 	artifact.ID, artifact.Retention, artifact.URI, artifact.ContentHash = store.NewID("f"), domain.RetainWithRun, "git:"+c.Repo.ID+"/"+commit, commit
 	outcome.Commits, outcome.Artifacts = outcome.Commits.With(domain.Commits{c.Repo.Name: commit}), append(outcome.Artifacts, artifact)

@@ -29,7 +29,7 @@ func secretsIn(ctx context.Context, vault *secret.Vault, mirror repo.Mirror, fro
 // cleanse returns the commit to go on from. If only the history holds a secret, that is
 // one commit of the same files. If the files hold one, the agent has not finished.
 func (a *Agents) cleanse(ctx context.Context, job Job, c domain.Checkout, commit, message string, end *domain.End) (string, error) {
-	mirror, onto := a.Workspaces.Mirrors.Get(c.Repo.ID), cmp.Or(job.State.Task(job.Attempt.TaskID).Base[c.Repo.Name], job.State.Run.Delivered[c.Repo.Name].Commit, c.Base)
+	mirror, onto := a.Workspaces.Mirrors.Get(c.Repo.ID), cmp.Or(job.State.Task(job.Attempt.TaskID).Base[c.Repo.Name], job.State.Run.Delivered[c.Repo.Name].Commit, job.State.Run.Outward.Pushed[c.Repo.Name].Commit, c.Base)
 	if found, err := secretsIn(ctx, a.Permits.Vault, mirror, onto, commit); found == "" {
 		return commit, err
 	}

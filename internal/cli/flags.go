@@ -92,6 +92,7 @@ func goalFlags(flags *pflag.FlagSet, r *intake.GoalRequest, spec *string) (readD
 	flags.StringVar(&r.Repo, "repo", ".", "the repository's `PATH`, URL or name in the project")
 	flags.BoolVar(&r.NoRepo, "no-repo", false, "work on no repository: the result is what the agent attaches")
 	flags.StringVar(&r.Ref, "ref", "", "the `COMMIT` to start from (default HEAD)")
+	sendingFlags(flags, &r.Sending)
 	flags.Var(optional[string]{&r.Setup, "CMD", func(line string) (string, error) { return line, nil }}, "setup", `install dependencies with this, not the detected setup; "" for none`)
 	flags.StringVar(&r.Image, "image", "", "on Docker or Kubernetes, run in this `IMAGE`")
 	flags.StringArrayVar(&r.SetupInputs, "setup-input", nil, "run setup again when a file matching this `GLOB` changes; repeats")

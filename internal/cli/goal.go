@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 
@@ -50,6 +51,9 @@ func (s *session) listGoalsCommand() *cobra.Command {
 			state := string(goal.Status)
 			if goal.StopReason != "" {
 				state += " (" + string(goal.StopReason) + ")"
+			}
+			if goal.Pull != nil {
+				state += fmt.Sprintf(", #%d %s", goal.Pull.Number, pullInShort(goal.Pull))
 			}
 			return []string{goal.ID, goal.Project, state, goal.Spend.String(), when(goal.CreatedAt), goal.Title}
 		})

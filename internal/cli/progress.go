@@ -133,6 +133,8 @@ func (p *progress) noteLocked(event domain.Event) string {
 		}
 	case domain.EventRoute:
 		return p.paint.in(faint, plain(event.Text))
+	case domain.EventPull:
+		return "  " + text
 	case domain.EventWait:
 		p.phase, p.activity = "waiting", ""
 		return "  " + p.paint.in(yellow, text)

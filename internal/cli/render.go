@@ -67,7 +67,9 @@ func header(paint painter, it subject) string {
 		if !c.Write {
 			place += ", to read"
 		}
-		f.add("repo", place)
+		if f.add("repo", place); c.Remote != nil {
+			f.add("push", c.Remote.Terms())
+		}
 		if c.Setup.Custom {
 			f.add("setup", c.Setup.Command)
 		} else if len(c.Setup.Ecosystems) > 0 {
@@ -141,6 +143,7 @@ func summary(paint painter, it subject, next string) string {
 		}
 		f.add("branch", text)
 	}
+	remoteFields(f, it.Standing)
 	for _, name := range slices.Sorted(maps.Keys(it.Attached)) {
 		f.add("attached", name+": agentos artifact "+it.Attached[name].ArtifactID)
 	}
@@ -232,7 +235,10 @@ func nextSteps(it subject) []string {
 		steps = append(steps, "Start it:  "+it.command("approve"), "Change it: "+it.command("edit")+" --help")
 	case it.Status == domain.Active || it.Status == domain.Draft:
 		steps = append(steps, "Follow it:  agentos logs "+it.id+" -f")
-	case it.Commit != "" && it.Branch == "":
+	case it.Pull != nil && it.Pull.State == domain.PullOpen:
+		steps = append(steps, "Review it:        "+it.Pull.URL)
+	case it.Pull != nil && it.Pull.State == domain.PullMerged:
+	case it.Commit != "" && (it.Branch == "" || !it.Workspace.Checkouts[0].Repo.Local):
 		steps = append(steps, "Get its branch:   agentos checkout "+it.id)
 	case it.Status == domain.Completed && it.Branch != "":
 		steps = append(steps, "Take it:          git merge "+it.Branch)

@@ -98,7 +98,7 @@ func stateOf(r trigger.Routine) string {
 	switch {
 	case r.Paused != "":
 		return "paused"
-	case r.Hook != nil && !r.Hook.SecretSet:
+	case r.Hook != nil && r.Hook.Secret != "" && !r.Hook.SecretSet:
 		return "no secret"
 	case r.Active+r.Queued > 0:
 		return fmt.Sprintf("%d at work, %d queued", r.Active, r.Queued)
@@ -110,6 +110,8 @@ const slotLayout = "Mon 2006-01-02 15:04 -07:00"
 
 func whenOf(r trigger.Routine) string {
 	switch {
+	case r.Hook != nil && r.Hook.Issues != "":
+		return r.Hook.Issues
 	case r.Hook != nil:
 		return "POST " + r.Hook.URL
 	case len(r.Upcoming) > 0:
@@ -134,9 +136,11 @@ func describeRoutine(r trigger.Routine) string {
 		} else if !hook.PreviousUntil.IsZero() {
 			secret += "; the one before holds until " + when(hook.PreviousUntil)
 		}
-		f.add("address", whenOf(r))
-		f.add("signed", hook.Scheme)
-		f.add("secret", secret)
+		if f.add("fired by", hook.Issues); hook.Secret != "" {
+			f.add("address", "POST "+hook.URL)
+			f.add("signed", hook.Scheme)
+			f.add("secret", secret)
+		}
 		f.add("limits", fmt.Sprintf("%d at a time, %d a minute, and %d or %s a day", hook.Concurrency, hook.Rate, hook.Daily, hook.DailyBudget))
 	}
 	if r.Last != nil {

@@ -133,7 +133,8 @@ func standingOf(task domain.Task) string {
 	var notes []string
 	for note, holds := range map[string]bool{
 		"unverified": task.Unverified, "archived": task.Archived, "gated": task.Gate && task.Agent != "" && task.Status != domain.TaskDone,
-		"scheduled": task.Schedule != nil && task.Status == domain.TaskTodo,
+		"pull request " + pullInShort(task.Pull): task.Pull != nil,
+		"scheduled":                              task.Schedule != nil && task.Status == domain.TaskTodo,
 	} {
 		if holds {
 			notes = append(notes, note)

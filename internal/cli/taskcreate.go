@@ -73,6 +73,7 @@ func (s *session) createTaskCommand() *cobra.Command {
 	flags.StringVar(&template, "template", "", "make the cards of the template with this `NAME`")
 	flags.Var(pairs(func(name, value string) { chain.Variables[name] = value }), "var", "one of the template's variables; repeats")
 	flags.StringVar(&chain.Repo, "repo", "", "the template's repository, by `PATH`, URL or name (default the project's only one, or else this one)")
+	sendingFlags(flags, &request.Sending)
 	readWhen = scheduleFlags(flags)
 	readDone = doneFlags(flags, &request.Done, "with none, it is done on its agent's word")
 	flags.BoolVarP(&follow, "follow", "f", false, "follow it, and exit as run does")
@@ -90,6 +91,7 @@ func (s *session) instantiate(ctx context.Context, c *connection, slug, name str
 	}
 	chain.Name, chain.Description, chain.Attachments, chain.Priority = card.Name, card.Description, card.Attachments, card.Priority
 	chain.Done, chain.Draft, chain.Limits, chain.Local = card.Done, card.Draft, card.Limits, card.Local
+	chain.Sending = card.Sending
 	path := client.Path("projects", slug, "templates", name)
 	template, err := client.Get[api.Template](ctx, c.Client, path)
 	if err != nil {

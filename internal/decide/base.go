@@ -27,11 +27,11 @@ func lookAtBase(s *domain.RunState, since *domain.Attempt) (step, bool) {
 
 // moved makes a task of a new base. Its commit is its finished work, so it is merged as any other, and needs a builder only for a conflict.
 func (t *Turn) moved(fetch *domain.Attempt, tip domain.Commits) {
-	root, bases := t.State.Tasks[0], fetch.From.With(tip)
-	t.apply(domain.Decision{Action: domain.Continue, Reason: "the base has moved to " + domain.Short(tip.Digest()) + ", so it is merged in and all is checked again", Spawn: []domain.Task{{
-		ParentID: root.ID, Origin: domain.Upstream, Role: domain.RoleBuild, Agent: root.Agent, Subject: fetch.ID, Base: bases, Commits: bases,
-		Name: "Take in the new base", Description: "The branch that the goal started from has new commits. Make the goal's work fit them.",
-	}}})
+	task := takeIn(t.State, "Take in the new base", "The branch that the work started from has new commits. Make the work fit them.")
+	task.Subject, task.Base, task.Commits = fetch.ID, fetch.From.With(tip), fetch.From.With(tip)
+	t.apply(domain.Decision{
+		Action: domain.Continue, Reason: "the base has moved to " + domain.Short(tip.Digest()) + ", so it is merged in and all is checked again", Spawn: []domain.Task{task},
+	})
 }
 
 func (t *Turn) rebase(bases domain.Commits) {

@@ -41,7 +41,8 @@ func (t *Turn) Done(id, by string) error {
 		return conflict("an earlier step is not done").Then("See where the steps stand with: %s", s.Command("show"))
 	case slices.ContainsFunc(s.Run.Criteria, func(c domain.Criterion) bool { return !c.Met() }):
 		return conflict("not every one of its criteria is met").Then("Let its agent work on, or give it up with: %s", s.Command("cancel"))
-	case task.ParentID == "":
+	case task.ParentID == "" && !unsent(s):
+		t.dismiss()
 		t.end(domain.Complete, by, domain.Ending{Status: domain.Completed, Cause: by + " marked it done"})
 		return nil
 	case !s.Run.Approved:

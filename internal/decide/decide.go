@@ -22,17 +22,24 @@ func Decide(s *domain.RunState, now time.Time) []domain.Decision {
 		return item.Status == domain.ItemOpen && item.Kind.Rests() && item.TaskID == s.Tasks[0].ID
 	})
 	switch {
-	case s.Run.Status.Final() || !s.Run.Approved && !drafting(s):
+	case s.Run.Status.Final():
+		return reportEnding(s, now)
+	case !s.Run.Approved && !drafting(s):
 		return nil
+	case landed(s):
+		return land(s)
 	case s.Run.Ending != nil || resting:
-		return deliver(s)
+		if next := deliver(s); next != nil {
+			return next
+		}
+		return reportEnding(s, now)
 	}
 	next := work(s, now)
 	if len(next) == 0 && s.Chain() && len(s.Live()) == 0 {
 		return deliver(s)
 	}
 	// A result that is already judged is worth more than a stop, and so is an answer that may come.
-	if len(next) > 0 && next[0].Dispatch == nil || len(next) == 0 && !working(s) {
+	if len(next) > 0 && (next[0].Dispatch == nil || next[0].Dispatch.Kind.Outward()) || len(next) == 0 && !working(s) {
 		return next
 	}
 	if deadline := s.Run.Deadline; deadline != nil && !now.Before(*deadline) {
@@ -63,7 +70,7 @@ func drafting(s *domain.RunState) bool { return s.Goal != nil && len(s.Run.Crite
 // working reports whether any attempt is under way that does not wait for the operator.
 func working(s *domain.RunState) bool {
 	return slices.ContainsFunc(s.Live(), func(a *domain.Attempt) bool {
-		return !slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool { return item.Status == domain.ItemOpen && item.AttemptID == a.ID })
+		return !a.Kind.Outward() && !slices.ContainsFunc(s.Inbox, func(item *domain.InboxItem) bool { return item.Status == domain.ItemOpen && item.AttemptID == a.ID })
 	})
 }
 
@@ -77,14 +84,19 @@ func deadlineWarning(s *domain.RunState) time.Time {
 
 // Wake returns when time alone will next change what Decide says, or the zero time.
 func Wake(s *domain.RunState, now time.Time) (wake time.Time) {
-	if s.Run.Ending != nil {
-		return s.Run.ArchiveAt
-	}
 	at := func(t time.Time) {
 		if t.After(now) && (wake.IsZero() || t.Before(wake)) {
 			wake = t
 		}
 	}
+	if s.Run.Ending != nil {
+		wake = s.Run.ArchiveAt
+		if again, due := reportDue(s); due {
+			at(again)
+		}
+		return wake
+	}
+	at(ciDeadline(s, now))
 	for _, item := range s.Inbox {
 		if item.Status == domain.ItemOpen {
 			at(item.DueAt)
@@ -106,7 +118,7 @@ func Wake(s *domain.RunState, now time.Time) (wake time.Time) {
 // work moves the run's own task along, and with it all below.
 func work(s *domain.RunState, now time.Time) []domain.Decision {
 	for _, a := range s.Attempts[s.Run.ResumedAfter:] {
-		if !a.Live() && a.Kind != domain.KindDelivery && (a.End.Reason == domain.EndError || a.End.Reason == domain.EndDenied) {
+		if !a.Live() && a.Kind != domain.KindDelivery && a.Kind != domain.KindPublish && refused(a) {
 			return one(stopOn(s, a.End, ""))
 		}
 	}
@@ -120,6 +132,9 @@ func work(s *domain.RunState, now time.Time) []domain.Decision {
 				next = decided(complete("the operator approved it", domain.Assessment{Confidence: domain.Moderate}))
 			}
 		}
+	}
+	if first, due := beforeShowing(s, next.decision, now); due {
+		next = first
 	}
 	switch {
 	case next.impasse != nil:

@@ -125,7 +125,7 @@ func (t *Turn) settle(item *domain.InboxItem, answer domain.Answer) {
 		t.close(domain.Closing{TaskID: item.TaskID, As: domain.Finished})
 	case option == domain.OptionExtend:
 		t.State.Run.Deadline = nil
-	case option == domain.OptionAccept:
+	case option == domain.OptionAccept && item.Kind != domain.AboutPush:
 		t.accept(item)
 	case option == domain.OptionStop:
 		decision := stop(t.State, domain.StopPolicy, fmt.Sprintf("%s stop, to: %s", said, item.Question.Question), "", "")
@@ -189,7 +189,7 @@ func (t *Turn) accept(item *domain.InboxItem) {
 	}
 	for i := range run.Criteria {
 		c := &run.Criteria[i]
-		if c.Met() {
+		if c.Met() || c.Evaluator.Type == domain.EvaluatorCI {
 			continue
 		}
 		evidence := vouch(c.ID)

@@ -123,7 +123,7 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 	if outcome.Evaluation != nil {
 		t.record(a, *outcome.Evaluation)
 	}
-	for i := 0; run.Ending == nil && i < len(outcome.Questions); i++ {
+	for i := 0; run.Ending == nil && !landed(t.State) && i < len(outcome.Questions); i++ {
 		t.escalate(outcome.Questions[i], a)
 	}
 	return nil
@@ -176,6 +176,10 @@ func describe(a *domain.Attempt) string {
 		return fmt.Sprintf("attempt %d", a.Number)
 	case domain.KindFetch:
 		return "the look at the base"
+	case domain.KindPush:
+		return "the push"
+	case domain.KindPublish:
+		return "the update on GitHub"
 	case domain.KindMerge:
 		return "the merge"
 	case domain.KindBaseline:

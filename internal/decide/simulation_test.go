@@ -171,6 +171,11 @@ func anyOutcome(t *rapid.T, s *stage, a *domain.Attempt) domain.Outcome {
 
 func holdsInvariants(t *rapid.T, s *stage) {
 	run, live := s.state.Run, s.state.Live()
+	// A run that has ended may still be telling GitHub so. One whose pull request a person merged early ends on their word.
+	if run.Ending != nil && run.Ending.Status == run.Status {
+		live = slices.DeleteFunc(live, func(a *domain.Attempt) bool { return a.Kind == domain.KindPublish })
+	}
+	landed := slices.ContainsFunc(s.log, func(d domain.Decision) bool { return d.Landed })
 	fail := func(broken bool, what string) {
 		if broken {
 			t.Fatalf("%s: %s", what, s.story())
@@ -195,7 +200,7 @@ func holdsInvariants(t *rapid.T, s *stage) {
 		fail(task.Origin == domain.Delegated && task.Slice >= run.Budget.Cost, "a delegate has its parent's whole budget")
 		work, _ := s.state.WorkOf(task)
 		last := s.state.LatestOn(task.ID, domain.KindAgent)
-		if last != nil && task.Role == domain.RoleBuild && last.Commits != nil {
+		if last != nil && task.Role == domain.RoleBuild && last.Commits != nil && !landed {
 			fail(!strings.Contains(work["app"], last.Commits["app"]), "work is lost")
 		}
 		merges := slices.DeleteFunc(slices.Clone(s.state.Attempts), func(a *domain.Attempt) bool {
@@ -208,18 +213,18 @@ func holdsInvariants(t *rapid.T, s *stage) {
 	case domain.AwaitingApproval:
 		fail(len(live) > 0 || len(run.Criteria) == 0 && s.state.Goal != nil, "it awaits approval with nothing to approve")
 	case domain.Active, domain.Draft:
-		fail(len(live) == 0, "nothing runs, and nobody is asked")
+		fail(len(live) == 0 && (!run.Outward.Open() || decide.Wake(s.state, s.now).IsZero()), "nothing runs, and nobody is asked")
 	case domain.Blocked:
 		fail(s.state.OpenQuestion() == nil || decide.Wake(s.state, s.now).IsZero(), "it waits for nothing, or for ever")
 	default:
 		fail(len(live) > 0 || s.state.OpenQuestion() != nil, "it rests with something still open")
 		tried := s.state.Latest(domain.KindDelivery)
-		fail(run.Commits["app"] != run.Workspace.Checkouts[0].Base && (tried == nil || tried.From["app"] != run.Commits["app"] || tried.End.Reason == domain.EndInterrupted), "it rests with work that was never delivered")
+		fail(run.Workspace.Checkouts[0].Repo.Local && run.Commits["app"] != run.Workspace.Checkouts[0].Base && (tried == nil || tried.From["app"] != run.Commits["app"] || tried.End.Reason == domain.EndInterrupted), "it rests with work that was never delivered")
 	}
 	for _, a := range live {
-		fail(run.Ending != nil && a.Kind != domain.KindDelivery && !a.Halted, "an attempt keeps its authority after the end")
+		fail(run.Ending != nil && a.Kind != domain.KindDelivery && a.Kind != domain.KindPublish && !a.Halted, "an attempt keeps its authority after the end")
 	}
-	if run.Status == domain.Completed && len(run.Criteria) > 0 {
+	if run.Status == domain.Completed && len(run.Criteria) > 0 && !landed {
 		latest := s.state.Evaluations[len(s.state.Evaluations)-1]
 		fail(s.state.Baseline() == nil, "it is done, and its base was never checked")
 		fail(run.Risk.Class.AtLeast(domain.Moderate) && len(latest.Reviewers) == 0 && latest.Status == domain.Passed, "it is done, and not reviewed")

@@ -32,6 +32,7 @@ func (t *Turn) Advance() {
 		}
 	}
 	t.setStatus(status(t.State))
+	t.mirrorPull()
 	t.mirror()
 }
 
@@ -72,8 +73,14 @@ func (t *Turn) apply(d domain.Decision) {
 	if d.Budget != nil {
 		s.Run.Budget, s.Run.RaisedAfter = *d.Budget, len(s.Attempts)
 	}
+	if d.Round != nil {
+		t.beginRound(*d.Round)
+	}
+	if d.Landed {
+		t.takeLanded(d.By)
+	}
 	for _, task := range d.Spawn {
-		t.spawn(task)
+		t.add(task)
 	}
 	switch {
 	case d.Dispatch != nil:
@@ -81,6 +88,7 @@ func (t *Turn) apply(d domain.Decision) {
 	case d.Question != nil:
 		t.ask(*d.Question)
 	case d.Ending != nil:
+		t.mirrorPull()
 		t.windDown(d.Ending)
 	}
 }
@@ -158,7 +166,7 @@ func (t *Turn) windDown(ending *domain.Ending) {
 
 // status derives what the operator sees from the rest of the state.
 func status(s *domain.RunState) domain.Status {
-	live, question := len(s.Live()) > 0, s.OpenQuestion()
+	live, question := len(s.Live()) > 0 && !reporting(s), s.OpenQuestion()
 	switch {
 	case question != nil && question.Kind != domain.AboutStart && (!live || !question.Kind.Rests()):
 		return domain.Blocked

@@ -20,6 +20,8 @@ func (t *Turn) takeWork(a *domain.Attempt, outcome domain.Outcome) {
 		if t.close(domain.Closing{TaskID: task.ID, As: domain.Finished}); task.Origin == domain.Upstream {
 			t.rebase(task.Base)
 		}
+	case a.Kind.Outward():
+		t.takeOutward(a, outcome)
 	case a.Kind == domain.KindFetch && len(outcome.Commits) > 0 && t.State.Run.Ending == nil:
 		t.moved(a, outcome.Commits)
 	}

@@ -14,6 +14,8 @@ const (
 	KindMerge    AttemptKind = "merge"    // a task's work joins that of its parent
 	KindFetch    AttemptKind = "fetch"    // the branch that the base came from is read again
 	KindDelivery AttemptKind = "delivery" // the result goes to its branch
+	KindPush     AttemptKind = "push"     // work that is ready goes to its remote
+	KindPublish  AttemptKind = "publish"  // GitHub is made to show the run as it stands
 )
 
 // AttemptStatus is an attempt's place in its life cycle.
@@ -56,7 +58,7 @@ func (r EndReason) Failure() bool {
 
 // NeedsSandbox reports whether attempts of the kind take one of a node's slots.
 func (k AttemptKind) NeedsSandbox() bool {
-	return k != KindDelivery && k != KindMerge && k != KindFetch
+	return k != KindDelivery && k != KindMerge && k != KindFetch && !k.Outward()
 }
 
 // End is how an attempt ended.
@@ -86,6 +88,10 @@ type Dispatch struct {
 	Feedback string `json:"feedback,omitempty"`
 	// Resume is the checkpoint whose conversation an agent continues.
 	Resume string `json:"resume,omitempty"`
+	// OfPull has a fetch read the branch that the pull request is to be merged into.
+	OfPull bool `json:"ofPullRequest,omitempty"`
+	// Showing is what a publication is to show.
+	Showing *Showing `json:"showing,omitempty"`
 }
 
 // Attempt is one bounded execution of a task.
@@ -162,8 +168,10 @@ type Outcome struct {
 	End End
 	Result
 	Delivered  []RepoChange
-	Conflicts  []string   // the paths that a merge could not join
-	Questions  []Question // that the attempt leaves behind
+	Pushed     []RepoChange
+	Pull       *PullRequest // as a publication left it
+	Conflicts  []string     // the paths that a merge could not join
+	Questions  []Question   // that the attempt leaves behind
 	Artifacts  []Artifact
 	Evidence   []Evidence
 	Evaluation *Evaluation

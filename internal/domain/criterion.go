@@ -32,12 +32,13 @@ const (
 	EvaluatorArtifact EvaluatorType = "artifact" // a file exists
 	EvaluatorHTTP     EvaluatorType = "http"     // an address answers well
 	EvaluatorRubric   EvaluatorType = "rubric"   // an independent reviewer says so
+	EvaluatorCI       EvaluatorType = "ci"       // the repository's CI is green on the pull request
 	EvaluatorHuman    EvaluatorType = "human"    // the operator accepts the result
 )
 
 // Evaluator says how a criterion is judged. Which fields it takes depends on its type.
 type Evaluator struct {
-	Type       EvaluatorType `json:"type,omitempty" doc:"command, sarif, schema, metric, policy, artifact, http, rubric or human. Default: rubric if there is one, else command."`
+	Type       EvaluatorType `json:"type,omitempty" doc:"command, sarif, schema, metric, policy, artifact, http, ci, rubric or human. Default: rubric if there is one, else command."`
 	Command    string        `json:"command,omitempty" short:"true" aka:"check run" doc:"The shell line to run: the check, what prints or writes the document, or what starts the app."`
 	File       string        `json:"file,omitempty" aka:"path" doc:"The document's path in the checkout, in place of the command's output."`
 	Artifact   string        `json:"artifact,omitempty" doc:"The name of the attachment that is the document."`
@@ -48,7 +49,9 @@ type Evaluator struct {
 }
 
 // Observes reports whether the control plane judges by itself, with no model and no person.
-func (e Evaluator) Observes() bool { return e.Type != EvaluatorRubric && e.Type != EvaluatorHuman }
+func (e Evaluator) Observes() bool {
+	return e.Type != EvaluatorRubric && e.Type != EvaluatorHuman && e.Type != EvaluatorCI
+}
 
 // Assertion is a criterion as an operator or a planner states it.
 type Assertion struct {

@@ -34,10 +34,13 @@ type Decision struct {
 	Evaluation *Evaluation `json:"evaluation,omitempty"`
 	Assign     *Assignment `json:"assign,omitempty"`
 	Budget     *Budget     `json:"budget,omitempty"`
-	Spawn      []Task      `json:"spawn,omitempty"`
-	Dispatch   *Dispatch   `json:"dispatch,omitempty"`
-	Question   *Question   `json:"question,omitempty"`
-	Ending     *Ending     `json:"ending,omitempty"`
+	Round      *Round      `json:"round,omitempty"`
+	// Landed makes what its pull request merged the run's result.
+	Landed   bool      `json:"landed,omitempty"`
+	Spawn    []Task    `json:"spawn,omitempty"`
+	Dispatch *Dispatch `json:"dispatch,omitempty"`
+	Question *Question `json:"question,omitempty"`
+	Ending   *Ending   `json:"ending,omitempty"`
 	Assessment
 	At time.Time `json:"at"`
 }

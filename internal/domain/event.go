@@ -32,6 +32,7 @@ const (
 	EventRefused        EventType = "refused"          // Denied, or none
 	EventCheck          EventType = "check"            // CheckProgress
 	EventEvaluation     EventType = "evaluation"       // Evaluation
+	EventPull           EventType = "pullRequest"      // PullRequest
 	EventInbox          EventType = "inbox"            // InboxItem
 	EventMemory         EventType = "memory"           // Recall
 )

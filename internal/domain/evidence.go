@@ -155,6 +155,7 @@ const (
 	DoubtProgress     DoubtKind = "progress"
 	DoubtAgent        DoubtKind = "agent" // an agent's own account
 	DoubtFile         DoubtKind = "file"  // an attachment to read, which is the ArtifactID
+	DoubtCI           DoubtKind = "ci"    // a change to the CI configuration
 	DoubtCall         DoubtKind = "call"  // a call to an outside tool
 )
 

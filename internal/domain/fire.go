@@ -81,6 +81,8 @@ type SourceState struct {
 	Paused string `json:"paused,omitempty"`
 	// AlarmRunID is the run of the card that asks whether it may go on.
 	AlarmRunID string `json:"alarmRunId,omitempty"`
+	// ReadUpTo is the time from which a trigger's repository is searched for labels and mentions.
+	ReadUpTo time.Time `json:"readUpTo,omitzero"`
 	// ResumedAt is when its failures started to count anew.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 }

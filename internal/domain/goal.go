@@ -27,7 +27,7 @@ const (
 // Statuses lists every Status.
 var Statuses = []Status{Draft, AwaitingApproval, Active, Blocked, Paused, Stopped, Completed, Cancelled}
 
-// Final reports whether nothing can follow s.
+// Final reports whether the operator can no longer go on from s. Only an open pull request sends a completed run back to work.
 func (s Status) Final() bool { return s == Completed || s == Cancelled }
 
 // StopReason is the rail that stopped a run.
@@ -83,6 +83,8 @@ type Mandate struct {
 	Stated Budget `json:"stated,omitzero"`
 	// Branch names the result's branch below agentos/. Default: from the title.
 	Branch  string  `json:"branchName,omitempty"`
+	Sending Sending `json:"sending,omitzero"`
+	Issue   *Issue  `json:"issue,omitempty"`
 	Route   Route   `json:"route"`
 	Routing Routing `json:"routing,omitzero"`
 	// Crew are the other agents that may work on it, by name.

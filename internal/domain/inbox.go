@@ -19,6 +19,7 @@ const (
 	AboutChore    QuestionKind = "chore"    // a task of the plan that is the operator's
 	AboutRun      QuestionKind = "run"      // whether to go on at all
 	AboutGate     QuestionKind = "gate"     // a card that only the operator can mark done
+	AboutPush     QuestionKind = "push"     // work that changes how CI runs
 	AboutStart    QuestionKind = "start"    // a goal from a trigger or a schedule, too risky to start unseen
 	AboutSource   QuestionKind = "source"   // a trigger or a schedule that keeps failing
 	AboutDeadline QuestionKind = "deadline" // it is near; the work goes on meanwhile
@@ -26,7 +27,7 @@ const (
 
 // Rests reports whether its task waits for the answer with the work so far on its branch. If that is the run's own task, all else waits too.
 func (k QuestionKind) Rests() bool {
-	return k == AboutResult || k == AboutPlan || k == AboutRun || k == AboutGate
+	return k == AboutResult || k == AboutPlan || k == AboutRun || k == AboutGate || k == AboutPush
 }
 
 // Question is a decision that only the operator can make, with all that it takes to make it.

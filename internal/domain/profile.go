@@ -75,6 +75,7 @@ type RepoConfig struct {
 	SetupInputs []string           `json:"setupInputs,omitempty"`
 	Services    map[string]Service `json:"services,omitempty"`
 	Env         map[string]string  `json:"env,omitempty"`
+	RemoteConfig
 }
 
 // RepoAccess is an agent's use of a repository. Its Mount may differ from the project's.

@@ -22,6 +22,7 @@ type Run struct {
 	Attachments Attachments `json:"attachments,omitempty"`
 	// Delivered says what was last put on a branch, by the repository's name.
 	Delivered map[string]RepoChange `json:"delivered,omitempty"`
+	Outward   Outward               `json:"outward,omitzero"`
 	// ResumedAfter is how many attempts there were at the last resume. Failures
 	// before it no longer stop the run.
 	ResumedAfter int `json:"resumedAfter,omitempty"`
@@ -138,7 +139,9 @@ func (s *RunState) Elapsed(now time.Time) time.Duration {
 		}
 	}
 	for _, a := range s.Attempts {
-		span(a.StartedAt, a.EndedAt, 1, 0)
+		if !a.Kind.Outward() {
+			span(a.StartedAt, a.EndedAt, 1, 0)
+		}
 	}
 	for _, item := range s.Inbox {
 		if asker := s.Attempt(item.AttemptID); asker != nil {

@@ -14,11 +14,13 @@ type Standing struct {
 	StopReason StopReason `json:"stopReason"`
 	Ending     *Ending    `json:"ending,omitempty"`
 	// Commit and Branch are those of the first of Changes, or empty.
-	Commit   string       `json:"commit"`
-	Branch   string       `json:"branch"`
-	Changes  []RepoChange `json:"changes,omitempty"`
-	Attached Attachments  `json:"attached,omitempty"`
-	Attempts int          `json:"attempts"` // by an agent
+	Commit   string            `json:"commit"`
+	Branch   string            `json:"branch"`
+	Changes  []RepoChange      `json:"changes,omitempty"`
+	Pushed   map[string]Pushed `json:"pushed,omitempty" doc:"What each repository's remote last got."`
+	Pull     *PullRequest      `json:"pullRequest,omitempty"`
+	Attached Attachments       `json:"attached,omitempty"`
+	Attempts int               `json:"attempts"` // by an agent
 }
 
 // Step is a task in short.
@@ -48,6 +50,7 @@ func (s *RunState) Standing() Standing {
 	run := s.Run
 	standing := Standing{RunID: run.ID, Agent: s.Tasks[0].Agent, Mandate: run.Mandate, Status: run.Status, Ending: run.Ending, Attempts: s.AgentAttempts()}
 	standing.Criteria, standing.Attached = slices.Clone(run.Criteria), run.Attachments
+	standing.Pushed, standing.Pull = run.Outward.Pushed, s.Tasks[0].Pull
 	if run.Status == Stopped {
 		standing.StopReason = run.Ending.StopReason
 	}
@@ -58,6 +61,9 @@ func (s *RunState) Standing() Standing {
 		}
 		if delivered := run.Delivered[change.Repo]; delivered.Commit == change.Commit {
 			change.Branch = delivered.Branch
+		}
+		if pushed := run.Outward.Pushed[change.Repo]; !checkout.Repo.Local && pushed.Commit == change.Commit {
+			change.Branch = pushed.Branch
 		}
 		if standing.Changes = append(standing.Changes, change); standing.Commit == "" {
 			standing.Commit, standing.Branch = change.Commit, change.Branch

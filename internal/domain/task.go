@@ -77,11 +77,12 @@ type Task struct {
 	CreatedAt  time.Time `json:"createdAt"`
 
 	// Gate says that only the operator can mark it done.
-	Gate     bool      `json:"approvalGate,omitempty"`
-	Schedule *Schedule `json:"schedule,omitempty"`
-	Source   *Source   `json:"source,omitempty"`
-	Archived bool      `json:"archived,omitempty"`
-	Template string    `json:"templateId,omitempty"`
+	Gate     bool         `json:"approvalGate,omitempty"`
+	Schedule *Schedule    `json:"schedule,omitempty"`
+	Source   *Source      `json:"source,omitempty"`
+	Pull     *PullRequest `json:"pullRequest,omitempty" doc:"Its run's."`
+	Archived bool         `json:"archived,omitempty"`
+	Template string       `json:"templateId,omitempty"`
 	// ChainID is the task that holds a template's steps, and ChainIndex this one's place among them, from 1.
 	ChainID    string `json:"chainId,omitempty"`
 	ChainIndex int    `json:"chainIndex,omitempty"`

@@ -25,6 +25,8 @@ type Checkout struct {
 	Follows string `json:"follows,omitempty"`
 	// Write says that changes to it are kept. Otherwise they go with the sandbox.
 	Write bool `json:"write"`
+	// Remote is where its work is pushed, if anywhere.
+	Remote *Destination `json:"remote,omitempty"`
 	// Lent says that a template gives it to those of its steps' agents that inherit.
 	Lent       bool               `json:"lent,omitempty"`
 	Submodules []Submodule        `json:"submodules,omitempty"`

@@ -51,6 +51,8 @@ var kinds = map[domain.EvaluatorType]kind{
 		statement:   func(a domain.Assertion) string { return a.URL + " is healthy" }},
 	domain.EvaluatorRubric: {needs: "rubric", evidence: domain.EvidenceReview,
 		statement: func(a domain.Assertion) string { return domain.Headline(a.Rubric, 200) }},
+	domain.EvaluatorCI: {evidence: domain.EvidenceInspection,
+		statement: func(domain.Assertion) string { return "CI is green on the pull request" }},
 	domain.EvaluatorHuman: {evidence: domain.EvidenceApproval,
 		statement: func(domain.Assertion) string { return "The operator accepts the result" }},
 }
@@ -103,7 +105,7 @@ func Criterion(a domain.Assertion) (domain.Criterion, error) {
 	k, known := kinds[a.Type]
 	if !known {
 		return domain.Criterion{}, invalid("there is no evaluator %q", domain.Headline(string(a.Type), 40)).
-			Then("Use command, sarif, schema, metric, policy, artifact, http, rubric or human.")
+			Then("Use command, sarif, schema, metric, policy, artifact, http, ci, rubric or human.")
 	}
 	c := domain.Criterion{
 		Statement: cmp.Or(strings.TrimSpace(a.Statement), k.statement(a)), Evaluator: a.Evaluator, PassCondition: cmp.Or(a.Pass, k.defaultPass),

@@ -29,6 +29,7 @@ type ChainRequest struct {
 	Draft       bool              `json:"draft,omitempty" doc:"Wait in todo, and do not run now."`
 	// Done replaces the template's criteria.
 	Done
+	domain.Sending
 	Limits
 	Policy domain.Policy `json:"policy,omitzero" doc:"Narrows what its agents are granted."`
 	Local  Local         `json:"local,omitempty" doc:"As for a goal."`
@@ -75,6 +76,9 @@ func (in *Intake) Chain(ctx context.Context, slug, name string, r ChainRequest) 
 	if c.done = r.Done; r.empty() {
 		c.done.Criteria = template.Criteria
 	}
+	if slices.ContainsFunc(c.done.Criteria, byCI) {
+		return f, invalid("a template's criteria judge its steps, and CI sees only its pull request").Then("Leave the ci criterion out. A failure of CI sends the work back all the same.")
+	}
 	var tasks []*domain.Task
 	for _, step := range steps {
 		made, err := c.step(ctx, step, r.Variables)
@@ -90,7 +94,9 @@ func (in *Intake) Chain(ctx context.Context, slug, name string, r ChainRequest) 
 			tasks = append(tasks, &made.Specialists[i])
 		}
 	}
-	err = c.admit(ctx, tasks, r.Local)
+	if err = c.admit(ctx, tasks, r.Local); err == nil {
+		err = in.send(ctx, slug, &f.Mandate, r.Ref)
+	}
 	return f, err
 }
 
@@ -125,7 +131,7 @@ func chainMandate(name string, template catalog.Template, steps []catalog.Step, 
 	limits, err := r.Stated()
 	m = domain.Mandate{
 		Title: cmp.Or(strings.TrimSpace(r.Name), title), Objective: strings.Join(slices.DeleteFunc(text, func(s string) bool { return s == "" }), "\n\n"),
-		Branch: branch, Priority: r.Priority, Risk: cardRisk, Authority: domain.Authority{Policy: r.Policy},
+		Branch: branch, Sending: domain.Sending{PR: cmp.Or(r.PR, template.PR), Push: r.Push}, Priority: r.Priority, Risk: cardRisk, Authority: domain.Authority{Policy: r.Policy},
 		Budget: DefaultBudget.With(domain.Budget{Attempts: 1}).With(template.Budget.Limits()).With(limits), Workspace: domain.Workspace{Checkouts: []domain.Checkout{}},
 	}
 	return m, cmp.Or(err, checkCard(m.Title, m.Objective))

@@ -33,8 +33,8 @@ func (d Done) stated() ([]domain.Criterion, error) {
 // criteria gives the subject's mandate, whose checkouts are in place, its definition of done.
 func (in *Intake) criteria(ctx context.Context, subject policy.Subject, done Done) (err error) {
 	m := subject.Mandate
-	if done.empty() {
-		done.Criteria = []domain.Assertion{{Evaluator: domain.Evaluator{Type: domain.EvaluatorHuman}}}
+	if done, err = withCI(m, done); err != nil {
+		return err
 	}
 	if m.Criteria, err = done.stated(); err != nil {
 		return err

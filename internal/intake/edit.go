@@ -84,7 +84,7 @@ func (in *Intake) FollowUp(ctx context.Context, state domain.RunState, f FollowU
 		before.Criteria[i] = domain.Criterion{Statement: c.Statement, Evaluator: c.Evaluator, Inputs: c.Inputs, PassCondition: c.PassCondition, RequiredEvidence: c.RequiredEvidence}
 	}
 	before.Context = domain.Clip(strings.TrimSpace(fmt.Sprintf("This follows on from a goal whose work is in place:\n\n%s\n\n%s", before.Objective, before.Context)), 32<<10)
-	before.Workspace.Attached = before.Attachments
+	before.Workspace.Attached, before.Issue = before.Attachments, nil
 	before.Title, before.Objective, before.Deadline, before.Forecast = title("", f.Objective), f.Objective, nil, 0
 	if before.Mandate, err = in.Reroute(ctx, state, f.Local); err != nil {
 		return m, err

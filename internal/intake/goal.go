@@ -27,7 +27,7 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	subject.GoalID, subject.Mandate = "new", &m
 	m = domain.Mandate{
 		Title: title(r.Title, r.Objective), Objective: r.Objective, Context: r.Context,
-		Constraints: r.Constraints, NonGoals: r.NonGoals, Priority: r.Priority, Deadline: r.Deadline,
+		Constraints: r.Constraints, NonGoals: r.NonGoals, Priority: r.Priority, Deadline: r.Deadline, Sending: r.Sending,
 		Budget:    DefaultBudget.With(subject.Profile.Budget).With(limits),
 		Route:     in.RouteOf(subject.Profile),
 		Authority: domain.Authority{Hosts: r.AllowHosts, Policy: r.Policy, Protected: r.Protect, AllowedTestChanges: r.AllowTestChanges},
@@ -57,6 +57,9 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 		m.Workspace.Checkouts = append(m.Workspace.Checkouts, other)
 	}
 	if err := in.complete(ctx, &m, subject, r.Local); err != nil {
+		return m, err
+	}
+	if err := in.send(ctx, project, &m, r.Ref); err != nil {
 		return m, err
 	}
 	if !r.NoRepo && m.Has(domain.Planner) {

@@ -17,6 +17,7 @@ import (
 	"agentos/internal/blob"
 	"agentos/internal/domain"
 	"agentos/internal/ecosystem"
+	"agentos/internal/github"
 	"agentos/internal/home"
 	"agentos/internal/policy"
 	"agentos/internal/repo"
@@ -37,6 +38,7 @@ type Intake struct {
 	Stored   *secret.ProviderKeys
 	Vault    *secret.Vault
 	Issuer   *authority.Issuer
+	Remotes  *github.Access
 	Backends map[string]backend.Backend
 	Places   target.Registry
 	// Targets describes them for routing.
@@ -144,12 +146,12 @@ func granted(subject policy.Subject) error {
 
 // checkout mirrors a repository, and works out its setup. One that is not the project's has no Name.
 func (in *Intake) checkout(ctx context.Context, project string, config domain.RepoConfig, ref string) (c domain.Checkout, err error) {
-	origin := repo.Origin{Source: config.URL, Ref: cmp.Or(ref, config.DefaultBranch)}
-	if config.Credential != "" {
-		if origin.Token, err = in.Vault.Value(ctx, project, config.Credential); err != nil {
-			return c, err
-		}
+	origin, release, err := in.Remotes.Origin(ctx, project, config)
+	if err != nil {
+		return c, err
 	}
+	defer release()
+	origin.Ref = cmp.Or(ref, config.DefaultBranch)
 	if c, err = in.Mirrors.Import(ctx, origin); err != nil {
 		return c, err
 	}

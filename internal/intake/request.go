@@ -30,6 +30,7 @@ type GoalRequest struct {
 	Repo   string `json:"repo,omitempty" doc:"The name of one of the project's repositories, an absolute path on the server's machine, or a URL."`
 	NoRepo bool   `json:"noRepo,omitempty" doc:"The result is what its agents attach, such as a report."`
 	Ref    string `json:"ref,omitempty" doc:"The commit to start from. Default: HEAD."`
+	domain.Sending
 	Done
 	Risk domain.Level `json:"risk,omitempty" enum:"low,moderate,high,critical" doc:"No lower than the rules put it."`
 	Limits

@@ -23,6 +23,7 @@ type TaskRequest struct {
 	Attachments []Attach         `json:"attachments,omitempty"`
 	Priority    int              `json:"priority,omitempty" doc:"Higher leaves the queue first."`
 	Draft       bool             `json:"draft,omitempty" doc:"Wait in todo, and do not run now."`
+	domain.Sending
 	Done
 	Limits
 	Policy domain.Policy `json:"policy,omitzero" doc:"Narrows what the agent is granted."`
@@ -33,7 +34,7 @@ type TaskRequest struct {
 func (in *Intake) Task(ctx context.Context, project string, r TaskRequest) (domain.Filing, error) {
 	limits, err := r.Stated()
 	f := domain.Filing{Project: project, Agent: r.Agent, Gate: r.Gate, Schedule: r.Schedule, Start: !r.Draft, Mandate: domain.Mandate{
-		Title: r.Name, Objective: r.Description, Priority: r.Priority, Stated: limits, Authority: domain.Authority{Policy: r.Policy},
+		Title: r.Name, Objective: r.Description, Priority: r.Priority, Stated: limits, Sending: r.Sending, Authority: domain.Authority{Policy: r.Policy},
 	}}
 	if err = cmp.Or(err, checkSchedule(r.Schedule)); err != nil {
 		return f, err
@@ -105,8 +106,8 @@ func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local L
 	m.Route, m.Routing, m.Crew, m.Workspace = domain.Route{}, domain.Routing{}, nil, domain.Workspace{Checkouts: []domain.Checkout{}}
 	proven := !done.empty() || len(m.Criteria) > 0
 	if f.Agent == "" || f.Agent == domain.Human {
-		if f.Agent, m.Budget = "", m.Budget.With(m.Stated); proven || f.Schedule != nil && f.Schedule.Cron == "" {
-			return f, invalid("a card with criteria, or with a time to run, needs an agent").Then("Name one with --agent. See them with: agentos agent list")
+		if f.Agent, m.Budget = "", m.Budget.With(m.Stated); proven || set(m.Sending.PR) || set(m.Sending.Push) || f.Schedule != nil && f.Schedule.Cron == "" {
+			return f, invalid("a card with criteria, a push or a time to run needs an agent").Then("Name one with --agent. See them with: agentos agent list")
 		}
 		_, err := in.Issuer.Projects.Current(ctx, f.Project)
 		return f, err
@@ -126,7 +127,10 @@ func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local L
 	if proven {
 		checkedFirst(m.Workspace.Checkouts)
 	}
-	if err = in.complete(ctx, m, subject, local); err == nil && !done.empty() {
+	if err = in.complete(ctx, m, subject, local); err == nil {
+		err = in.send(ctx, f.Project, m, "")
+	}
+	if err == nil && !done.empty() {
 		err = in.criteria(ctx, subject, done)
 	}
 	return f, err

@@ -26,7 +26,10 @@ func UsesOf(c *Catalog) Uses {
 	for agent, p := range c.Agents {
 		for _, repo := range p.Repos {
 			add(agent, "repos", repo.Name)
-			add(agent, "secrets", append(slices.Collect(maps.Values(repo.Registries)), repo.Credential)...)
+			add(agent, "secrets", append(slices.Collect(maps.Values(repo.Registries)), repo.Credential, repo.SSHKey)...)
+			if repo.GitHub != nil {
+				add(agent, "secrets", repo.GitHub.AppKey, repo.GitHub.WebhookSecret)
+			}
 		}
 		for _, access := range p.MCP {
 			server := access.Server

@@ -50,12 +50,17 @@ type Origin struct {
 	Ref    string // names the commit; HEAD if empty
 	// Token is sent to Source's host over HTTP, and to no other. It appears in no argument or file.
 	Token string
+	// SSH is the command that reaches Source with a key of the control plane's. See LendKey.
+	SSH string
 }
 
 // env is what git needs to reach the origin and its submodules.
 func (o Origin) env() []string {
 	// Transports that run a command named by the URL are left out.
 	env := []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"}
+	if o.SSH != "" {
+		return append(env, "GIT_SSH_COMMAND="+o.SSH, "GIT_SSH_VARIANT=ssh")
+	}
 	parsed, err := url.Parse(o.Source)
 	if o.Token == "" || err != nil || !strings.HasPrefix(parsed.Scheme, "http") {
 		return env

@@ -189,6 +189,9 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 		})
 	}
 	if err == nil {
+		err = tx.keepPull(ctx, r)
+	}
+	if err == nil {
 		err = tx.keepSchedule(ctx, run, now)
 	}
 	if len(s.Inbox) > 0 && s.Inbox[0].Kind == domain.AboutSource {

@@ -36,6 +36,7 @@ type Hook struct {
 	Secret        string       `json:"secret" doc:"Its name."`
 	SecretSet     bool         `json:"secretSet"`
 	PreviousUntil time.Time    `json:"previousUntil,omitzero" doc:"Until when the secret from before a rotation holds."`
+	Issues        string       `json:"issues,omitempty" doc:"What fires it, if that is a repository's issues."`
 	Rate          int          `json:"rate"`
 	Daily         int          `json:"daily"`
 	DailyBudget   domain.Money `json:"dailyBudgetUsd"`
@@ -112,6 +113,11 @@ func (s *Service) describe(ctx context.Context, id domain.SourceID) (r Routine, 
 		}
 		if j.Signature.Header != "" {
 			r.Hook.Scheme = "hmac"
+		}
+		if j.fromIssues() {
+			on := j.catalog.Repos[j.GitHub.Repo].GitHub
+			j.Secret = cmp.Or(j.Secret, on.WebhookSecret)
+			r.Hook.Scheme, r.Hook.Secret, r.Hook.Issues = "github", j.Secret, j.GitHub.String()+" on "+on.Repo
 		}
 		r.Hook.SecretSet, r.Hook.PreviousUntil, err = s.secrets(ctx, j)
 	}

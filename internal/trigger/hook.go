@@ -38,9 +38,18 @@ func (s *Service) Receive(ctx context.Context, project, name string, header http
 		return fire, false, err
 	}
 	fire = domain.Fire{ID: store.NewID("w"), Source: j.id, Status: domain.FireQueued, CreatedAt: s.Now()}
+	if j.fromIssues() && j.Secret == "" {
+		fire.Status = domain.FireSkipped
+		return fire, false, s.Ring(ctx, project, j.GitHub.Repo, header, body)
+	}
 	if err := s.authenticate(ctx, j, header, body); err != nil {
 		s.refuse(ctx, fire, nil, err)
 		return fire, false, domain.Problemf(domain.CodeUnauthorized, "the delivery is not signed with the trigger's secret").Then("The cause is in: %s", j.id.Command("fires"))
+	}
+	if j.fromIssues() {
+		s.Look(project, j.GitHub.Repo)
+		fire.Status = domain.FireSkipped
+		return fire, false, nil
 	}
 	fire.Event = domain.Headline(strings.ToValidUTF8(header.Get("X-GitHub-Event"), ""), 100)
 	fire.Delivery = short(cmp.Or(header.Get(j.Signature.IDHeader), header.Get("Webhook-Id"), header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key"), sameBody+domain.Hash(string(body))[:24]))
@@ -69,6 +78,9 @@ func (s *Service) Replay(ctx context.Context, fireID, by string) (domain.Fire, e
 		return was, err
 	}
 	fire := domain.Fire{ID: store.NewID("w"), Source: j.id, Status: domain.FireQueued, Delivery: was.Delivery, Event: was.Event, By: by, ReplayOf: was.ID, CreatedAt: s.Now()}
+	if j.fromIssues() {
+		fire.Key = was.Key
+	}
 	fire, _, err = s.admit(ctx, j, fire, content)
 	return fire, err
 }

@@ -51,7 +51,9 @@ func (s *Service) define(ctx context.Context, id domain.SourceID) (j job, err er
 	var hint string
 	switch file := j.catalog.File; id.Kind {
 	case domain.FromTrigger:
-		j.Trigger, found = file.Triggers[id.Name]
+		if j.Trigger, found = file.Triggers[id.Name]; j.fromIssues() {
+			j.Repeats = "attach"
+		}
 	case domain.FromAutomation:
 		var automation catalog.Automation
 		automation, found = file.Automations[id.Name]
@@ -87,9 +89,12 @@ func (s *Service) filing(ctx context.Context, j job, fire domain.Fire) (f domain
 	values := map[string]string{"id": fire.ID, "date": cmp.Or(fire.Slot, fire.CreatedAt).Format(time.DateOnly)}
 	prompt := catalog.Fill(j.Prompt, values)
 	var given input
-	if j.id.Kind == domain.FromTrigger {
+	switch {
+	case j.fromIssues():
+		given, err = s.asked(ctx, j, fire, values)
+	case j.id.Kind == domain.FromTrigger:
 		given, err = s.delivered(ctx, j, fire, values)
-	} else {
+	default:
 		given, err = s.earlier(ctx, j)
 	}
 	if err != nil {
@@ -99,12 +104,16 @@ func (s *Service) filing(ctx context.Context, j job, fire domain.Fire) (f domain
 	if j.id.Kind == domain.FromTrigger {
 		title = j.id.Name + " " + cmp.Or(plainWords(fire.Key), fire.ID)
 	}
-	title = cmp.Or(domain.Headline(catalog.Fill(j.Title, values), 200), title)
+	title = cmp.Or(domain.Headline(catalog.Fill(j.Title, values), 200), given.title, title)
+	sending := domain.Sending{PR: j.PR}
 	switch {
 	case j.card != nil:
 		f, err = s.recurrence(ctx, j)
 	case j.Template != "":
-		request := intake.ChainRequest{Name: title, Description: prompt, Policy: j.Policy, Variables: map[string]string{}}
+		request := intake.ChainRequest{Name: title, Description: prompt, Policy: j.Policy, Sending: sending, Variables: map[string]string{}}
+		if template := j.catalog.File.Templates[j.Template]; template.Repo == "" && j.catalog.WantsRepo(template) {
+			request.Repo = j.GitHub.Repo
+		}
 		for name, value := range j.Variables {
 			request.Variables[name] = catalog.Fill(value, values)
 		}
@@ -112,22 +121,23 @@ func (s *Service) filing(ctx context.Context, j job, fire domain.Fire) (f domain
 	case j.Goal != "":
 		f, err = s.goal(ctx, j, title, prompt)
 	default:
-		f, err = s.Intake.Task(ctx, j.id.Project, intake.TaskRequest{Name: title, Description: prompt, Agent: j.Agent, Gate: j.ApprovalGate, Policy: j.Policy})
+		f, err = s.Intake.Task(ctx, j.id.Project, intake.TaskRequest{Name: title, Description: prompt, Agent: j.Agent, Gate: j.ApprovalGate, Policy: j.Policy, Sending: sending})
 	}
 	m := &f.Mandate
 	m.Budget, m.Stated, m.Context, m.Priority = m.Budget.With(j.limits), j.limits, given.text, m.Priority-1
-	f.Files, f.Start = append(f.Files, given.files...), true
+	f.Files, f.Start, m.Issue = append(f.Files, given.files...), true, given.issue
 	f.Source = &domain.Source{SourceID: j.id, FireID: fire.ID, ArchiveAfter: cmp.Or(j.ArchiveAfter, domain.Duration(time.Hour))}
 	return f, err
 }
 
 func (s *Service) goal(ctx context.Context, j job, title, prompt string) (f domain.Filing, err error) {
 	goal := j.catalog.File.GoalTemplates[j.Goal]
+	goal.Repo = cmp.Or(goal.Repo, j.GitHub.Repo)
 	f = domain.Filing{Project: j.id.Project, Goal: true, Agent: domain.Builder}
 	f.Mandate, err = s.Intake.Goal(ctx, j.id.Project, intake.GoalRequest{
 		Title: title, Objective: strings.TrimSpace(catalog.Fill(goal.Objective, nil) + "\n\n" + prompt), Repo: goal.Repo, NoRepo: goal.Repo == "",
 		Done: intake.Done{Criteria: goal.Criteria}, Constraints: goal.Constraints, Risk: goal.Risk, Policy: j.Policy,
-		AllowHosts: goal.AllowHosts, Protect: goal.Protect, AllowTestChanges: goal.AllowTestChanges,
+		AllowHosts: goal.AllowHosts, Protect: goal.Protect, AllowTestChanges: goal.AllowTestChanges, Sending: domain.Sending{PR: cmp.Or(j.PR, goal.PR)},
 	})
 	return f, err
 }
@@ -147,6 +157,8 @@ func (s *Service) recurrence(ctx context.Context, j job) (domain.Filing, error) 
 type input struct {
 	text  string
 	files []domain.Artifact
+	title string
+	issue *domain.Issue
 }
 
 // shownBytes is how much of a payload or a summary stands in the brief.

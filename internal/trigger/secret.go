@@ -54,6 +54,11 @@ func (s *Service) Rotate(ctx context.Context, id domain.SourceID, value string, 
 	if err != nil {
 		return "", err
 	}
+	if on := j.catalog.Repos[j.GitHub.Repo].GitHub; on != nil {
+		if j.Secret = cmp.Or(j.Secret, on.WebhookSecret); j.Secret == "" {
+			return "", domain.Problemf(domain.CodeConflict, "the trigger has no webhook, and only polls").Then("Name a secret as github.webhookSecret of its repository.")
+		}
+	}
 	if value == "" {
 		key := make([]byte, 32)
 		_, _ = rand.Read(key) // it never fails

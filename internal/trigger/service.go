@@ -29,7 +29,9 @@ type Service struct {
 	DailyCap func() domain.Money
 	// Address is where senders reach the server.
 	Address func() string
-	Now     func() time.Time
+	// Look has one of a project's repositories read on GitHub.
+	Look func(project, repo string)
+	Now  func() time.Time
 
 	draining sync.Map // the sources whose queue a goroutine is working through
 	refusals sync.Map // from a refusalKind to its *rate.Limiter

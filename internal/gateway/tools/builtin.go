@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -40,7 +41,7 @@ func define[In any](name string, needs domain.GrantKind, description string, run
 }
 
 var builtins = sync.OnceValue(func() []builtin {
-	return []builtin{
+	return append([]builtin{
 		define("task_get", "", "Your task, what you are granted, and the files attached to it.", (*Door).taskGet),
 		define("task_note", "", "Record notable progress on the task's thread. Later attempts read it; nobody is notified.", (*Door).taskNote),
 		define("task_attach", "", "Attach a file to the task, where the operator can get it after your sandbox is gone.", (*Door).taskAttach),
@@ -62,7 +63,7 @@ var builtins = sync.OnceValue(func() []builtin {
 		define("fs_write", domain.GrantFolderWrite, "Create or replace one of the project's files.", (*Door).fsWrite),
 		define("fs_mkdir", domain.GrantFolderWrite, "Make a folder among the project's files.", (*Door).fsMkdir),
 		define("fs_delete", domain.GrantFolderDelete, "Delete one of the project's files, or a folder.", (*Door).fsDelete),
-	}
+	}, githubTools()...)
 })
 
 // ofRoles are the tools that only a task of their role has.
@@ -70,6 +71,9 @@ var ofRoles = []string{domain.RolePlan.Tool(), domain.RoleReview.Tool(), domain.
 
 func (d *Door) granted(live authority.Live) []builtin {
 	return slices.DeleteFunc(slices.Clone(builtins()), func(b builtin) bool {
+		if strings.HasPrefix(b.tool.Name, githubPrefix) {
+			return len(onGitHub(live)) == 0
+		}
 		return b.needs != "" && len(live.Resources(b.needs)) == 0 || slices.Contains(ofRoles, b.tool.Name) && b.tool.Name != d.Attempt.Role.Tool()
 	})
 }

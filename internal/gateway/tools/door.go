@@ -23,6 +23,7 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/files"
 	"agentos/internal/gateway/outside"
+	"agentos/internal/github"
 	"agentos/internal/keyed"
 	"agentos/internal/learn"
 	"agentos/internal/store"
@@ -54,7 +55,8 @@ type Config struct {
 	// ReadFile copies a file out of the sandbox. A relative path starts where the agent does.
 	ReadFile func(ctx context.Context, path string, to io.Writer) error
 	// Turn gives the attempt's run a turn.
-	Turn func(func(*decide.Turn) error) error
+	Turn   func(func(*decide.Turn) error) error
+	GitHub *github.Access
 	// Twins lets identical mutating calls through one at a time. All doors share it.
 	Twins *keyed.Mutex
 	// Wait is how long the sandbox is kept for an answer. Leave then ends it.
@@ -76,6 +78,7 @@ type Door struct {
 	working  sync.WaitGroup
 	asking   sync.Mutex   // held from looking for a question to asking it
 	searches atomic.Int64 // of memory
+	lookups  atomic.Int64 // on GitHub
 
 	mu      sync.Mutex // guards the fields below
 	closed  bool

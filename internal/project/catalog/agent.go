@@ -103,7 +103,7 @@ func (r *resolver) serverUses(at path, uses []ServerUse) (out []domain.ServerAcc
 				r.Fault(at.To(i, "tools"), "AgentOS's own tools are not granted one by one; use the agent's files and inbox keys")
 			}
 		case !defined && use.ID == "github":
-			r.note("No MCP server named github is defined, so listing it grants nothing. Repositories are granted under repos.")
+			r.note("No MCP server named github is defined, so listing it grants nothing. A repository is granted under repos, and its issues with it.")
 		case !defined:
 			r.Unknown(at.To(i), "MCP server", use.ID, maps.Keys(r.out.MCP))
 		default:

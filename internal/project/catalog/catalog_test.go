@@ -58,7 +58,7 @@ func TestEveryKeyReachesTheProfile(t *testing.T) {
 		Model:  "sonnet", Target: "bubblewrap", Runner: "local", Capabilities: []string{"crm.triage"},
 		Budget: domain.Budget{Cost: 50 * domain.Cent, Tokens: 100000, Time: domain.Duration(30 * time.Minute), Attempts: 2, CheckTime: domain.Duration(5 * time.Minute)},
 		Repos: []domain.RepoAccess{
-			{RepoConfig: domain.RepoConfig{Name: "docs", URL: "git@example.com:acme/docs.git", Credential: "deploy-key", Mount: "/workspace/ref/docs"}},
+			{RepoConfig: domain.RepoConfig{Name: "docs", URL: "git@example.com:acme/docs.git", Credential: "deploy-key", Mount: "/workspace/ref/docs", RemoteConfig: domain.RemoteConfig{Push: true}}},
 			{Write: true, RepoConfig: domain.RepoConfig{
 				Name: "app", URL: "/home/me/app", DefaultBranch: "main", Mount: "/workspace/app", Setup: new(string), SetupInputs: []string{"proto/**"},
 				Services: map[string]domain.Service{"db": {Run: "./db.sh"}}, Env: map[string]string{"VERSION": "1.10"},

@@ -34,19 +34,17 @@ type Repo struct {
 	SetupInputs   []string           `json:"setupInputs" doc:"Globs of files whose change runs setup again."`
 	Services      map[string]Service `json:"services" doc:"Programs that run beside agents and checks."`
 	Env           map[string]string  `json:"env" aka:"variables" doc:"Plain variables for agents and checks."`
-	GitHub        GitHub             `json:"github" doc:"Checked and kept, but not used yet."`
+	SSHKey        string             `json:"sshKey" aka:"deployKey key" doc:"The name of the secret that holds a private key, for an SSH url."`
+	HostKeys      []string           `json:"hostKeys" aka:"knownHosts hostKey" doc:"The SSH host's public keys. Default: those in the server's own known_hosts."`
+	Push          *bool              `json:"push" doc:"Pushes work that is ready to a branch there, where CI runs it with its secrets. Default: true for a url with a credential, a key or an App."`
+	PR            bool               `json:"pr" aka:"pullRequest pullRequests" doc:"Also opens a pull request."`
+	GitHub        GitHub             `json:"github"`
 }
 
 // Service is a program, such as a database, that a repository needs.
 type Service struct {
 	Run   string `json:"run" required:"true" short:"true" aka:"command"`
 	Ready string `json:"ready" doc:"Repeated until it exits with 0."`
-}
-
-// GitHub says where a repository's pull requests go.
-type GitHub struct {
-	API  string `json:"api"`
-	Repo string `json:"repo" doc:"owner/name"`
 }
 
 // Environment is a sandbox's network and variables.

@@ -21,7 +21,6 @@ const workspace = "/workspace"
 
 var (
 	branchName = regexp.MustCompile(`^[^\x00-\x20\x7f~^:?*\[\\-][^\x00-\x20\x7f~^:?*\[\\]*$`)
-	githubRepo = regexp.MustCompile(`^[\w.-]+/[\w.-]+$`)
 	toolName   = regexp.MustCompile(`^[\w.-]{1,128}$`)
 )
 
@@ -30,6 +29,7 @@ func (r *resolver) repo(at path, name string, in Repo) domain.RepoConfig {
 		Name: name, URL: r.source(at.To("url"), in.URL), Credential: in.Credential, DefaultBranch: in.DefaultBranch,
 		Mount: workspace + "/" + name, Image: in.Image, Setup: in.Setup, SetupInputs: in.SetupInputs, Env: in.Env,
 	}
+	out.RemoteConfig = r.remote(at, in, out.URL)
 	r.secretName(at.To("credential"), in.Credential)
 	r.variables(at.To("env"), in.Env)
 	for host, secret := range sorted(in.Registries) {
@@ -66,15 +66,6 @@ func (r *resolver) repo(at path, name string, in Repo) domain.RepoConfig {
 		r.shellLine(at.To("services", name, "run"), service.Run)
 		r.shellLine(at.To("services", name, "ready"), service.Ready)
 		out.Services[name] = domain.Service(service)
-	}
-	if in.GitHub.API != "" {
-		r.address(at.To("github", "api"), in.GitHub.API, "https", "http")
-	}
-	if in.GitHub.Repo != "" && !githubRepo.MatchString(in.GitHub.Repo) {
-		r.Fault(at.To("github", "repo"), "must have the form owner/name")
-	}
-	if in.GitHub != (GitHub{}) {
-		r.note("A repository's github key is checked and kept, but nothing uses it yet.")
 	}
 	return out
 }

@@ -11,6 +11,7 @@ type Template struct {
 	Budget      Budget             `json:"budget" doc:"Of the whole chain. Its attempts are each step's."`
 	Criteria    []domain.Assertion `json:"criteria" aka:"checks" doc:"What the work of its checked steps must meet, such as the repository's end-to-end tests."`
 	Steps       []Step             `json:"steps" required:"true"`
+	PR          *bool              `json:"pr" aka:"pullRequest" doc:"Whether its work goes in a pull request. Default: as its repository says."`
 }
 
 // Step is one card of a template.
@@ -40,6 +41,7 @@ type GoalTemplate struct {
 	Objective        string             `json:"objective" required:"true" aka:"prompt goal"`
 	Repo             string             `json:"repo" doc:"Default: none; the result is what its agents attach."`
 	Criteria         []domain.Assertion `json:"criteria" required:"true" aka:"checks definitionOfDone" doc:"Shell lines that must pass, or criteria of any type."`
+	PR               *bool              `json:"pr" aka:"pullRequest" doc:"Whether its work goes in a pull request. Default: as its repository says."`
 	Constraints      []string           `json:"constraints"`
 	AllowHosts       []string           `json:"allowHosts" aka:"hosts allowedHosts"`
 	Protect          []string           `json:"protect"`
@@ -59,13 +61,15 @@ type Job struct {
 	ApprovalGate bool              `json:"approvalGate" aka:"gate" doc:"Only the operator can mark an agent's card done."`
 	Budget       Budget            `json:"budget" doc:"The ceiling of each run."`
 	Policy       domain.Policy     `json:"policy" aka:"capabilities" doc:"Narrows what its agents are granted."`
+	PR           *bool             `json:"pr" aka:"pullRequest" doc:"Whether its work goes in a pull request. Default: as its template or its repository says."`
 	PauseAfter   int               `json:"pauseAfter" doc:"How many failures in a row pause it. Default: 3."`
 	ArchiveAfter domain.Duration   `json:"archiveAfter" doc:"How long a success stays on the board. Default: 1h."`
 }
 
 // Trigger starts a job on a webhook.
 type Trigger struct {
-	Secret    string          `json:"secret" required:"true" aka:"webhookSecretId credential" doc:"The name of the secret that signs deliveries."`
+	Secret    string          `json:"secret" aka:"webhookSecretId credential" doc:"The name of the secret that signs deliveries."`
+	GitHub    Issues          `json:"github" aka:"issues" doc:"Makes labels and mentions on a repository's issues fire it. It then needs no secret."`
 	Signature Signature       `json:"signature" aka:"scheme hmac"`
 	Rotation  domain.Duration `json:"rotation" doc:"How long the old secret holds after a rotation. Default: 24h."`
 	Job

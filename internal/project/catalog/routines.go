@@ -66,7 +66,11 @@ func (r *resolver) criteria(at path, assertions []domain.Assertion, remedy strin
 }
 
 func (r *resolver) trigger(at path, name string, trigger Trigger) {
-	r.job(at, name, trigger.Job, slices.Collect(maps.Keys(trigger.Fields)))
+	fields := slices.Collect(maps.Keys(trigger.Fields))
+	if r.issues(at, trigger) {
+		fields = []string{"issue"}
+	}
+	r.job(at, name, trigger.Job, fields)
 	r.secretName(at.To("secret"), trigger.Secret)
 	r.signature(at.To("signature"), trigger.Signature)
 	if trigger.Filter != "" {

@@ -2,6 +2,7 @@
 SELECT r.id FROM runs r
 WHERE r.status IN ('completed', 'cancelled') AND r.created_at < @before
   AND NOT EXISTS (SELECT 1 FROM pruned p WHERE p.run_id = r.id AND p.part = @part)
+  AND NOT EXISTS (SELECT 1 FROM open_pulls o WHERE o.run_id = r.id)
   AND (SELECT e.at FROM events e WHERE e.run_id = r.id AND e.seq = r.event_seq) < @before;
 
 -- name: MarkPruned :exec

@@ -201,6 +201,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.fireOfKeyStmt, err = db.PrepareContext(ctx, fireOfKey); err != nil {
 		return nil, fmt.Errorf("error preparing query FireOfKey: %w", err)
 	}
+	if q.forgetPullStmt, err = db.PrepareContext(ctx, forgetPull); err != nil {
+		return nil, fmt.Errorf("error preparing query ForgetPull: %w", err)
+	}
 	if q.getAttemptStmt, err = db.PrepareContext(ctx, getAttempt); err != nil {
 		return nil, fmt.Errorf("error preparing query GetAttempt: %w", err)
 	}
@@ -420,6 +423,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.openFireOfKeyStmt, err = db.PrepareContext(ctx, openFireOfKey); err != nil {
 		return nil, fmt.Errorf("error preparing query OpenFireOfKey: %w", err)
 	}
+	if q.openPullsStmt, err = db.PrepareContext(ctx, openPulls); err != nil {
+		return nil, fmt.Errorf("error preparing query OpenPulls: %w", err)
+	}
 	if q.postmortemsOfRunStmt, err = db.PrepareContext(ctx, postmortemsOfRun); err != nil {
 		return nil, fmt.Errorf("error preparing query PostmortemsOfRun: %w", err)
 	}
@@ -566,6 +572,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.waitingSourcesStmt, err = db.PrepareContext(ctx, waitingSources); err != nil {
 		return nil, fmt.Errorf("error preparing query WaitingSources: %w", err)
+	}
+	if q.watchPullStmt, err = db.PrepareContext(ctx, watchPull); err != nil {
+		return nil, fmt.Errorf("error preparing query WatchPull: %w", err)
 	}
 	return &q, nil
 }
@@ -865,6 +874,11 @@ func (q *Queries) Close() error {
 	if q.fireOfKeyStmt != nil {
 		if cerr := q.fireOfKeyStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing fireOfKeyStmt: %w", cerr)
+		}
+	}
+	if q.forgetPullStmt != nil {
+		if cerr := q.forgetPullStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing forgetPullStmt: %w", cerr)
 		}
 	}
 	if q.getAttemptStmt != nil {
@@ -1232,6 +1246,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing openFireOfKeyStmt: %w", cerr)
 		}
 	}
+	if q.openPullsStmt != nil {
+		if cerr := q.openPullsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing openPullsStmt: %w", cerr)
+		}
+	}
 	if q.postmortemsOfRunStmt != nil {
 		if cerr := q.postmortemsOfRunStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing postmortemsOfRunStmt: %w", cerr)
@@ -1477,6 +1496,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing waitingSourcesStmt: %w", cerr)
 		}
 	}
+	if q.watchPullStmt != nil {
+		if cerr := q.watchPullStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing watchPullStmt: %w", cerr)
+		}
+	}
 	return err
 }
 
@@ -1575,6 +1599,7 @@ type Queries struct {
 	fileHashesStmt           *sql.Stmt
 	fireOfDeliveryStmt       *sql.Stmt
 	fireOfKeyStmt            *sql.Stmt
+	forgetPullStmt           *sql.Stmt
 	getAttemptStmt           *sql.Stmt
 	getBalanceStmt           *sql.Stmt
 	getChainEndStmt          *sql.Stmt
@@ -1648,6 +1673,7 @@ type Queries struct {
 	nextWakesStmt            *sql.Stmt
 	openEntriesStmt          *sql.Stmt
 	openFireOfKeyStmt        *sql.Stmt
+	openPullsStmt            *sql.Stmt
 	postmortemsOfRunStmt     *sql.Stmt
 	profileHistoryStmt       *sql.Stmt
 	projectVersionStmt       *sql.Stmt
@@ -1697,6 +1723,7 @@ type Queries struct {
 	updateProjectStmt        *sql.Stmt
 	updateWorkerStmt         *sql.Stmt
 	waitingSourcesStmt       *sql.Stmt
+	watchPullStmt            *sql.Stmt
 }
 
 func (q *Queries) WithTx(tx *sql.Tx) *Queries {
@@ -1762,6 +1789,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		fileHashesStmt:           q.fileHashesStmt,
 		fireOfDeliveryStmt:       q.fireOfDeliveryStmt,
 		fireOfKeyStmt:            q.fireOfKeyStmt,
+		forgetPullStmt:           q.forgetPullStmt,
 		getAttemptStmt:           q.getAttemptStmt,
 		getBalanceStmt:           q.getBalanceStmt,
 		getChainEndStmt:          q.getChainEndStmt,
@@ -1835,6 +1863,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		nextWakesStmt:            q.nextWakesStmt,
 		openEntriesStmt:          q.openEntriesStmt,
 		openFireOfKeyStmt:        q.openFireOfKeyStmt,
+		openPullsStmt:            q.openPullsStmt,
 		postmortemsOfRunStmt:     q.postmortemsOfRunStmt,
 		profileHistoryStmt:       q.profileHistoryStmt,
 		projectVersionStmt:       q.projectVersionStmt,
@@ -1884,5 +1913,6 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		updateProjectStmt:        q.updateProjectStmt,
 		updateWorkerStmt:         q.updateWorkerStmt,
 		waitingSourcesStmt:       q.waitingSourcesStmt,
+		watchPullStmt:            q.watchPullStmt,
 	}
 }

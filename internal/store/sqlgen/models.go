@@ -54,6 +54,12 @@ type Notice struct {
 	Tries    int64
 }
 
+type OpenPull struct {
+	RunID   string
+	Project string
+	Repo    string
+}
+
 type Rest struct {
 	RunID string
 	Seq   int64

@@ -109,6 +109,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/bundles": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the latest commits that an upload can build on */
+        get: operations["listBundled"];
+        put?: never;
+        /**
+         * Upload a commit with its history
+         * @description The body is one line of JSON, {commits: [ID], have, tags, shallow}, and then a git pack of up to 2 GiB. Safe to repeat.
+         */
+        post: operations["uploadBundle"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/capabilities": {
         parameters: {
             query?: never;
@@ -2214,7 +2235,7 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Try each place where sandboxes can run */
+        /** List the targets and workers, and try each */
         get: operations["listTargets"];
         put?: never;
         post?: never;
@@ -2542,10 +2563,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** List the operator's tokens */
+        /** List the tokens */
         get: operations["listTokens"];
         put?: never;
-        /** Make an operator's token */
+        /** Make a token */
         post: operations["createToken"];
         delete?: never;
         options?: never;
@@ -2759,7 +2780,7 @@ export interface components {
             screenshot?: boolean;
             /** @description What holds when it passes, in words. */
             statement?: string;
-            /** @description command, sarif, schema, metric, policy, artifact, http, rubric or human. Default: rubric if there is one, else command. */
+            /** @description command, sarif, schema, metric, policy, artifact, http, ci, rubric or human. Default: rubric if there is one, else command. */
             type?: string;
             url?: string;
         };
@@ -2826,10 +2847,12 @@ export interface components {
             node?: string;
             /** Format: int64 */
             number?: number;
+            ofPullRequest?: boolean;
             onto?: {
                 [key: string]: string;
             };
             profileId?: string;
+            remote?: components["schemas"]["Remote"];
             /** Format: double */
             reservedUsd?: number;
             resume?: string;
@@ -2838,6 +2861,7 @@ export interface components {
             routing?: components["schemas"]["RouteChoice"];
             runId: string;
             saved?: boolean;
+            showing?: components["schemas"]["Showing"];
             /** Format: date-time */
             startedAt?: string;
             status: string;
@@ -2912,6 +2936,16 @@ export interface components {
              * @description Since midnight UTC.
              */
             spentTodayUsd: number;
+        };
+        Bundled: {
+            commit: string;
+        };
+        CI: {
+            commit: string;
+            failure?: string;
+            summary: string;
+            /** @enum {string} */
+            verdict: "pending" | "passed" | "failed";
         };
         Call: {
             approvedIn?: string;
@@ -3039,8 +3073,12 @@ export interface components {
             outsideBudgetUsd?: number;
             /** @description Narrows what its agents are granted. */
             policy?: components["schemas"]["Policy"];
+            /** @description Push the work and open a pull request. Default: the repository's pr. */
+            pr?: boolean;
             /** Format: int64 */
             priority?: number;
+            /** @description Push the work to its remote, where CI runs it with its secrets. Default: the repository's push. */
+            push?: boolean;
             ref?: string;
             /** @description For the steps that ask for one, as for a goal. Default: the template's, or the project's only one. */
             repo?: string;
@@ -3105,8 +3143,10 @@ export interface components {
                 [key: string]: string;
             };
             follows?: string;
+            image?: string;
             lent?: boolean;
             mount: string;
+            remote?: components["schemas"]["Destination"];
             repo: components["schemas"]["Repo"];
             services?: {
                 [key: string]: components["schemas"]["Service"];
@@ -3256,12 +3296,25 @@ export interface components {
             evaluation?: components["schemas"]["Evaluation"];
             id: string;
             informationGaps?: string[] | null;
+            landed?: boolean;
             obeys?: string;
             question?: components["schemas"]["Question"];
             reason: string;
+            round?: components["schemas"]["Round"];
             runId: string;
             spawn?: components["schemas"]["Task"][] | null;
             uncertainties?: components["schemas"]["Uncertainty"][] | null;
+        };
+        Destination: {
+            config?: string;
+            /** @description owner/name */
+            github?: string;
+            into?: string;
+            /** @description The method by which AgentOS merges it, if it may. */
+            merge?: string;
+            /** Format: int64 */
+            rounds: number;
+            url: string;
         };
         Device: {
             /** Format: date-time */
@@ -3308,10 +3361,12 @@ export interface components {
                 [key: string]: string;
             };
             kind: string;
+            ofPullRequest?: boolean;
             onto?: {
                 [key: string]: string;
             };
             resume?: string;
+            showing?: components["schemas"]["Showing"];
             subject?: string;
             taskId: string;
             waived?: string[] | null;
@@ -3338,6 +3393,7 @@ export interface components {
             /** Format: date-time */
             deadline?: string;
             forecast: components["schemas"]["CostForecast"];
+            issue?: components["schemas"]["Issue"];
             /** @description What its builder would be granted. */
             manifest: components["schemas"]["Manifest"];
             nonGoals?: string[] | null;
@@ -3352,6 +3408,7 @@ export interface components {
             /** @description For each agent that it is certain to need, in their order. */
             routes: components["schemas"]["Foreseen"][] | null;
             routing?: components["schemas"]["Routing"];
+            sending?: components["schemas"]["Sending"];
             stated?: components["schemas"]["Budget"];
             stepCriteria?: components["schemas"]["Criterion"][] | null;
             title: string;
@@ -3552,7 +3609,7 @@ export interface components {
             schema?: string;
             /** @description Keep a picture of the page as evidence. */
             screenshot?: boolean;
-            /** @description command, sarif, schema, metric, policy, artifact, http, rubric or human. Default: rubric if there is one, else command. */
+            /** @description command, sarif, schema, metric, policy, artifact, http, ci, rubric or human. Default: rubric if there is one, else command. */
             type?: string;
             url?: string;
         };
@@ -3777,7 +3834,7 @@ export interface components {
             screenshot?: boolean;
             /** @description What holds when it passes, in words. */
             statement?: string;
-            /** @description command, sarif, schema, metric, policy, artifact, http, rubric or human. Default: rubric if there is one, else command. */
+            /** @description command, sarif, schema, metric, policy, artifact, http, ci, rubric or human. Default: rubric if there is one, else command. */
             type?: string;
             url?: string;
         };
@@ -3786,13 +3843,28 @@ export interface components {
             subject?: string;
             text: string;
         };
+        GitHubConfig: {
+            allow?: string[] | null;
+            allowWriters?: boolean;
+            api: string;
+            /** Format: int64 */
+            app?: number;
+            appKey?: string;
+            checks?: string[] | null;
+            merge?: string;
+            poll?: string;
+            repo: string;
+            /** Format: int64 */
+            rounds?: number;
+            webhookSecret?: string;
+        };
         GoalRequest: {
             allowHosts?: string[] | null;
             allowTestChanges?: string[] | null;
             /** @description Start at once. */
             approve?: boolean;
             attachments?: components["schemas"]["Attach"][] | null;
-            /** @description claude-code, codex, grok, opencode, acp or command. Default: command if there is one, else the one that suits the model or the key. */
+            /** @description claude-code, codex, grok, opencode, acp, command or managed. Default: command if there is one, else the one that suits the model or the key. */
             backend?: string;
             /**
              * Format: double
@@ -3819,6 +3891,8 @@ export interface components {
             env?: {
                 [key: string]: string;
             };
+            /** @description The image of its sandboxes on Docker and Kubernetes. */
+            image?: string;
             /** @description The caller's toolchain and provider variables. Only a server that was started automatically uses them. */
             local?: {
                 [key: string]: string;
@@ -3845,6 +3919,8 @@ export interface components {
             outsideBudgetUsd?: number;
             /** @description Narrows what its agents are granted. */
             policy?: components["schemas"]["Policy"];
+            /** @description Push the work and open a pull request. Default: the repository's pr. */
+            pr?: boolean;
             /**
              * Format: int64
              * @description Higher leaves the queue first.
@@ -3852,6 +3928,8 @@ export interface components {
             priority?: number;
             project?: string;
             protect?: string[] | null;
+            /** @description Push the work to its remote, where CI runs it with its secrets. Default: the repository's push. */
+            push?: boolean;
             /** @description The commit to start from. Default: HEAD. */
             ref?: string;
             /** @description The name of one of the project's repositories, an absolute path on the server's machine, or a URL. */
@@ -3914,6 +3992,7 @@ export interface components {
             forecastUsd?: number;
             id: string;
             informationGaps?: string[] | null;
+            issue?: components["schemas"]["Issue"];
             /**
              * Format: int64
              * @description Follow the run's events after this one to miss no change.
@@ -3930,6 +4009,11 @@ export interface components {
             /** Format: int64 */
             priority: number;
             project: string;
+            pullRequest?: components["schemas"]["PullRequest"];
+            /** @description What each repository's remote last got. */
+            pushed?: {
+                [key: string]: components["schemas"]["Pushed"];
+            };
             /** @description What it waits for, when it is blocked. */
             question?: components["schemas"]["InboxItem"];
             required?: components["schemas"]["Criterion"][] | null;
@@ -3937,6 +4021,7 @@ export interface components {
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
             runId: string;
+            sending?: components["schemas"]["Sending"];
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
@@ -3989,6 +4074,8 @@ export interface components {
             daily: number;
             /** Format: double */
             dailyBudgetUsd: number;
+            /** @description What fires it, if that is a repository's issues. */
+            issues?: string;
             /**
              * Format: date-time
              * @description Until when the secret from before a rotation holds.
@@ -4080,6 +4167,13 @@ export interface components {
             here?: boolean;
             /** @description The screen to open, such as /inbox. */
             next?: string;
+        };
+        Issue: {
+            config: string;
+            /** Format: int64 */
+            number: number;
+            repo: string;
+            url: string;
         };
         Knowledge: {
             /**
@@ -4245,6 +4339,7 @@ export interface components {
             forecastUsd?: number;
             id: string;
             informationGaps?: string[] | null;
+            issue?: components["schemas"]["Issue"];
             nonGoals?: string[] | null;
             objective: string;
             planId: string;
@@ -4252,11 +4347,17 @@ export interface components {
             /** Format: int64 */
             priority: number;
             project: string;
+            pullRequest?: components["schemas"]["PullRequest"];
+            /** @description What each repository's remote last got. */
+            pushed?: {
+                [key: string]: components["schemas"]["Pushed"];
+            };
             required?: components["schemas"]["Criterion"][] | null;
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
             runId: string;
+            sending?: components["schemas"]["Sending"];
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
@@ -4300,8 +4401,10 @@ export interface components {
             forecastUsd?: number;
             goalId?: string;
             id: string;
+            issue?: components["schemas"]["Issue"];
             nonGoals?: string[] | null;
             objective: string;
+            outward?: components["schemas"]["Outward"];
             postmortemId?: string;
             /** Format: int64 */
             priority: number;
@@ -4314,6 +4417,7 @@ export interface components {
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
+            sending?: components["schemas"]["Sending"];
             source?: components["schemas"]["Source"];
             /** Format: double */
             spendUsd: number;
@@ -4531,8 +4635,10 @@ export interface components {
             /** Format: date-time */
             expiresAt?: string;
             id: string;
+            metrics?: boolean;
             name: string;
             token: string;
+            worker?: string;
         };
         NextAction: {
             /** @description Who a handoff goes to. */
@@ -4591,6 +4697,18 @@ export interface components {
             description?: string;
             inputSchema: unknown;
             name: string;
+        };
+        Outward: {
+            ciEvidence?: string;
+            ciLog?: string;
+            heard?: string[] | null;
+            pullRequest?: components["schemas"]["PullRequest"];
+            pushed?: {
+                [key: string]: components["schemas"]["Pushed"];
+            };
+            remarks?: components["schemas"]["Remark"][] | null;
+            rounds?: number[] | null;
+            shown?: components["schemas"]["Showing"];
         };
         PageActivity: {
             items: components["schemas"]["Activity"][] | null;
@@ -4698,6 +4816,14 @@ export interface components {
         };
         PageSkill: {
             items: components["schemas"]["Skill"][] | null;
+            next: string;
+        };
+        PageString: {
+            items: string[] | null;
+            next: string;
+        };
+        PageTargetStatus: {
+            items: components["schemas"]["TargetStatus"][] | null;
             next: string;
         };
         PageTask: {
@@ -4997,6 +5123,31 @@ export interface components {
              */
             logDays?: number;
         };
+        PullRequest: {
+            /** @description Who merged it. */
+            by?: string;
+            ci?: components["schemas"]["CI"];
+            /** @description GitHub would let it be merged. */
+            clean?: boolean;
+            /** @description It conflicts with its base. */
+            conflict?: boolean;
+            draft?: boolean;
+            head: string;
+            /** Format: int64 */
+            number: number;
+            /** @description owner/name */
+            repo: string;
+            /**
+             * Format: int64
+             * @description How often it has sent the work back.
+             */
+            rounds?: number;
+            /** @enum {string} */
+            state: "open" | "merged" | "closed";
+            /** @description Why GitHub cannot be read or brought up to date, if so. */
+            trouble?: string;
+            url: string;
+        };
         PushFailure: {
             cause: string;
             device: string;
@@ -5013,6 +5164,13 @@ export interface components {
              */
             expirationTime?: number | null;
             keys: components["schemas"]["PushKeys"];
+        };
+        Pushed: {
+            bases: {
+                [key: string]: string;
+            };
+            branch: string;
+            commit: string;
         };
         Question: {
             call?: components["schemas"]["Call"];
@@ -5050,6 +5208,19 @@ export interface components {
             action: string;
             helped: boolean;
             reason: string;
+        };
+        Remark: {
+            allowed: boolean;
+            by: string;
+            id: string;
+            text: string;
+            where?: string;
+        };
+        Remote: {
+            agent?: string;
+            environment?: string;
+            session?: string;
+            source?: string;
         };
         Removed: {
             /** Format: int64 */
@@ -5111,8 +5282,13 @@ export interface components {
             env?: {
                 [key: string]: string;
             };
+            github?: components["schemas"]["GitHubConfig"];
+            hostKeys?: string[] | null;
+            image?: string;
             mount: string;
             name: string;
+            pr?: boolean;
+            push?: boolean;
             registries?: {
                 [key: string]: string;
             };
@@ -5121,6 +5297,7 @@ export interface components {
             };
             setup?: string;
             setupInputs?: string[] | null;
+            sshKey?: string;
             url: string;
             write: boolean;
         };
@@ -5252,12 +5429,16 @@ export interface components {
             /** @description A secret that the sender has made. Default: a new random one. */
             value?: string;
         };
+        Round: {
+            heard: string;
+        };
         Route: {
             api?: string;
             asked?: string;
             backend: string;
             command?: string;
             harness?: string;
+            hosted?: boolean;
             keyId?: string;
             model?: string;
             policy: string;
@@ -5415,6 +5596,7 @@ export interface components {
              */
             heldUsd: number;
             id: string;
+            issue?: components["schemas"]["Issue"];
             /**
              * Format: int64
              * @description Follow the run's events after this one to miss no change.
@@ -5422,6 +5604,7 @@ export interface components {
             lastEvent: number;
             nonGoals?: string[] | null;
             objective: string;
+            outward?: components["schemas"]["Outward"];
             plan: components["schemas"]["Plan"];
             postmortemId?: string;
             /** Format: int64 */
@@ -5435,6 +5618,7 @@ export interface components {
             risk: components["schemas"]["Risk"];
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
+            sending?: components["schemas"]["Sending"];
             source?: components["schemas"]["Source"];
             /** Format: double */
             spendUsd: number;
@@ -5482,6 +5666,7 @@ export interface components {
             ending?: components["schemas"]["Ending"];
             /** Format: double */
             forecastUsd?: number;
+            issue?: components["schemas"]["Issue"];
             /**
              * Format: int64
              * @description Follow the run's events after this one to miss no change.
@@ -5496,6 +5681,11 @@ export interface components {
             postmortemId?: string;
             /** Format: int64 */
             priority: number;
+            pullRequest?: components["schemas"]["PullRequest"];
+            /** @description What each repository's remote last got. */
+            pushed?: {
+                [key: string]: components["schemas"]["Pushed"];
+            };
             /** @description What it waits for, when it is blocked. */
             question?: components["schemas"]["InboxItem"];
             required?: components["schemas"]["Criterion"][] | null;
@@ -5503,6 +5693,7 @@ export interface components {
             route: components["schemas"]["Route"];
             routing?: components["schemas"]["Routing"];
             runId: string;
+            sending?: components["schemas"]["Sending"];
             /** Format: double */
             spendUsd: number;
             stated?: components["schemas"]["Budget"];
@@ -5581,6 +5772,12 @@ export interface components {
             /** @description The file has it. Deleting a built-in entry that is written resets it. */
             written: boolean;
         };
+        Sending: {
+            /** @description Push the work and open a pull request. Default: the repository's pr. */
+            pr?: boolean;
+            /** @description Push the work to its remote, where CI runs it with its secrets. Default: the repository's push. */
+            push?: boolean;
+        };
         SentCall: {
             /** Format: date-time */
             answeredAt?: string;
@@ -5629,7 +5826,7 @@ export interface components {
             providerRef?: string;
             /** @description A label: mcp, repo, env or webhook. Default: as it was. */
             purpose?: string;
-            /** @description Kept encrypted, outside the database. */
+            /** @description Kept encrypted, under a key that is not in the database. */
             value?: string;
         };
         Settings: {
@@ -5668,6 +5865,14 @@ export interface components {
             programs?: string[] | null;
             safeExtensions?: string[] | null;
             sourceSafe?: boolean;
+        };
+        Showing: {
+            commit?: string;
+            merge?: boolean;
+            merged?: boolean;
+            /** Format: int64 */
+            round?: number;
+            status: string;
         };
         SignIn: {
             /** @description To open in a browser, within ten minutes. */
@@ -5797,14 +6002,34 @@ export interface components {
         Target: {
             /** Format: int64 */
             capacity?: number;
+            /** @description Docker: a folder with ca.pem, cert.pem and key.pem. */
+            certificates?: string;
+            context?: string;
+            /**
+             * Format: double
+             * @description Of one sandbox.
+             */
+            cpus?: number;
             disabled?: boolean;
+            /** @description Docker: unix:///path or tcp://host:port. */
+            host?: string;
+            /** @description For repositories that name none. */
+            image?: string;
             kind?: string;
+            kubeconfig?: string;
             labels?: string[] | null;
+            namespace?: string;
+            nodeSelector?: {
+                [key: string]: string;
+            };
             /** Format: double */
             pricePerHour?: number;
             region?: string;
             /** @enum {string} */
             runner?: "local" | "cloud";
+            /** @description Docker: such as runsc. */
+            runtime?: string;
+            seccompProfile?: string;
         };
         TargetState: {
             away?: boolean;
@@ -5825,6 +6050,34 @@ export interface components {
             runner: "local" | "cloud";
             /** Format: int64 */
             running: number;
+        };
+        TargetStatus: {
+            /**
+             * Format: int64
+             * @description Absent if there is no limit.
+             */
+            capacity?: number;
+            detail: string;
+            kind: string;
+            labels?: string[] | null;
+            name: string;
+            /** @description The fix or, if it is ready, what would be better still. */
+            next?: string;
+            /** @description That has its link. */
+            node?: string;
+            /** Format: double */
+            pricePerHourUsd?: number;
+            region?: string;
+            /** @enum {string} */
+            runner: "local" | "cloud";
+            /** Format: int64 */
+            running: number;
+            /** Format: date-time */
+            seenAt?: string;
+            /** @enum {string} */
+            state: "ready" | "broken" | "draining" | "offline" | "disabled";
+            tools?: string[] | null;
+            version?: string;
         };
         Task: {
             acceptance?: components["schemas"]["Acceptance"];
@@ -5867,6 +6120,8 @@ export interface components {
             parentId?: string;
             project: string;
             proposal?: components["schemas"]["Proposal"];
+            /** @description Its run's. */
+            pullRequest?: components["schemas"]["PullRequest"];
             repos: {
                 [key: string]: boolean;
             };
@@ -5933,11 +6188,15 @@ export interface components {
             outsideBudgetUsd?: number;
             /** @description Narrows what the agent is granted. */
             policy?: components["schemas"]["Policy"];
+            /** @description Push the work and open a pull request. Default: the repository's pr. */
+            pr?: boolean;
             /**
              * Format: int64
              * @description Higher leaves the queue first.
              */
             priority?: number;
+            /** @description Push the work to its remote, where CI runs it with its secrets. Default: the repository's push. */
+            push?: boolean;
             /** @description Default: it runs now. */
             schedule?: components["schemas"]["Schedule"];
             /**
@@ -5989,6 +6248,8 @@ export interface components {
             parentId?: string;
             project: string;
             proposal?: components["schemas"]["Proposal"];
+            /** @description Its run's. */
+            pullRequest?: components["schemas"]["PullRequest"];
             repos: {
                 [key: string]: boolean;
             };
@@ -6046,13 +6307,19 @@ export interface components {
             /** Format: date-time */
             expiresAt?: string;
             id: string;
+            metrics?: boolean;
             name: string;
+            worker?: string;
         };
         TokenRequest: {
             /** @description Default: never. */
             expiresIn?: string;
+            /** @description Makes it open nothing but /metrics. */
+            metrics?: boolean;
             /** @description Shown beside what is done with it. */
             name?: string;
+            /** @description Makes it that worker's. It opens nothing but the link. */
+            worker?: string;
         };
         ToolAnnotations: {
             destructiveHint?: boolean;
@@ -6077,6 +6344,7 @@ export interface components {
                 [key: string]: string;
             };
             hidden?: string[] | null;
+            image?: string;
             mirrors?: string[] | null;
             mounts?: string[] | null;
             path: string[] | null;
@@ -6348,6 +6616,74 @@ export interface operations {
                 };
                 content: {
                     "*/*": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listBundled: {
+        parameters: {
+            query: {
+                /** @description upload://HOST/PATH, which a goal then gives as its repo. */
+                source: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageString"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    uploadBundle: {
+        parameters: {
+            query: {
+                /** @description upload://HOST/PATH, which a goal then gives as its repo. */
+                source: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Bundled"];
                 };
             };
             /** @description Error */
@@ -11210,7 +11546,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["PageFinding"];
+                    "application/json": components["schemas"]["PageTargetStatus"];
                 };
             };
             /** @description Error */

@@ -8,6 +8,7 @@ import { Badge } from "~/ui/Badge";
 import { Menu } from "~/ui/Menu";
 import { lookOf } from "~/ui/Status";
 import { Ago, Ticked } from "~/ui/Text";
+import { PullBadge } from "~/work/Pull";
 
 export type Task = Schema<"Task">;
 
@@ -86,6 +87,7 @@ export function Card({ task, change }: { task: Task; change: Change }) {
         </span>
         {asks && <Badge tone="warn">Needs you</Badge>}
         <Marks task={task} />
+        <PullBadge pull={task.pullRequest} />
       </div>
     </GridListItem>
   );

@@ -7,6 +7,7 @@ import { Dialog } from "~/ui/Dialog";
 import { Checkbox, Columns, MoneyField, Select, TextArea, TextField } from "~/ui/Fields";
 import { Form } from "~/ui/Form";
 import { Disclosure } from "~/ui/Page";
+import { PullChoice } from "~/work/Pull";
 import { AttachField, upload } from "./Attach";
 import { ScheduleFields, scheduleOf, whenOf } from "./Schedule";
 
@@ -32,6 +33,7 @@ function Lone({ project, onClose }: Props) {
     description: "",
     agent,
     approvalGate: false,
+    pr: false,
     when: whenOf(),
     checks: "",
     budget: "",
@@ -42,6 +44,7 @@ function Lone({ project, onClose }: Props) {
     const forAgent = agent && {
       agent,
       approvalGate,
+      pr: values.pr || undefined,
       schedule: scheduleOf(when),
       draft: when.when === "draft",
       checks: lines(checks),
@@ -66,6 +69,7 @@ function Lone({ project, onClose }: Props) {
             {...field("approvalGate")}
           />
           <Disclosure summary="Checks and budget">
+            <PullChoice {...field("pr")} />
             <TextArea
               label="Checks"
               hint="Shell commands that must pass, one to a line."
@@ -87,6 +91,7 @@ function Chain({ project, onClose, template }: Props & { template: Schema<"Templ
   const { values, set, field } = useDraft({
     variables: {} as Record<string, string>,
     repo: "",
+    pr: false,
     description: "",
     budget: "",
     files: [] as File[],
@@ -99,6 +104,7 @@ function Chain({ project, onClose, template }: Props & { template: Schema<"Templ
         variables,
         repo,
         description,
+        pr: values.pr || undefined,
         budgetUsd: numberOf(values.budget),
         attachments: await upload(values.files),
       },
@@ -123,6 +129,7 @@ function Chain({ project, onClose, template }: Props & { template: Schema<"Templ
         />
       ))}
       <TextArea label="Description" hint="Every step's agent is told this." rows={2} {...field("description")} />
+      <PullChoice {...field("pr")} />
       <Columns>
         {template.wantsRepo && (
           <TextField

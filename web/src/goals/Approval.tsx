@@ -13,6 +13,7 @@ import { Prose } from "~/ui/Text";
 import { toast } from "~/ui/Toasts";
 import { Assessment } from "~/work/Assessment";
 import { CapFields, capsOf, limitsOf } from "~/work/Limits";
+import { Pushes } from "~/work/Pull";
 import { assertionOf, CriteriaEditor, draftOf } from "./CriteriaEditor";
 
 type Goal = Schema<"GoalState">;
@@ -82,6 +83,7 @@ function Mandate({ goal, run }: Props) {
           )}
           <Assessment of={goal} />
           <Section title="Authority" note="All that its agents can reach.">
+            <Pushes workspace={goal.workspace} />
             <Grants manifest={goal.manifest} />
             <TextArea
               label="Allowed hosts"

@@ -12,6 +12,7 @@ const types: Record<string, { label: string; terms: Term[] }> = {
   command: { label: "Command passes", terms: ["command"] },
   rubric: { label: "Reviewer agrees", terms: ["rubric"] },
   human: { label: "You accept it", terms: [] },
+  ci: { label: "CI is green", terms: [] },
   http: { label: "Address answers", terms: ["url", "command", "pass"] },
   metric: { label: "Metric holds", terms: ["command", "file", "artifact", "pass"] },
   schema: { label: "Fits a schema", terms: ["command", "file", "artifact", "schema"] },

@@ -6,6 +6,7 @@ import { Row } from "~/ui/List";
 import { lookOf, StatusIcon } from "~/ui/Status";
 import { Ago, Ticked } from "~/ui/Text";
 import { isMet, judgementOf } from "~/work/Criteria";
+import { PullBadge } from "~/work/Pull";
 
 type Goal = Schema<"ListedGoal">;
 
@@ -30,6 +31,7 @@ export function GoalRow({ goal }: { goal: Goal }) {
       detail={goal.status === "stopped" && goal.ending && <Ticked>{sentence(goal.ending.cause)}</Ticked>}
       meta={
         <>
+          <PullBadge pull={goal.pullRequest} />
           <Verdict goal={goal} />
           <span className="text-right md:w-14">
             {criteria.length > 0 && `${criteria.filter(isMet).length}/${criteria.length} met`}

@@ -14,6 +14,7 @@ import { Form } from "~/ui/Form";
 import { Body, Disclosure, Page } from "~/ui/Page";
 import { Loaded } from "~/ui/States";
 import { CapFields, capsOf, limitsOf } from "~/work/Limits";
+import { PullChoice } from "~/work/Pull";
 import { DryRun } from "./DryRun";
 
 const largestSpec = 4 << 20;
@@ -33,6 +34,7 @@ function NewGoal({ project, repos }: { project: string; repos: string[] }) {
     checks: "",
     caps: capsOf(),
     review: false,
+    pr: false,
     files: [] as File[],
     title: "",
     ref: "",
@@ -60,6 +62,7 @@ function NewGoal({ project, repos }: { project: string; repos: string[] }) {
     checks,
     approve,
     noRepo: !repo,
+    pr: (!!repo && values.pr) || undefined,
     policy: values.routing ? { routing: values.routing } : undefined,
     allowHosts: lines(values.hosts),
     protect: lines(values.protect),
@@ -181,6 +184,7 @@ function NewGoal({ project, repos }: { project: string; repos: string[] }) {
         </Columns>
         <AttachField {...field("files")} />
       </Disclosure>
+      {repo && <PullChoice {...field("pr")} />}
       {checks.length > 0 && (
         <Checkbox label="Let me review criteria and authority before it starts" {...field("review")} />
       )}

@@ -136,10 +136,11 @@ export function RoutineDetails(props: Props) {
               title={<Ticked>{`${routine.paused ? "Paused" : "Held"}: ${routine.paused ?? routine.held}`}</Ticked>}
             />
           )}
-          {routine.hook && <Hook {...props} hook={routine.hook} />}
+          {routine.hook?.secret && <Hook {...props} hook={routine.hook} />}
           <Facts
             facts={{
-              Signature: routine.hook?.scheme,
+              "Fired by": routine.hook?.issues,
+              Signature: routine.hook?.secret && routine.hook.scheme,
               "Old secret": routine.hook?.previousUntil && `holds until ${moment(routine.hook.previousUntil)}`,
               Next: routine.upcoming?.slice(0, 3).map(moment).join(" · "),
               Now: `${routine.active} at work, ${routine.queued} queued`,

@@ -19,6 +19,8 @@ const attemptKinds: Record<string, string> = {
   check: "Checks on the result",
   merge: "Merge",
   fetch: "Fetch of the base",
+  push: "Push to the remote",
+  publish: "Update on GitHub",
   delivery: "Delivery to the branch",
 };
 
