@@ -61,8 +61,8 @@ web: $(NPM) ## the app's client types and its bundle, which are both committed
 
 web-check: $(NPM)
 	cd web && npm run -s lint && npm run -s types -- -o src/api/schema.d.ts --check
-	cd web && npm run -s build -- --outDir ../.tools/dist --emptyOutDir
-	@diff -rq web/dist .tools/dist || { echo 'web/dist is out of date: run make web'; exit 1; }
+	cd web && npm run -s build -- --outDir node_modules/.cache/dist --emptyOutDir
+	@diff -rq web/dist web/node_modules/.cache/dist || { echo 'web/dist is out of date: run make web'; exit 1; }
 
 web-test: tools $(NPM)
 	cd web && npm test

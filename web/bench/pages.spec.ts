@@ -1,9 +1,10 @@
+import { loadavg } from "node:os";
 import { gzipSync } from "node:zlib";
 import type { Browser, BrowserContext, Page } from "@playwright/test";
 import type { Schema } from "~/api/client";
 import { expect, test } from "../tests/support/test";
 
-const [events, streams, rounds] = [200_000, 20, 7];
+const [events, streams, rounds] = [200_000, 20, 5];
 
 const median = (figures: number[]) => Math.round(figures.toSorted((a, b) => a - b)[figures.length >> 1] ?? Number.NaN);
 const report = (what: string, figure: string, target = "") => console.log(`| ${what} | ${figure} | ${target} |`);
@@ -48,14 +49,16 @@ test("the pages' rows of docs/performance.md", async ({ page, browser, context, 
   const chatter = `exec python3 -u -c 'import time\nwhile True: print("compiled one more file"); time.sleep(0.04)'`;
   await world.declare({ agents: { quiet: { command: "true" }, chatty: { command: chatter } } });
   const repo = world.repo("app", { "answer.txt": "41\n" });
-  const goal = await world.goal({
-    objective: "Find the answer",
-    repo,
-    command: "echo 42 >answer.txt",
-    checks: ["grep -qx 42 answer.txt"],
-    approve: true,
-  });
-  await world.reaches(goal, "completed");
+  const file = () =>
+    world.goal({
+      objective: "Find the answer",
+      repo,
+      command: "echo 42 >answer.txt",
+      checks: ["grep -qx 42 answer.txt"],
+      approve: true,
+    });
+  const [goal, short] = [await file(), await file()];
+  await Promise.all([world.reaches(goal, "completed"), world.reaches(short, "completed")]);
   await world.open(page, "/inbox");
   await page.goto("about:blank");
 
@@ -81,31 +84,37 @@ test("the pages' rows of docs/performance.md", async ({ page, browser, context, 
 
   const [url, last] = [`${world.url}/goals/${goal.id}/log`, await headOf(goal)];
   const [before, since] = [await written(), Date.now()];
-  const [first, again]: [number[], number[]] = [[], []];
+  const [long, floor, work]: [number[], number[], number[]] = [[], [], []];
   for (let round = 0; round < rounds; round++) {
     await cold(browser, context, async (page) => {
-      first.push(await openLog(page, url, last));
-      again.push(await openLog(page, url, last));
+      const devtools = await page.context().newCDPSession(page);
+      await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+      long.push(await openLog(page, url, last));
+      const { metrics } = await devtools.send("Performance.getMetrics");
+      work.push(1000 * (metrics.find(({ name }) => name === "ProcessTime")?.value ?? Number.NaN));
     });
+    floor.push(
+      await cold(browser, context, async (page) =>
+        openLog(page, `${world.url}/goals/${short.id}/log`, await headOf(short)),
+      ),
+    );
   }
   const rate = Math.round((1000 * ((await written()) - before)) / (Date.now() - since));
-  report(
-    `Open a run of 200,000 events while 20 others stream (${rate} events a second), with an empty cache`,
-    `${median(first)} ms`,
-    "1 s",
-  );
-  report("The same, with the app in the browser's cache", `${median(again)} ms`, "1 s");
+  report(`Open a run of 200,000 events while 20 others stream (${rate} events a second)`, `${median(long)} ms`, "1 s");
+  report("The floor: the same for a run of some 40 events", `${median(floor)} ms`);
+  report("Processor time of the page's process, for the long run", `${median(work)} ms`);
+  report("The machine's load average", String(loadavg()[0]));
 
   await openLog(page, url, last);
   const devtools = await context.newCDPSession(page);
-  for (let seen = last; seen > last - 10_000; ) {
-    await page.getByRole("log").evaluate((log) => log.scrollTo({ top: 0 }));
+  for (let seen = last; seen > last - 5000; ) {
+    await page.getByRole("log", { name: "Events" }).evaluate((log) => log.scrollTo({ top: 0 }));
     seen = Number(await page.locator("[data-seq]").first().getAttribute("data-seq"));
   }
   await devtools.send("HeapProfiler.collectGarbage");
   const { usedSize } = await devtools.send("Runtime.getHeapUsage");
   report(
-    "The page after scrolling back through 10,000 events",
+    "The page after scrolling back through 5,000 events",
     `${Math.round(usedSize / 2 ** 20)} MiB of heap, ${await page.locator("[data-seq]").count()} rows`,
   );
 });

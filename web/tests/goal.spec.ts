@@ -40,9 +40,9 @@ test("a first visit leads from nothing to a proof that verifies", async ({ page,
   await link(page, "Timeline").click();
   await expect(page.getByText("52 != 53").first()).toBeVisible();
   await link(page, "Attempt 2").click();
-  await expect(page.getByRole("log")).toContainText(`$ ${check}`);
-  await expect(page.getByRole("log")).toContainText("- return round(cents * percent / 100)");
-  await expect(page.getByRole("log")).not.toContainText("old_string");
+  await expect(page.getByRole("log", { name: "Events" })).toContainText(`$ ${check}`);
+  await expect(page.getByRole("log", { name: "Events" })).toContainText("- return round(cents * percent / 100)");
+  await expect(page.getByRole("log", { name: "Events" })).not.toContainText("old_string");
 
   await link(page, "Costs").click();
   await expect(page.getByRole("row", { name: /^builder/ }).getByRole("cell")).toContainText(["builder", "2", "50%"]);

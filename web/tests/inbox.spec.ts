@@ -40,7 +40,9 @@ test("a phone pairs by code and answers a radio question, and the agent resumes 
   await expect(page.locator("[data-row]")).toHaveText([minor.question]);
   await world.reaches(task, "completed");
   await page.goto(`${world.url}/tasks/${task.id}/log`);
-  await expect(page.getByRole("log")).toContainText("The operator chose: Recalculate only this month");
+  await expect(page.getByRole("log", { name: "Events" })).toContainText(
+    "The operator chose: Recalculate only this month",
+  );
 });
 
 test("the installed app opens with no server, recovers by itself, and shows a push", async ({

@@ -19,7 +19,7 @@ test("a long log keeps few rows, scrolls either way without a gap, and replays",
 
   const scrollUntil = (top: number, reached: (seqs: number[]) => boolean) =>
     expect(async () => {
-      await page.getByRole("log").evaluate((log, top) => log.scrollTo({ top }), top);
+      await page.getByRole("log", { name: "Events" }).evaluate((log, top) => log.scrollTo({ top }), top);
       const seqs = await shownSeqs(page);
       expect.soft(isGapless(seqs) && seqs.length < 100, seqs.join()).toBe(true);
       expect(reached(seqs)).toBe(true);
@@ -50,7 +50,7 @@ test("a live log loses and repeats nothing across a broken connection, and its a
   await world.declare({ agents: { echo: { command: echo } } });
   const task = await world.task({ name: "Listen", agent: "echo" });
   await world.open(page, `/tasks/${task.id}/log?everything=1`);
-  const log = page.getByRole("log");
+  const log = page.getByRole("log", { name: "Events" });
 
   await page.getByLabel("Message the agent").fill("alpha");
   await page.keyboard.press("Enter");

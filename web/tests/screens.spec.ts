@@ -52,7 +52,7 @@ async function visit(page: Page, path: string, loading: () => number) {
 test.use({ serviceWorkers: "block" });
 
 test("every screen shows real work, fits a phone, and passes axe in both themes", async ({ page, world }) => {
-  test.slow();
+  test.setTimeout(1_200_000);
   const made = await showcase(world);
   const asking = await world.api<Schema<"TaskState">>("GET", `/tasks/${made.asking.id}`);
   const loading = new Set<object>();

@@ -1,48 +1,21 @@
-import { Archive, Bot, CalendarClock, GripVertical, Stamp, User, Webhook } from "lucide-react";
+import { Archive, Bot, GripVertical, User } from "lucide-react";
 import { Button, GridListItem } from "react-aria-components";
 import type { Schema } from "~/api/client";
 import { useInbox } from "~/inbox/useInbox";
-import { cronInWords } from "~/lib/cron";
 import { sentence } from "~/lib/format";
 import { Badge } from "~/ui/Badge";
 import { Menu } from "~/ui/Menu";
 import { lookOf } from "~/ui/Status";
-import { Ago, Ticked } from "~/ui/Text";
+import { Ticked } from "~/ui/Text";
+import { isMine, Marks } from "./Marks";
 import { PullBadge } from "~/work/Pull";
-
-export type Task = Schema<"Task">;
 
 export const columns = ["todo", "doing", "review", "done"] as const;
 
 export type Column = (typeof columns)[number];
 export type Change = (change: { id: string; body: Schema<"CardChange"> }) => void;
 
-export const isMine = ({ agent }: Pick<Task, "agent">) => !agent || agent === "human";
-
-export function Marks({
-  task,
-}: {
-  task: Pick<Task, "approvalGate" | "unverified" | "schedule" | "source" | "chainIndex">;
-}) {
-  const { schedule, source } = task;
-  return (
-    <>
-      {task.chainIndex && <Badge>Step {task.chainIndex}</Badge>}
-      {task.approvalGate && <Badge icon={Stamp}>Gated</Badge>}
-      {task.unverified && <Badge>Unverified</Badge>}
-      {schedule && (
-        <Badge icon={CalendarClock}>
-          {schedule.runAt ? <Ago at={schedule.runAt} /> : cronInWords(schedule.cron ?? "")}
-        </Badge>
-      )}
-      {source && source.kind !== "task" && (
-        <Badge icon={source.kind === "trigger" ? Webhook : CalendarClock}>{source.name}</Badge>
-      )}
-    </>
-  );
-}
-
-export function Card({ task, change }: { task: Task; change: Change }) {
+export function Card({ task, change }: { task: Schema<"Task">; change: Change }) {
   const { id, name, status } = task;
   const asks = useInbox("open").data?.some((item) => item.taskId === id);
   const moves = columns.map(

@@ -8,7 +8,7 @@ import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
 import { Checkbox, TextArea, TextField } from "~/ui/Fields";
 import { upload } from "./Attach";
-import { isMine } from "./Card";
+import { isMine } from "./Marks";
 import { Assignee } from "./NewTask";
 import { ScheduleFields, scheduleOf, whenOf } from "./Schedule";
 

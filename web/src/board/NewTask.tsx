@@ -1,5 +1,6 @@
 import { Stamp } from "lucide-react";
 import { api, inProject, named, type Schema, useApi } from "~/api/client";
+import { ChecksField } from "~/goals/ChecksField";
 import { lines, numberOf, words } from "~/lib/format";
 import { useQueryParam } from "~/lib/url";
 import { useDraft } from "~/lib/useDraft";
@@ -70,13 +71,7 @@ function Lone({ project, onClose }: Props) {
           />
           <Disclosure summary="Checks and budget">
             <PullChoice {...field("pr")} />
-            <TextArea
-              label="Checks"
-              hint="Shell commands that must pass, one to a line."
-              rows={2}
-              code
-              {...field("checks")}
-            />
+            <ChecksField {...field("checks")} />
             <MoneyField label="Spend cap ($)" placeholder="The agent's own" {...field("budget")} />
           </Disclosure>
         </>
@@ -93,6 +88,7 @@ function Chain({ project, onClose, template }: Props & { template: Schema<"Templ
     repo: "",
     pr: false,
     description: "",
+    checks: "",
     budget: "",
     files: [] as File[],
   });
@@ -105,6 +101,7 @@ function Chain({ project, onClose, template }: Props & { template: Schema<"Templ
         repo,
         description,
         pr: values.pr || undefined,
+        checks: values.checks.trim() ? lines(values.checks) : undefined,
         budgetUsd: numberOf(values.budget),
         attachments: await upload(values.files),
       },
@@ -130,6 +127,7 @@ function Chain({ project, onClose, template }: Props & { template: Schema<"Templ
       ))}
       <TextArea label="Description" hint="Every step's agent is told this." rows={2} {...field("description")} />
       <PullChoice {...field("pr")} />
+      {template.wantsRepo && <ChecksField {...field("checks")} />}
       <Columns>
         {template.wantsRepo && (
           <TextField

@@ -18,8 +18,8 @@ import { Standing } from "~/work/Standing";
 import { MessageForm } from "~/work/Thread";
 import { Unloaded, useRun, WorkPage } from "~/work/WorkPage";
 import type { Work } from "~/work/work";
-import { Marks } from "./Card";
 import { CardActions } from "./CardActions";
+import { Marks } from "./Marks";
 
 const icons: Record<string, LucideIcon> = {
   created: Plus,

@@ -1,6 +1,6 @@
 import { ChevronRight, GitCompareArrows, MessageSquare, ShieldAlert } from "lucide-react";
 import { useState } from "react";
-import { api, bodyOf, byId, type Schema, useApi } from "~/api/client";
+import { api, bodyOf, type Schema, useApi } from "~/api/client";
 import { count, words } from "~/lib/format";
 import { useGo } from "~/lib/url";
 import { Badge } from "~/ui/Badge";
@@ -100,7 +100,12 @@ function SendReview({ work, digest, comments }: { work: Work; digest: string; co
       note={`${count(comments.all.length, "line comment goes", "line comments go")} to the agent${work.run.status === "completed" ? ", as a follow-up on this work with a fresh budget" : ""}.`}
       submit="Send to the agent"
       action={() =>
-        bodyOf(api.POST("/runs/{id}/review", { ...byId(work.run.id), body: { digest, text, comments: comments.all } }))
+        bodyOf(
+          api.POST("/runs/{id}/review", {
+            params: { path: { id: work.run.id }, query: { task: work.step } },
+            body: { digest, text, comments: comments.all },
+          }),
+        )
       }
       after={(sent) => {
         comments.clear();

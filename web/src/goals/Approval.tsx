@@ -33,6 +33,8 @@ export const Approval = (props: Props) => <Mandate key={JSON.stringify(mandateOf
 
 function Mandate({ goal, run }: Props) {
   const planned = run.tasks?.filter((task) => task.origin === "plan" && !task.closed) ?? [];
+  const routes = [goal.route, ...Object.values(goal.crew ?? {}).map((member) => member.route)];
+  const subscriptions = [...new Set(routes.flatMap((route) => route?.subscription ?? []))];
   const filed = mandateOf(goal);
   const { values, field } = useDraft(filed);
   const changed = (part: keyof typeof filed) => JSON.stringify(values[part]) !== JSON.stringify(filed[part]);
@@ -84,6 +86,11 @@ function Mandate({ goal, run }: Props) {
           <Assessment of={goal} />
           <Section title="Authority" note="All that its agents can reach.">
             <Pushes workspace={goal.workspace} />
+            {subscriptions.length > 0 && (
+              <Notice tone="warn" title={`Your subscription's token enters the sandbox: ${subscriptions.join(", ")}`}>
+                <p>Its use is under the provider's own terms. Its calls are counted at list price.</p>
+              </Notice>
+            )}
             <Grants manifest={goal.manifest} />
             <TextArea
               label="Allowed hosts"

@@ -4,6 +4,7 @@ import { useGo } from "~/lib/url";
 import { useDraft } from "~/lib/useDraft";
 import { FormDialog } from "~/ui/Dialog";
 import { TextArea } from "~/ui/Fields";
+import { ChecksField } from "./ChecksField";
 
 export function FollowUp({ goal }: { goal: string }) {
   const go = useGo();
@@ -18,13 +19,7 @@ export function FollowUp({ goal }: { goal: string }) {
       after={({ id }) => go(`/goals/${id}`)}
     >
       <TextArea label="Outcome" required autoFocus {...field("objective")} />
-      <TextArea
-        label="Checks"
-        hint="Shell commands that must pass, one to a line."
-        rows={2}
-        code
-        {...field("checks")}
-      />
+      <ChecksField {...field("checks")} />
     </FormDialog>
   );
 }

@@ -13,7 +13,8 @@ export const moment = (at: string | number) => dateAndTime.format(new Date(at));
 export const clock = (at: string | number) => timeOfDay.format(new Date(at));
 export const count = (n: number, one: string, many = `${one}s`) =>
   `${n.toLocaleString("en-US")} ${n === 1 ? one : many}`;
-export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+/** capital leaves a host, a path or a name with a hyphen as it is. */
+export const capital = (text: string) => text.replace(/^[a-z](?=[a-z']*([ ,:]|\.?$))/, (first) => first.toUpperCase());
 export const sentence = (text: string) => capital(text) + (/[.!?:]$/.test(text) ? "" : ".");
 
 /** words turns a key such as "allowedHosts" or "revise-plan" into a label. */

@@ -15,7 +15,7 @@ export function RunRow({ run }: { run: Schema<"ListedRun"> }) {
   return (
     <Row
       href={`/runs/${run.id}${run.status === "active" ? "/log" : ""}`}
-      icon={<StatusIcon status={run.status} />}
+      icon={<StatusIcon status={run.goalId || run.approved || run.ending ? run.status : "todo"} />}
       title={run.title}
       detail={run.status === "stopped" && run.ending && <Ticked>{sentence(run.ending.cause)}</Ticked>}
       meta={

@@ -1,10 +1,10 @@
 import { ChevronRight } from "lucide-react";
-import { Suspense } from "react";
+
 import { usePathParam } from "~/lib/url";
 import { useProject } from "~/shell/project";
 import { Link } from "~/ui/Link";
 import { Body, Page } from "~/ui/Page";
-import { Loading } from "~/ui/States";
+
 import { cx } from "~/ui/tone";
 import { sections } from "./sections";
 
@@ -44,9 +44,7 @@ export default function SettingsScreen() {
           ))}
         </nav>
         <div className={cx("min-w-0 flex-1", !chosen && "max-lg:hidden")}>
-          <Body narrow>
-            <Suspense fallback={<Loading />}>{shown && <shown.View />}</Suspense>
-          </Body>
+          <Body narrow>{shown && <shown.View />}</Body>
         </div>
       </div>
     </Page>

@@ -1,9 +1,10 @@
-import { type ComponentType, lazy } from "react";
+import type { ComponentType } from "react";
+import { lazily } from "~/lib/lazily";
 
 type Section = { id: string; label: string; group: "Project" | "Routines" | "Server" | "You"; View: ComponentType };
 
 const view = <Name extends string>(load: () => Promise<Record<Name, ComponentType>>, name: Name) =>
-  lazy(async () => ({ default: (await load())[name] }));
+  lazily(async () => ({ default: (await load())[name] }));
 
 const project = () => import("./Project");
 const entries = () => import("./EntrySections");

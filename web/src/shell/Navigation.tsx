@@ -1,10 +1,10 @@
 import { Check, ChevronsUpDown, Menu as MenuIcon, Plus, Search } from "lucide-react";
-import { lazy } from "react";
 import { Button, Dialog } from "react-aria-components";
 import { useApi } from "~/api/client";
 import { useApprovals } from "~/inbox/useApprovals";
 import { useInbox } from "~/inbox/useInbox";
 import { money } from "~/lib/format";
+import { lazily } from "~/lib/lazily";
 import { useGo, usePathname } from "~/lib/url";
 import { Kbd } from "~/ui/Badge";
 import { closeDialog, Overlay, openDialog } from "~/ui/Dialog";
@@ -15,7 +15,7 @@ import { cx } from "~/ui/tone";
 import { useProject, useProjects } from "./project";
 import { placesIn } from "./screens";
 
-const NewProject = lazy(() => import("~/settings/NewProject"));
+const NewProject = lazily(() => import("~/settings/NewProject"));
 
 type Props = { onSearch: () => void };
 

@@ -6,7 +6,7 @@ import { useApi } from "~/api/client";
 import { useGo } from "~/lib/url";
 import { sections } from "~/settings/sections";
 import { closeDialog, Overlay } from "~/ui/Dialog";
-import { menuItem } from "~/ui/Menu";
+import { menuItem } from "~/ui/OpenMenu";
 import { StatusIcon } from "~/ui/Status";
 import { useProject, useProjects } from "./project";
 import { placesIn } from "./screens";

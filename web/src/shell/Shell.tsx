@@ -1,8 +1,9 @@
 import { Outlet } from "@tanstack/react-router";
 import { WifiOff } from "lucide-react";
-import { lazy, Suspense, useEffect } from "react";
+import { useEffect } from "react";
 import { hasStatus, useApi } from "~/api/client";
 import { connected, goLive } from "~/api/live";
+import { lazily } from "~/lib/lazily";
 import { useGo, usePathname, usePathParam } from "~/lib/url";
 import { useKeys } from "~/lib/useKeys";
 import { closeDialog, DialogOutlet, openDialog } from "~/ui/Dialog";
@@ -11,8 +12,8 @@ import { Sidebar, TabBar } from "./Navigation";
 import { useBelongsTo, useProject, useProjects } from "./project";
 import { placesIn } from "./screens";
 
-const Palette = lazy(() => import("./Palette"));
-const Shortcuts = lazy(() => import("./Shortcuts"));
+const Palette = lazily(() => import("./Palette"));
+const Shortcuts = lazily(() => import("./Shortcuts"));
 
 const openPalette = () => openDialog(<Palette />);
 
@@ -61,9 +62,7 @@ function Frame() {
         <Outlet />
       </main>
       <TabBar onSearch={openPalette} />
-      <Suspense>
-        <DialogOutlet />
-      </Suspense>
+      <DialogOutlet />
       <Toasts />
     </>
   );

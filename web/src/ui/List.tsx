@@ -92,7 +92,8 @@ export function Table({
   head: string[];
   rows: { key: string; cells: ReactNode[] }[];
 }) {
-  const cell = "whitespace-nowrap px-3 py-2 text-right tabular-nums first:text-left first:normal-nums";
+  const cell =
+    "whitespace-nowrap px-3 py-2 text-right tabular-nums first:min-w-36 first:whitespace-normal first:text-left first:normal-nums";
   return (
     <section tabIndex={0} aria-label={label} className="overflow-x-auto rounded-lg border bg-raised">
       <table className="w-full">

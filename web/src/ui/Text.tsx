@@ -1,5 +1,5 @@
-import { lazy, Suspense } from "react";
 import { moment, span } from "~/lib/format";
+import { lazily } from "~/lib/lazily";
 import { signal } from "~/lib/signal";
 import { cx } from "./tone";
 
@@ -18,19 +18,21 @@ export function Ticked({ children = "" }: { children?: string }) {
   });
 }
 
-const Markdown = lazy(() => import("./Markdown"));
+const Plain = ({ children }: { children: string }) => <p className="whitespace-pre-wrap">{children}</p>;
+const Markdown = lazily(() => import("./Markdown"), Plain);
+
+/** Most texts have none of Markdown's marks, and need no parser. */
+const marks = /[`*_#>|[~]|^\s*(-|\d+\.) |https?:/m;
 
 /** Markdown's parser takes more than linear time on some input, so a longer text stays plain. */
 const longestMarkdown = 50_000;
 
 /** Prose shows Markdown that anyone may have written. */
 export function Prose({ children, className }: { children: string; className?: string }) {
-  const plain = <p className="whitespace-pre-wrap">{children}</p>;
+  const Shown = children.length <= longestMarkdown && marks.test(children) ? Markdown : Plain;
   return (
     <div className={cx("prose", className)}>
-      <Suspense fallback={plain}>
-        {children.length > longestMarkdown ? plain : <Markdown>{children}</Markdown>}
-      </Suspense>
+      <Shown>{children}</Shown>
     </div>
   );
 }

@@ -13,6 +13,7 @@ export function Route({ run, attempt }: { run: Schema<"RunDetail">; attempt?: Sc
           Command: route.command && <code className="code line-clamp-3">{route.command}</code>,
           Model: route.model,
           Provider: route.providerName ?? route.provider,
+          Subscription: route.subscription && `${route.subscription}, which enters the sandbox`,
           Target: route.target,
           Policy: words(attempt?.routing?.policy ?? route.policy),
         }}

@@ -1,5 +1,6 @@
-import { type ComponentType, lazy, type ReactNode, Suspense } from "react";
+import { type ReactNode, useEffect } from "react";
 import { byId, useApi } from "~/api/client";
+import { lazily } from "~/lib/lazily";
 import { usePathParam } from "~/lib/url";
 import { useBelongsTo } from "~/shell/project";
 import { Page } from "~/ui/Page";
@@ -12,7 +13,7 @@ import { hrefOf, type Work } from "./work";
 type View = {
   id: string;
   label: string;
-  View: ComponentType<{ work: Work }>;
+  View: ReturnType<typeof lazily<{ work: Work }>>;
   shown?: (work: Work) => boolean;
   count?: (work: Work) => number | undefined;
 };
@@ -22,24 +23,24 @@ const views: View[] = [
   {
     id: "plan",
     label: "Plan",
-    View: lazy(() => import("~/plan/PlanView")),
+    View: lazily(() => import("~/plan/PlanView")),
     shown: ({ run }) => (run.tasks?.length ?? 0) > 1,
   },
   {
     id: "changes",
     label: "Changes",
-    View: lazy(() => import("~/diff/ChangesView")),
+    View: lazily(() => import("~/diff/ChangesView")),
     shown: ({ run }) => !!run.workspace.checkouts?.length,
   },
-  { id: "log", label: "Log", View: lazy(() => import("~/log/LogView")) },
-  { id: "timeline", label: "Timeline", View: lazy(() => import("./TimelineView")) },
-  { id: "access", label: "Access", View: lazy(() => import("./AccessView")) },
-  { id: "memory", label: "Memory", View: lazy(() => import("~/memory/MemoryView")) },
-  { id: "spend", label: "Spend", View: lazy(() => import("./SpendView")) },
+  { id: "log", label: "Log", View: lazily(() => import("~/log/LogView")) },
+  { id: "timeline", label: "Timeline", View: lazily(() => import("./TimelineView")) },
+  { id: "access", label: "Access", View: lazily(() => import("./AccessView")) },
+  { id: "memory", label: "Memory", View: lazily(() => import("~/memory/MemoryView")) },
+  { id: "spend", label: "Spend", View: lazily(() => import("./SpendView")) },
   {
     id: "artifacts",
     label: "Artifacts",
-    View: lazy(() => import("./ArtifactsView")),
+    View: lazily(() => import("./ArtifactsView")),
     count: ({ run }) => run.artifacts?.length,
   },
 ];
@@ -48,6 +49,8 @@ export const useRun = (id: string | undefined) => useApi("get", "/runs/{id}", by
 
 /** Unloaded stands in for a page whose subject is still on its way, or cannot be read. */
 export function Unloaded({ title, query }: { title: string; query: Query<unknown> }) {
+  const tab = usePathParam("tab");
+  useEffect(() => views.find(({ id }) => id === tab)?.View.preload(), [tab]);
   return (
     <Page title={title}>
       <Loaded query={query}>{() => <Loading />}</Loaded>
@@ -78,7 +81,7 @@ export function WorkPage({ work, title, status, parent, children }: Props) {
       actions={<Commands work={work} />}
       bar={<Tabs base={hrefOf(work)} current={view?.id ?? ""} tabs={[{ id: "", label: "Overview" }, ...tabs]} />}
     >
-      <Suspense fallback={<Loading />}>{view ? <view.View work={work} /> : children}</Suspense>
+      {view ? <view.View work={work} /> : children}
     </Page>
   );
 }

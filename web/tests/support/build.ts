@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 
 export const root = new URL("../../..", import.meta.url).pathname;
-export const programs = `${root}.tools/web`;
+export const programs = `${root}web/node_modules/.cache/programs`;
 
 /** The server is built with the committed bundle in it, as it is released. */
 export default function build() {

@@ -1,5 +1,5 @@
-import { AxeBuilder } from "@axe-core/playwright";
 import { test as base, expect, type Page } from "@playwright/test";
+import axe from "axe-core";
 import { World } from "./world";
 
 export { expect };
@@ -24,8 +24,12 @@ export const test = base.extend<{ world: World }>({
 
 /** violations runs axe, on all of its rules or on some. An agent's own HTML, in a frame, is not the app's to answer for. */
 export async function violations(page: Page, rules?: string[]) {
-  const axe = new AxeBuilder({ page }).setLegacyMode().options({ iframes: false, resultTypes: ["violations"] });
-  const { violations } = await (rules ? axe.withRules(rules) : axe).analyze();
+  if (await page.evaluate(() => !("axe" in window))) await page.evaluate(axe.source);
+  const options: axe.RunOptions = { iframes: false, resultTypes: ["violations"], ...(rules && { runOnly: rules }) };
+  const violations = await page.evaluate(
+    async (options) => (await (window as unknown as { axe: typeof axe }).axe.run(options)).violations,
+    options,
+  );
   return violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`),
   );
