@@ -46,7 +46,7 @@ export default function CostsScreen() {
           <Body>
             <div className="grid grid-cols-2 gap-3 lg:grid-cols-4">
               <Stat
-                label="Spend"
+                label="Spend of ended attempts"
                 value={money(total.spendUsd)}
                 note={`${money(total.computeUsd)} compute, ${money(total.outsideUsd)} tools`}
               />

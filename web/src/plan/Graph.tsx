@@ -10,10 +10,11 @@ import { statusOf } from "./Steps";
 type Task = Schema<"Task">;
 type Shape = [id: string, after: string[]][];
 
-const card = { width: 212, height: 76 };
+// Two fit side by side on a phone.
+const card = { width: innerWidth < 768 ? 160 : 212, height: 76 };
 
 function layOut(shape: Shape) {
-  const graph = new dagre.graphlib.Graph().setGraph({ nodesep: 20, ranksep: 40, marginx: 20, marginy: 24 });
+  const graph = new dagre.graphlib.Graph().setGraph({ nodesep: 16, ranksep: 40, marginx: 8, marginy: 24 });
   for (const [id] of shape) graph.setNode(id, { ...card });
   for (const [id, after] of shape)
     for (const earlier of after) if (graph.hasNode(earlier)) graph.setEdge(earlier, id, {});

@@ -16,7 +16,7 @@ function Step({ at, icon, children }: { at: string; icon: ReactNode; children: R
     <li className="relative flex gap-3 pb-4 before:absolute before:top-6 before:bottom-1 before:left-[7.5px] before:w-px before:bg-line last:before:hidden">
       <span className="pt-0.5 text-soft">{icon}</span>
       <div className="min-w-0 flex-1 space-y-1.5">{children}</div>
-      <time dateTime={at} title={moment(at)} className="pt-0.5 text-soft text-xs tabular-nums">
+      <time dateTime={at} title={moment(at)} className="pt-0.5 text-soft text-xs tabular-nums max-md:hidden">
         {clock(at)}
       </time>
     </li>

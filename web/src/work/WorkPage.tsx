@@ -24,7 +24,7 @@ const views: View[] = [
     id: "plan",
     label: "Plan",
     View: lazily(() => import("~/plan/PlanView")),
-    shown: ({ run }) => (run.tasks?.length ?? 0) > 1,
+    shown: ({ run }) => !!run.tasks?.some((task) => task.origin || task.chainId),
   },
   {
     id: "changes",
