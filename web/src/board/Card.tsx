@@ -7,8 +7,8 @@ import { Badge } from "~/ui/Badge";
 import { Menu } from "~/ui/Menu";
 import { lookOf } from "~/ui/Status";
 import { Ticked } from "~/ui/Text";
-import { isMine, Marks } from "./Marks";
 import { PullBadge } from "~/work/Pull";
+import { isMine, Marks } from "./Marks";
 
 export const columns = ["todo", "doing", "review", "done"] as const;
 

@@ -42,7 +42,8 @@ export function Sidebar({ work, facts }: { work: Work; facts?: Record<string, Re
                 {agent}
               </Link>
             ),
-            Model: (run.attempts?.findLast(({ role, route }) => role === "build" && route?.model)?.route ?? run.route).model,
+            Model: (run.attempts?.findLast(({ role, route }) => role === "build" && route?.model)?.route ?? run.route)
+              .model,
             Repository: run.workspace.checkouts?.map(({ repo }) => repo.name).join(", "),
             Risk: work.kind === "goals" && <LevelBadge level={run.risk.class} />,
             Attempts: standing.attempts,

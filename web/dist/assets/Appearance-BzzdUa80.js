@@ -1,1 +1,0 @@
-import{n,r,t}from"./theme-D1sdCC5S.js";import{i}from"./Fields-D78ob6-3.js";import{Fn as e}from"./libraries-CtpCe-dH.js";var a=e();function o(){return a.jsx(i,{label:`Theme, in this browser`,choices:Object.entries(r).map(([n,r])=>({value:n,label:r})),value:n.use(),onChange:t})}export{o as Appearance};

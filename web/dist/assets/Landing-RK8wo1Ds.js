@@ -1,1 +1,0 @@
-import{Fn as e,Tn as t}from"./libraries-CtpCe-dH.js";import{H as n}from"./Notice-C0ayK59G.js";import{E as i,r}from"./index-DuIflzkc.js";var a=e();function o(){let e=r(),o=n(`get`,`/runs`,{params:{query:{limit:1}}});return a.jsx(i,{query:o,children:({items:n})=>a.jsx(t,{replace:!0,to:`/p/${e}/${n?.length?`overview`:`start`}`})})}export{o as default};

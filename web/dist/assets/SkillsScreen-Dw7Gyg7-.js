@@ -1,1 +1,0 @@
-import{r,t}from"./Entries-6hbLCVuv.js";import{l as n}from"./kinds-D0IhVOEa.js";import{N as e}from"./index-DuIflzkc.js";import{Fn as i}from"./libraries-CtpCe-dH.js";var a=i();function o(){return a.jsx(e,{title:`Skills`,actions:a.jsx(r,{kind:n}),children:a.jsx(t,{flush:!0,kind:n})})}export{o as default};

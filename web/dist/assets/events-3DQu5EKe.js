@@ -1,1 +1,0 @@
-import{F as e,N as t}from"./Notice-C0ayK59G.js";var n=e=>e.data??{},r=async(n,r,i)=>await e(t.GET(`/runs/{id}/events`,{params:{path:{id:n},query:r},signal:i}));export{r as n,n as t};

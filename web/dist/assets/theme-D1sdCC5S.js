@@ -1,1 +1,0 @@
-import{i as e}from"./tone-ByJ0Y9oT.js";var t={system:`System`,light:`Light`,dark:`Dark`},n=e(`theme`,`system`);function r(e){n.set(e),document.documentElement.dataset.theme=e}export{n,t as r,r as t};

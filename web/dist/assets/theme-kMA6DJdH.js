@@ -1,0 +1,1 @@
+import{t}from"./signal-Dx6PD78s.js";var e={system:`System`,light:`Light`,dark:`Dark`},n=t(`theme`,`system`);function r(t){n.set(t),document.documentElement.dataset.theme=t}export{n,e as r,r as t};

@@ -1,0 +1,1 @@
+var e={plain:`text-soft`,accent:`text-accent`,good:`text-good`,warn:`text-warn`,bad:`text-bad`},t={plain:`bg-hover`,accent:`bg-accent-tint`,good:`bg-good-tint`,warn:`bg-warn-tint`,bad:`bg-bad-tint`},n=(...e)=>e.filter(Boolean).join(` `);export{e as n,t as r,n as t};

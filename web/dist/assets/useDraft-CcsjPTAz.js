@@ -1,1 +1,0 @@
-import{r}from"./rolldown-runtime-BLXQ4ufn.js";import{In as t}from"./libraries-CtpCe-dH.js";var n=r(t(),1);function e(r){let[t,e]=n.useState(r);return{values:t,set:r=>e(t=>({...t,...r})),field:r=>({value:t[r],onChange:t=>e(n=>({...n,[r]:t}))})}}export{e as t};

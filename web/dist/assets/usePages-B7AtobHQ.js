@@ -1,1 +1,0 @@
-import{Nn as e,On as t}from"./libraries-CtpCe-dH.js";import{F as n}from"./Notice-C0ayK59G.js";function r(r,i,a){return t({queryKey:[`pages`,r,i],queryFn:({pageParam:e})=>n(a(e)),initialPageParam:void 0,getNextPageParam:e=>e.next||void 0,select:e=>e.pages.flatMap(e=>e.items??[]),placeholderData:e})}export{r as t};

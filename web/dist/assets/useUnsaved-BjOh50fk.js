@@ -1,0 +1,1 @@
+import{i as e}from"./libraries-BIS35VWf.js";function t(t){e({disabled:!t,enableBeforeUnload:t,shouldBlockFn:()=>!confirm(`Leave without saving your changes?`)})}export{t};
