@@ -224,7 +224,7 @@ func (m *admission) begin(ctx context.Context, a *domain.Attempt, chosen route.R
 func (m *admission) lackMoney(ctx context.Context, a *domain.Attempt, account store.Account, needed budget.Amount, room budget.Room) {
 	if needed.Within(room.Left) {
 		m.t.Hold(a, &domain.Wait{Cause: "calls in flight hold what is left of the budget", Until: m.t.Now.Add(heldPause)})
-		m.park(a.ID, parked{timed: true})
+		m.park(a.ID, parked{until: a.Wait.Until})
 		return
 	}
 	m.t.Refuse(a, attempt.SpendStop(ctx, m.t.State, account, "the budget is spent: an attempt must reserve "+room.Lack(needed)))

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"agentos/internal/route"
 	"agentos/internal/store"
@@ -11,8 +12,8 @@ import (
 // transaction, whether a turn would change anything. One that it has forgotten just gets a turn.
 type parked struct {
 	request route.Request
-	cause   string // of its wait, as stored
-	timed   bool   // only its timer gives it another turn
+	cause   string    // of its wait, as stored
+	until   time.Time // if set, it gets no turn before, and any after
 }
 
 func (e *Engine) park(attemptID string, p parked) {
@@ -66,10 +67,10 @@ func (q *queue) offer(ctx context.Context, l store.Lease) error {
 	q.mu.Lock()
 	p, known := q.parked[l.AttemptID]
 	q.mu.Unlock()
-	if p.timed {
+	if q.Now().Before(p.until) {
 		return nil
 	}
-	if known {
+	if known && p.until.IsZero() {
 		switch chosen := route.Choose(p.request, q.world); {
 		case chosen.Verdict == route.Start:
 			seat(&q.world, chosen.Account, chosen.Target.Name)

@@ -44,6 +44,7 @@ var opus = domain.Route{Backend: "claude-code", Model: "claude-opus-5-6", Provid
 type routed struct {
 	node
 	ahead atomic.Int64
+	fewer atomic.Int64 // slots than 50
 }
 
 func newRouted(t *testing.T, config store.Config, o offer, agent executor) *routed {
@@ -51,7 +52,7 @@ func newRouted(t *testing.T, config store.Config, o offer, agent executor) *rout
 	e := engine.New(engine.Config{
 		Store: storetest.Open(t, config), Redactor: config.Redactor, Node: store.NewID("n"), LeaseTime: time.Hour, Offer: o, Doors: &model.Troubles{},
 		Executors: map[domain.AttemptKind]attempt.Executor{domain.KindAgent: agent},
-		Slots:     func() int { return 50 }, Now: func() time.Time { return time.Now().Add(time.Duration(n.ahead.Load())) },
+		Slots:     func() int { return 50 - int(n.fewer.Load()) }, Now: func() time.Time { return time.Now().Add(time.Duration(n.ahead.Load())) },
 	})
 	var running sync.WaitGroup
 	running.Go(func() { e.Run(t.Context()) })
@@ -126,6 +127,26 @@ func TestNoRouteStartsWithoutItsReservation(t *testing.T) {
 			t.Errorf("%d attempts started", started.Load())
 		}
 	})
+}
+
+func TestAWaitForHeldMoneyOutlastsAFullNode(t *testing.T) {
+	gate := make(chan struct{})
+	n := newRouted(t, storetest.SQLite(t), offer{daily: 6 * domain.Cent}, func(context.Context, attempt.Job) domain.Outcome {
+		<-gate
+		return finished("")
+	})
+	n.fileOn(opus, domain.Budget{})
+	second := n.fileOn(opus, domain.Budget{})
+	if second.Attempts[0].Wait == nil {
+		t.Errorf("the second is %s, and does not wait for money", second.Attempts[0].Status)
+	}
+	// Its timer comes while no slot is free, so that turn decides nothing.
+	n.fewer.Store(49)
+	n.pass(time.Minute, second.Run.ID)
+	close(gate)
+	if status := n.rest(second.Run.ID).Run.Status; status != domain.Completed {
+		t.Errorf("the second is %s", status)
+	}
 }
 
 func TestAnAccountsLimitHoldsAcrossNodes(t *testing.T) {
