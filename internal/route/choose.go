@@ -77,19 +77,19 @@ func Choose(r Request, w World) Result {
 
 // fit narrows to what can do the work within its bounds. Where nothing can, the budget's wall and the deadline have the last word.
 func (f *field) fit(r Request, now time.Time) {
-	f.prefer(func(c *candidate) string {
-		return when(c.Model != "" && c.price.Window() < 2*r.Tokens+harnessTokens, "a brief of %d tokens leaves no room in its context of %d", r.Tokens, c.price.Window())
-	})
-	f.prefer(func(c *candidate) string {
-		return when(!c.opening.Within(r.Left), "not even its first call fits the budget")
-	})
-	// Privacy outranks trouble: the work waits for a local model, and does not leave for another.
+	// Privacy outranks all that follows: the work waits for a local model, and does not leave for another.
 	if slices.ContainsFunc(r.Limits, func(l domain.RouteLimit) bool { return l.Policy == domain.PrivacyFirst }) {
 		if f.prefer(func(c *candidate) string { return when(!c.local, "its model is not local") }) {
 			f.because("a local model comes first")
 		}
 		f.prefer(func(c *candidate) string { return when(c.Runner != domain.RunnerLocal, "its sandbox is not local") })
 	}
+	f.prefer(func(c *candidate) string {
+		return when(c.Model != "" && c.price.Window() < 2*r.Tokens+harnessTokens, "a brief of %d tokens leaves no room in its context of %d", r.Tokens, c.price.Window())
+	})
+	f.prefer(func(c *candidate) string {
+		return when(!c.opening.Within(r.Left), "not even its first call fits the budget")
+	})
 	var left string
 	if f.prefer(func(c *candidate) string {
 		if t := c.trouble; t != nil && (t.Guessed || t.Until.Sub(now) > shortPause) {

@@ -109,6 +109,9 @@ func TestChoose(t *testing.T) {
 		"privacy waits": {[]domain.Route{opus, llama}, func(r R, w W) {
 			r.Limits, w.Troubles = limit(domain.RouteLimit{Policy: domain.PrivacyFirst}), closed("none", time.Hour)
 		}, route.Wait, "llama@here", "a local model comes first"},
+		"privacy with a long brief": {[]domain.Route{opus, llama}, func(r R, _ W) {
+			r.Limits, r.Tokens = limit(domain.RouteLimit{Policy: domain.PrivacyFirst}), 20_000
+		}, route.Start, "llama@here", "a local model comes first"},
 		"privacy makes do": {[]domain.Route{opus, hostedOpus}, func(r R, _ W) {
 			r.Runner, r.Limits = domain.RunnerCloud, limit(domain.RouteLimit{Policy: domain.PrivacyFirst})
 		}, route.Start, "opus@here", "keeps the source"},
