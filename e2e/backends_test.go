@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"agentos/internal/api"
 	"agentos/internal/backend/acp"
 	"agentos/internal/backend/codex"
 	"agentos/internal/backend/harness"
@@ -111,4 +112,41 @@ func TestAnotherBackendDoesNotTakeUpAConversation(t *testing.T) {
 	expectText(t, w.agentos(0, "task", "resume", task.ID).stderr, "it was made by grok")
 	requests := w.provider.Requests()
 	expect(t, "Codex saw Grok's conversation", requests[len(requests)-1].Contains("echo a first guess"), false)
+}
+
+func TestATemplateFollowsTheKeyAndAResumeKeepsEachAgentsBounds(t *testing.T) {
+	w := newWorld(t, broken).with(codex.Release).script(scripted.Sequence())
+	w.at("OPENAI")
+	w.declare(`agents: {first: {command: 'true', routing: local-only}, second: {prompt: Work.}}
+templates: {t: {steps: [{name: A, agent: first}, {name: B, agent: second}]}}
+`)
+	chain := w.taskCommand(3, "task", "create", "--template", "t", "--budget", "0.01", "--follow")
+	w.agentos(0, "task", "resume", chain.ID, "--budget", "2")
+	expect(t, "status", w.restTask(chain).Run.Status, domain.Completed)
+	attempts := agentAttempts(w, runOf(chain))
+	expect(t, "the backend that the key chose", attempts[len(attempts)-1].Route.Backend, codex.Name)
+	expect(t, "the bound on the finished step's agent", w.runs()[0].Routing.Agents["first"].Limit, domain.LocalOnly)
+}
+
+func TestATemplateUnderAPolicyNeedsNoKeyForTheDefaultModel(t *testing.T) {
+	w := newWorld(t, broken).with(acp.GrokRelease)
+	delete(w.env, "ANTHROPIC_API_KEY")
+	server := httptest.NewServer(scripted.New("none", scripted.Sequence()))
+	t.Cleanup(server.Close)
+	w.configure(fmt.Sprintf("providers: {attic: {url: %s/v1, local: true, models: {small: {free: true, contextWindow: 128000}}}}", server.URL))
+	const project = "agents: {a: {routing: %s}}\ntemplates: {t: {steps: [{name: A, agent: a}]}}\n"
+	file := []string{"task", "create", "--template", "t", "--follow"}
+	w.declare(project, domain.Explicit)
+	expectText(t, w.agentos(1, file...).stderr, "for the agent a", "no API key")
+	w.declare(project, domain.LocalOnly)
+	expect(t, "the model", agentAttempts(w, runOf(w.taskCommand(0, file...)))[0].Route.Model, "small")
+}
+
+func TestTheRolesBesideASubscriberFollowTheKey(t *testing.T) {
+	w := newWorld(t, broken).with(codex.Release).script(nil)
+	w.at("OPENAI")
+	w.keepSecret("mine", "made-up-subscription-token")
+	w.declare("agents: {builder: {backend: codex, subscription: mine}}\n")
+	reviewer := parse[api.DryRun](w, w.agentos(0, "run", "Find the answer", "--check", fixedCheck, "--dry-run", "--json").stdout).Crew["reviewer"].Route
+	expect(t, "the reviewer's backend, and whether it has the subscription", fmt.Sprint(reviewer.Backend, " ", reviewer.Subscribed()), "codex false")
 }

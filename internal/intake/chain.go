@@ -255,24 +255,25 @@ func (c *chaining) admit(ctx context.Context, tasks []*domain.Task, local Local)
 	return c.isolation(ctx, "")
 }
 
-// chainCrew gives the agent of each of a chain's tasks its own route. The run's is that of the first.
-func (in *Intake) chainCrew(ctx context.Context, slug string, tasks []*domain.Task, local Local) (first domain.Route, crew map[string]domain.Member, err error) {
-	leads, helpers := map[string]domain.Member{}, map[string]domain.Member{}
+// chainCrew gives the agent of each of a chain's tasks its own route and leeway, and finds those that they may delegate to.
+// The run's route is that of the first.
+func (r *router) chainCrew(ctx context.Context, slug string, tasks []*domain.Task) (first domain.Route, leads, helpers map[string]domain.Member, err error) {
+	leads, helpers = map[string]domain.Member{}, map[string]domain.Member{}
 	for _, task := range tasks {
 		if _, routed := leads[task.Agent]; routed || task.Agent == "" || task.Origin == domain.Delegated {
 			continue
 		}
-		subject, _, err := in.Issuer.Subject(ctx, slug, task.Agent)
+		subject, _, err := r.Issuer.Subject(ctx, slug, task.Agent)
 		if err != nil {
-			return first, nil, err
+			return first, nil, nil, err
 		}
-		route, err := in.Route(in.RouteOf(subject.Profile), local)
-		if err != nil {
-			return first, nil, ofAgent(task.Agent, err)
+		route, err := r.Route(r.followKey(r.RouteOf(subject.Profile), r.local), r.local)
+		if route, err = r.settle(subject.Profile, route, err); err != nil {
+			return first, nil, nil, ofAgent(task.Agent, err)
 		}
-		collaborators, err := in.Crew(ctx, slug, task.Agent, route, false, local)
+		collaborators, err := r.Crew(ctx, slug, task.Agent, route, false, r.local)
 		if err != nil {
-			return first, nil, err
+			return first, nil, nil, err
 		}
 		for name, member := range collaborators {
 			member.Route = cmp.Or(member.Route, route)
@@ -280,7 +281,7 @@ func (in *Intake) chainCrew(ctx context.Context, slug string, tasks []*domain.Ta
 		}
 		first, leads[task.Agent] = cmp.Or(first, route), domain.Member{Route: route, Capabilities: subject.Profile.Capabilities}
 	}
-	return first, over(helpers, leads), nil
+	return first, leads, helpers, nil
 }
 
 // ofAgent says which of a chain's many agents a problem is about.

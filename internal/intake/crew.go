@@ -37,7 +37,7 @@ func (in *Intake) Crew(ctx context.Context, project, lead string, route domain.R
 	join = func(profile domain.Profile) {
 		member := domain.Member{Capabilities: profile.Capabilities, Inherits: goal && profile.Inherits}
 		if routed(profile) || route.Command+route.Subscription != "" {
-			own := in.RouteOf(profile)
+			own := in.followKey(in.RouteOf(profile), local)
 			own.ProviderName, own.Provider, own.KeyID = route.ProviderName, route.Provider, route.KeyID
 			var err error
 			if member.Route, err = in.Route(own, local); err != nil {

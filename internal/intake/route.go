@@ -70,18 +70,23 @@ func (in *Intake) route(ctx context.Context, subject policy.Subject, local Local
 
 // routeChain is route for a template's mandate, in which each of the tasks' agents leads.
 func (in *Intake) routeChain(ctx context.Context, slug string, m *domain.Mandate, tasks []*domain.Task, local Local) error {
-	first, crew, err := in.chainCrew(ctx, slug, tasks, local)
-	if m.Route, m.Crew = cmp.Or(first, m.Route), over(m.Crew, crew); err != nil {
-		return err
-	}
 	catalog, err := in.Issuer.Projects.Current(ctx, slug)
 	if err != nil {
 		return err
 	}
 	r := in.newRouter(policy.Subject{Organization: in.Issuer.Organization(), Project: catalog.Policy, Repos: catalog.Repos, Mandate: m}, local)
-	for _, name := range slices.Sorted(maps.Keys(crew)) {
+	first, leads, helpers, err := r.chainCrew(ctx, slug, tasks)
+	if m.Route, m.Crew = cmp.Or(first, m.Route), over(m.Crew, over(helpers, leads)); err != nil {
+		return err
+	}
+	// After a resume the rest include the agents of finished steps, to which work may go back.
+	for _, name := range slices.Sorted(maps.Keys(m.Crew)) {
 		member := m.Crew[name]
-		if member.Route, err = r.settle(catalog.Agents[name], member.Route, nil); err == nil {
+		profile, known := catalog.Agents[name]
+		if _, settled := leads[name]; settled || !known {
+			continue
+		}
+		if member.Route, err = r.settle(profile, member.Route, nil); err == nil {
 			m.Crew[name] = member
 		} else if slices.ContainsFunc(tasks, func(t *domain.Task) bool { return t.Agent == name }) {
 			return ofAgent(name, err)
