@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
 	"agentos/internal/domain"
 )
 
@@ -127,4 +129,21 @@ func TestOutsideSpendIsBookedAndCapped(t *testing.T) {
 		expectText(t, task.Run.Summary, c.says)
 	}
 	expectText(t, w.agentos(0, "costs").stdout, "outside tools $3.60")
+}
+
+func TestAPriceComesBackOnlyIfTheCallCertainlyDidNotRun(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, w *world) {
+		front := w.newDesk()
+		front.faults = map[string]error{
+			"tag":    &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "no such ticket"},
+			"search": &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "it broke half way"},
+		}
+		w.declare("mcp: {front: %s}\nagents: {a: {mcp: [front], command: %s}}\n", front.entry("class: read, cost: 0.40"),
+			shellAgent("for name in tag tag tag search search search; do tool front__$name {}; done; true"))
+		task := w.task(0, "a", "--outside-budget=1")
+		expect(t, "calls", front.ran(), "tag{} tag{} tag{} search{} search{}")
+		expect(t, "spend", task.Run.Spend, 80*domain.Cent)
+		expectText(t, task.Run.Summary, "The call did not run", "front did not answer", "$0.20 is left of the cap on outside spend")
+		expectText(t, w.agentos(0, "costs").stdout, "outside tools $0.80")
+	})
 }

@@ -166,7 +166,8 @@ func (d *Door) send(ctx context.Context, target found, call domain.Call, limits 
 		if call.Class != domain.ReadOnly {
 			return nil, err
 		}
-		err = domain.Problemf(domain.CodeUnreachable, "%s did not answer", call.Server).Then("The call changes nothing, so you may make it again.")
+		// It may have run, so it stays on record as sent, and its price stays booked.
+		return fail(call.Server + " did not answer. The call changes nothing, so you may make it again."), nil
 	}
 	var result *mcp.CallToolResult
 	if record.AnsweredAt = d.Log.Now(); err != nil {
