@@ -130,6 +130,20 @@ func TestCacheReasoningAndLongContextAreBookedAsBilled(t *testing.T) {
 	})
 }
 
+func TestReasoningBeyondItsAllowanceIsBookedInFullAndEndsTheSpending(t *testing.T) {
+	for _, c := range callers[3:] {
+		provider := answering(scripted.Reply{Text: "ok", ReasoningTokens: 400_000})
+		f := newFixture(t, capOf(2*dollar), provider, c.configure)
+		first, second := c.post(f, streamed, `"x"`), c.post(f, streamed, `"x"`)
+		if charge := f.onlyCharge(); first.status != http.StatusOK || charge.Cost != provider.Meter() || charge.Cost <= 2*dollar {
+			t.Errorf("%s: status %d, billed %s and booked %+v", c, first.status, provider.Meter(), charge)
+		}
+		if second.status != http.StatusPaymentRequired || len(provider.Requests()) != 1 || len(f.heard(model.SpendStop)) != 1 {
+			t.Errorf("%s: the next call got %+v, and the provider %d requests", c, second, len(provider.Requests()))
+		}
+	}
+}
+
 func TestTheDoorSetsTheOutputCap(t *testing.T) {
 	responses, chat := callers[1], callers[2]
 	for name, c := range map[string]struct {
