@@ -81,8 +81,10 @@ func TestCapacity(t *testing.T) {
 	}
 	goals(1)()
 	measure("a goal", 10, goals(10))
-	measure("a line of output, with its goal", 2000, func() { complete(`for i in $(seq 2000); do printf '%8000s\n' $i; done; ` + fix) })
-	measure("a model call, with its goal", 300, func() { complete("for i in $(seq 300); do " + callModel(sonnet, 100) + "; done; " + fix) })
+	measure("a line of output, with a share of its goal", 500, func() {
+		complete(`python3 -uc 'import time; [(print("x" * 200), time.sleep(0.06)) for _ in range(500)]'; ` + fix)
+	})
+	measure("a model call, with a share of its goal", 300, func() { complete("for i in $(seq 300); do " + callModel(sonnet, 100) + "; done; " + fix) })
 
 	memory := func() float64 {
 		kib, _ := strconv.ParseFloat(strings.Fields(strings.SplitAfter(w.read(fmt.Sprintf("/proc/%d/status", node.Process.Pid)), "RssAnon:")[1])[0], 64)
