@@ -25,6 +25,7 @@ postgres=$(ls -d /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
 echo 'root:*:0:0:::::' >"$root/etc/shadow"
 chmod -R u+rwX,go=rX "$root"
 chmod 600 "$root/etc/shadow"
+chmod 1777 "$root"/{tmp,var/tmp}
 
 tar --create --owner 0 --group 0 -C "$root" -f "$work/layer.tar" .
 cat >"$work/config.json" <<J

@@ -37,7 +37,7 @@ spec:
           ports:
             - {name: http, containerPort: 7420}
           readinessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /readyz, port: http}
           resources:
             requests: {cpu: 100m, memory: 256Mi}
           securityContext:
