@@ -228,3 +228,50 @@ triggers:
 	w.agentos(0, "goal", "cancel", goal.ID)
 	expect(t, "a repeat once it is over", alert.send(http.StatusAccepted, "3", `{"id": 42}`).Status, domain.FireQueued)
 }
+
+func TestRunsThatWaitForADeadKeyCountAgainstTheirTriggersLimits(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, w *world) {
+		w.script(talkative)
+		w.env["ANTHROPIC_API_KEY"] = "sk-made-up-and-revoked-7Hq2"
+		w.declare("agents: {spender: {command: %q}}\ntriggers: {in: {secret: hook, agent: spender, budget: 1, concurrency: 1}}", callModel("claude-opus-5-6", 100))
+		h := w.hook("acme", "in")
+		h.send(http.StatusAccepted, "1", "{}")
+		w.until("its run is blocked", func() bool {
+			started := h.fires("started")
+			return len(started) > 0 && get[api.RunDetail](w, "/runs/"+started[0].RunID).Status == domain.Blocked
+		})
+		expect(t, "committed", h.state().Today, domain.Dollar)
+		h.send(http.StatusAccepted, "2", "{}")
+		expectText(t, h.state().Held, "1 run at work")
+	})
+}
+
+func TestAQueueThatStillFailsAfterAResumeIsPausedAgain(t *testing.T) {
+	w := newWorld(t, broken)
+	w.declare(`triggers: {in: {secret: hook, template: bug-fix, variables: {bug: x, branchName: a..b}, pauseAfter: 2}}`)
+	h := w.hook("acme", "in")
+	w.agentos(0, "trigger", "pause", "in")
+	for i := range 5 {
+		h.send(http.StatusAccepted, fmt.Sprint(i), "{}")
+	}
+	for _, left := range []int{3, 1} {
+		w.agentos(0, "trigger", "resume", "in")
+		w.until("it rests", func() bool { state := h.state(); return state.Paused != "" || state.Queued == 0 })
+		expect(t, "still queued", h.state().Queued, left)
+		expect(t, "questions", len(w.questions("open")), 1)
+	}
+}
+
+func TestAttachedDeliveriesDoNotPushOutTheOperatorsWords(t *testing.T) {
+	w := newWorld(t, broken)
+	w.declare(`agents: {reader: {command: 'grep -o "Mind the gap\|earlier deliveries\|number[0-9]" $AGENTOS_PROMPT_FILE | xargs'}}
+triggers: {in: {secret: hook, agent: reader, approvalGate: true, key: payload.id, repeats: attach}}`)
+	h := w.hook("acme", "in")
+	id := w.started(h.send(http.StatusAccepted, "first", `{"id": 1}`).ID)
+	w.agentos(0, "task", "message", id, "Mind the gap.")
+	for i := range 9 {
+		h.send(http.StatusAccepted, fmt.Sprint(i), fmt.Sprintf(`{"id": 1, "n": "number%d", "log": %q}`, i, strings.Repeat("x", 7<<10)))
+	}
+	card := w.restTask(w.taskCommand(0, "task", "send-back", id, "Look again."))
+	expectText(t, card.Run.Summary, "Mind the gap", "earlier deliveries", "number8")
+}

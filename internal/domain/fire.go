@@ -83,6 +83,6 @@ type SourceState struct {
 	AlarmRunID string `json:"alarmRunId,omitempty"`
 	// ReadUpTo is the time from which a trigger's repository is searched for labels and mentions.
 	ReadUpTo time.Time `json:"readUpTo,omitzero"`
-	// ResumedAt is when its failures started to count anew.
+	// ResumedAt is the time from which its fires' failures count anew.
 	ResumedAt time.Time `json:"resumedAt,omitzero"`
 }

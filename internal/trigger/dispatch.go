@@ -105,7 +105,7 @@ func (s *Service) start(ctx context.Context, job job, fire domain.Fire) error {
 		if err := settle(ctx, tx, fire, state); err != nil {
 			return err
 		}
-		return s.room(ctx, job, tx.Backlog(fire.Source), state.Run.Status == domain.Active)
+		return s.room(ctx, job, tx.Backlog(fire.Source), state.Run.Status == domain.Active || len(state.Live()) > 0)
 	})
 	return err
 }

@@ -31,11 +31,11 @@ func (s *Service) tendHealth(ctx context.Context) error {
 	}
 	answered, listErr := s.Store.AnsweredSources(ctx)
 	for _, source := range answered {
-		err = errors.Join(err, s.change(ctx, source.SourceID, func(now *domain.SourceState) error {
+		err = errors.Join(err, s.change(ctx, source.SourceID, func(ctx context.Context, tx *store.Tx, now *domain.SourceState) error {
 			if now.AlarmRunID != source.AlarmRunID {
 				return nil
 			}
-			return s.resume(now)
+			return s.resume(ctx, tx, now)
 		}))
 	}
 	return errors.Join(err, listErr)
@@ -82,7 +82,7 @@ func (s *Service) pauseIfFailing(ctx context.Context, source domain.SourceState)
 
 // Pause stops a schedule's slots from coming, and has a trigger's deliveries queue.
 func (s *Service) Pause(ctx context.Context, id domain.SourceID, by string) error {
-	return s.change(ctx, id, func(source *domain.SourceState) error {
+	return s.change(ctx, id, func(_ context.Context, _ *store.Tx, source *domain.SourceState) error {
 		source.Paused, source.DueAt = cmp.Or(source.Paused, by+" paused it"), time.Time{}
 		return nil
 	})
@@ -106,24 +106,31 @@ func (s *Service) Resume(ctx context.Context, id domain.SourceID, by string) err
 	return s.change(ctx, id, s.resume)
 }
 
-func (s *Service) resume(source *domain.SourceState) (err error) {
+func (s *Service) resume(ctx context.Context, tx *store.Tx, source *domain.SourceState) error {
 	if source.Paused == "" {
 		return nil
 	}
-	source.Paused, source.AlarmRunID, source.ResumedAt = "", "", s.Now()
+	waiting, err := tx.Backlog(source.SourceID).Oldest(ctx)
+	if err != nil {
+		return err
+	}
+	// What has queued meanwhile counts too, or all of it could fail with nobody told.
+	if source.Paused, source.AlarmRunID, source.ResumedAt = "", "", s.Now(); waiting != nil {
+		source.ResumedAt = waiting.CreatedAt
+	}
 	if when := source.Schedule; when != nil {
 		if source.DueAt = when.RunAt; when.Cron != "" {
-			source.DueAt, err = schedule.First(*when, source.ResumedAt)
+			source.DueAt, err = schedule.First(*when, s.Now())
 		}
 	}
 	return err
 }
 
-func (s *Service) change(ctx context.Context, id domain.SourceID, change func(*domain.SourceState) error) error {
+func (s *Service) change(ctx context.Context, id domain.SourceID, change func(context.Context, *store.Tx, *domain.SourceState) error) error {
 	return s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 		source, err := tx.LockSource(ctx, id)
 		if err == nil {
-			err = change(&source)
+			err = change(ctx, tx, &source)
 		}
 		if err != nil {
 			return err

@@ -53,7 +53,7 @@ func askFire(source domain.SourceID, id string, number int, now time.Time) domai
 
 // ReadUpTo moves the time from which a trigger's issues are read, if to is later, and returns it.
 func (s *Service) ReadUpTo(ctx context.Context, source domain.SourceID, to time.Time) (at time.Time, err error) {
-	err = s.change(ctx, source, func(state *domain.SourceState) error {
+	err = s.change(ctx, source, func(_ context.Context, _ *store.Tx, state *domain.SourceState) error {
 		if to.After(state.ReadUpTo) {
 			state.ReadUpTo = to
 		}

@@ -21,17 +21,21 @@ func Thread(ctx context.Context, s *store.Store, runID string) (string, error) {
 		at   time.Time
 		text string
 	}
-	var entries []entry
+	var entries, deliveries []entry
 	messages, err := store.List[domain.Message](ctx, s, runID)
 	if err != nil {
 		return "", err
 	}
-	for _, m := range messages {
-		entries = append(entries, entry{m.At, m.From + " wrote: " + m.Text})
-	}
 	state, err := s.RunState(ctx, runID)
 	if err != nil {
 		return "", err
+	}
+	for _, m := range messages {
+		if said, source := (entry{m.At, m.From + " wrote: " + m.Text}), state.Run.Source; source != nil && m.From == source.String() {
+			deliveries = append(deliveries, said)
+		} else {
+			entries = append(entries, said)
+		}
 	}
 	for _, item := range state.Inbox {
 		if item.Answer != nil && !slices.Contains([]domain.QuestionKind{domain.AboutResult, domain.AboutPlan, domain.AboutDeadline, domain.AboutStart}, item.Kind) {
@@ -41,6 +45,19 @@ func Thread(ctx context.Context, s *store.Store, runID string) (string, error) {
 	calls, err := s.MutatingCalls(ctx, runID)
 	for _, call := range calls {
 		entries = append(entries, entry{call.SentAt, toldOfCall(call)})
+	}
+	// A stream of deliveries must not push out what the operator said, or what has been done already.
+	room := threadLength - 100 // for the line that counts the rest
+	for _, e := range entries {
+		room -= len(e.text)
+	}
+	room = max(room, threadLength/4)
+	for i, delivery := range slices.Backward(deliveries) {
+		if room -= len(delivery.text); room < 0 {
+			entries = append(entries, entry{delivery.at, fmt.Sprintf("(%d earlier deliveries are left out)", i+1)})
+			break
+		}
+		entries = append(entries, delivery)
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return a.at.Compare(b.at) })
 

@@ -71,15 +71,17 @@ SELECT f.doc, coalesce(r.doc, '') AS run FROM fires f LEFT JOIN runs r ON r.id =
 WHERE f.source = $1 AND f.created_at >= $2 AND f.status IN ('started', 'failed')
 ORDER BY f.created_at DESC, f.id DESC LIMIT $3;
 
+-- A blocked run is still at work while it has an attempt, such as one that waits for its account. Only one that runs holds a sandbox.
 -- name: SourceLoad :one
-SELECT count(*) FILTER (WHERE status = 'active') AS all_active,
-  count(*) FILTER (WHERE source = @source AND status = 'active') AS active,
-  count(*) FILTER (WHERE source = @source) AS unfinished
-FROM runs WHERE source <> '' AND status IN ('active', 'blocked', 'awaiting-approval');
+SELECT count(*) FILTER (WHERE r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended' AND a.status = 'running')) AS all_active,
+  count(*) FILTER (WHERE r.source = @source AND (r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended'))) AS active,
+  count(*) FILTER (WHERE r.source = @source) AS unfinished
+FROM runs r WHERE r.source <> '' AND r.status IN ('active', 'blocked', 'awaiting-approval');
 
 -- SourceSpend counts a run that is at work at its cap.
 -- name: SourceSpend :one
-SELECT CAST(coalesce(sum(CASE WHEN r.status = 'active' THEN r.cap_cost ELSE coalesce(b.spent_cost, 0) END), 0) AS bigint)
+SELECT CAST(coalesce(sum(CASE WHEN r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended')
+  THEN r.cap_cost ELSE coalesce(b.spent_cost, 0) END), 0) AS bigint)
 FROM runs r LEFT JOIN balances b ON b.scope = 'run:' || r.id
 WHERE r.source <> '' AND r.source = $1 AND r.created_at >= $2;
 

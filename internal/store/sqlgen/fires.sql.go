@@ -455,10 +455,10 @@ func (q *Queries) QueuedFire(ctx context.Context, source string) ([]string, erro
 }
 
 const sourceLoad = `-- name: SourceLoad :one
-SELECT count(*) FILTER (WHERE status = 'active') AS all_active,
-  count(*) FILTER (WHERE source = $1 AND status = 'active') AS active,
-  count(*) FILTER (WHERE source = $1) AS unfinished
-FROM runs WHERE source <> '' AND status IN ('active', 'blocked', 'awaiting-approval')
+SELECT count(*) FILTER (WHERE r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended' AND a.status = 'running')) AS all_active,
+  count(*) FILTER (WHERE r.source = $1 AND (r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended'))) AS active,
+  count(*) FILTER (WHERE r.source = $1) AS unfinished
+FROM runs r WHERE r.source <> '' AND r.status IN ('active', 'blocked', 'awaiting-approval')
 `
 
 type SourceLoadRow struct {
@@ -467,6 +467,7 @@ type SourceLoadRow struct {
 	Unfinished int64
 }
 
+// A blocked run is still at work while it has an attempt, such as one that waits for its account. Only one that runs holds a sandbox.
 func (q *Queries) SourceLoad(ctx context.Context, source string) (SourceLoadRow, error) {
 	row := q.queryRow(ctx, q.sourceLoadStmt, sourceLoad, source)
 	var i SourceLoadRow
@@ -475,7 +476,8 @@ func (q *Queries) SourceLoad(ctx context.Context, source string) (SourceLoadRow,
 }
 
 const sourceSpend = `-- name: SourceSpend :one
-SELECT CAST(coalesce(sum(CASE WHEN r.status = 'active' THEN r.cap_cost ELSE coalesce(b.spent_cost, 0) END), 0) AS bigint)
+SELECT CAST(coalesce(sum(CASE WHEN r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended')
+  THEN r.cap_cost ELSE coalesce(b.spent_cost, 0) END), 0) AS bigint)
 FROM runs r LEFT JOIN balances b ON b.scope = 'run:' || r.id
 WHERE r.source <> '' AND r.source = $1 AND r.created_at >= $2
 `
