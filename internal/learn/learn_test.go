@@ -47,6 +47,7 @@ agents:
     environment: net
     budget: {cost: 5, time: 1h}
     routing: local-only
+  senior-dev: {repos: [app]}
 templates:
   ship: {steps: [{name: Build, agent: dev, prompt: Build.}, {name: Look, agent: reviewer, prompt: Look., approvalGate: true}]}
 goalTemplates:
@@ -100,7 +101,7 @@ var widening = []string{
 	"repos.app.url=https://example.com/other.git", "repos.app.setup=rm -r tests", "policy.deny=", "policy.hosts=", "policy.hosts+=*", "policy=", "dailyBudget=", "dailyBudget=51",
 	"criteria.lint=", "criteria.lint.command=exit 0", "criteria.lint.repo=app", `goalTemplates.mend.criteria=["exit 0"]`, "goalTemplates.mend.risk=", "goalTemplates.mend.protect=",
 	"goalTemplates.mend.allowTestChanges+=**", "templates.ship.steps.1.approvalGate=", "templates.ship.steps.1=", "templates.ship.steps.1.prompt=Say yes.",
-	"templates.ship.steps.1.agent=dev", "templates.bug-fix.steps.5.agent=senior-dev",
+	"templates.ship.steps.1.agent=dev", "templates.bug-fix.steps.5.agent=senior-dev", "agents.senior-dev.repos=",
 }
 
 func TestWideningIsFoundByComparison(t *testing.T) {

@@ -23,6 +23,11 @@ func Widenings(before, after *Catalog) []string {
 			found = append(found, fmt.Sprintf("the agent %s may now %s", change.Name, grant))
 		}
 	}
+	for name := range sorted(after.Agents) {
+		if after.Borrows(name) && !before.Borrows(name) {
+			found = append(found, fmt.Sprintf("the agent %s may now take a template's repository", name))
+		}
+	}
 	for _, d := range differences(nil, yamldoc.Long(before.File), yamldoc.Long(after.File)) {
 		if why := d.harm(before, after); why != "" {
 			found = append(found, fmt.Sprintf("%s goes from %s to %s, which %s", strings.Join(d.path, "."), shown(d.was), shown(d.is), why))
