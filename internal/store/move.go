@@ -12,7 +12,7 @@ import (
 	"agentos/internal/domain"
 )
 
-// table is one as PostgreSQL's catalog describes it, so that no list of them has to be kept.
+// table is one as PostgreSQL's catalog describes it, so that no list of them has to be kept. Generated columns are left out.
 type table struct {
 	Name           string
 	Columns, Types []string
@@ -20,16 +20,17 @@ type table struct {
 }
 
 const tablesQuery = `SELECT c.relname::text,
-  ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
-  ARRAY(SELECT atttypid::regtype::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
+  ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum),
+  ARRAY(SELECT atttypid::regtype::text FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum),
   ARRAY(SELECT p.relname::text FROM pg_constraint k JOIN pg_class p ON p.oid = k.confrelid WHERE k.conrelid = c.oid AND p.oid <> c.oid)
 FROM pg_class c WHERE c.relkind = 'r' AND c.relnamespace = current_schema()::regnamespace AND c.relname = ANY($1) ORDER BY 1`
 
 // CopyTo copies every table of a SQLite store into a PostgreSQL one that is empty, in one transaction. It returns the number of rows.
 func (s *Store) CopyTo(ctx context.Context, to *Store) (copied int64, _ error) {
 	var names string
-	if err := s.reader.QueryRowContext(ctx, `SELECT group_concat(name, ' ') FROM sqlite_schema
-		WHERE type = 'table' AND name <> 'goose_db_version' AND substr(name, 1, 7) <> 'sqlite_'`).Scan(&names); err != nil {
+	// Migrations fill the two tables named here. The full-text index is of other types, and PostgreSQL makes its own.
+	if err := s.reader.QueryRowContext(ctx, `SELECT group_concat(name, ' ') FROM pragma_table_list
+		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'memory_lock') AND substr(name, 1, 7) <> 'sqlite_'`).Scan(&names); err != nil {
 		return 0, err
 	}
 	conn, err := to.writer.Conn(ctx)
