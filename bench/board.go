@@ -82,11 +82,15 @@ func webhooks(r *rig) {
 		senders.Go(func() error {
 			request := must(http.NewRequestWithContext(r.ctx, http.MethodPost, hook.Hook.URL, strings.NewReader(fmt.Sprintf(`{"id":%d}`, i))))
 			request.Header.Set("Authorization", "Bearer "+hook.Value)
-			response := must(http.DefaultClient.Do(request))
+			response, err := http.DefaultClient.Do(request)
+			if err != nil {
+				return err
+			}
+			defer response.Body.Close()
 			if response.StatusCode != http.StatusAccepted {
 				return fmt.Errorf("a delivery got %s", response.Status)
 			}
-			return response.Body.Close()
+			return nil
 		})
 	}
 	check(senders.Wait())

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -41,17 +43,17 @@ func (s *Server) hooks() http.HandlerFunc {
 			writeError(w, tooLarge)
 			return
 		}
-		if size := r.ContentLength; size < 0 || size > smallHook {
-			if size < 0 {
-				size = limit
-			}
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(30 * time.Second)) // every connection of ours can
+		content := http.MaxBytesReader(w, r.Body, limit)
+		body, err := io.ReadAll(io.LimitReader(content, smallHook))
+		if err == nil && len(body) == smallHook {
+			size := cmp.Or(max(r.ContentLength, 0), limit)
 			if memory.Acquire(r.Context(), size) != nil {
 				return
 			}
 			defer memory.Release(size)
+			body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), content))
 		}
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(30 * time.Second)) // every connection of ours can
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 		if err != nil {
 			writeError(w, tooLarge)
 			return

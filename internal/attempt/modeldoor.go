@@ -92,8 +92,8 @@ func (d *modelDoor) explain(result backend.Result) domain.End {
 		return domain.End{Reason: domain.EndFailed, Cause: result.Failure, Output: output}
 	}
 	end := domain.End{Reason: domain.EndError, Output: domain.Clip(d.job.Log.Redactor.String(notice.Message), 4<<10)}
-	switch status := notice.Status; {
-	case status == http.StatusPaymentRequired || status == http.StatusForbidden || status == http.StatusNotFound:
+	switch notice.Status {
+	case http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound:
 		end.Cause = fmt.Sprintf("the provider refused the call with status %d", notice.Status)
 		end.Remedy = ThenResume(d.job, "Check the account's credit, its access to the model, and "+cmp.Or(d.provider.URLVariable, "the provider's url")+".")
 	default:

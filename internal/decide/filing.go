@@ -2,6 +2,7 @@ package decide
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"agentos/internal/domain"
@@ -17,11 +18,12 @@ func (t *Turn) File(f domain.Filing, by string) error {
 	s := t.State
 	root := s.Tasks[0]
 	s.Run.Source, root.Source, root.Gate, root.Schedule, root.Template = f.Source, f.Source, f.Gate, f.Schedule, f.Template
-	if f.Template != "" {
+	switch {
+	case f.Template != "":
 		t.chain(f.Stages)
-	} else if f.Agent == "" {
+	case f.Agent == "":
 		root.Role = domain.RoleOperator
-	} else if f.Mandate.Postmortem != "" {
+	case f.Mandate.Postmortem != "":
 		root.Role = domain.RoleExamine
 	}
 	if err := t.Attach(root.ID, f.Files); err != nil {
@@ -65,7 +67,7 @@ func (t *Turn) addStep(step domain.Task) *domain.Task {
 		step.Role, step.Gate = domain.RoleOperator, true
 	}
 	card := t.spawn(step)
-	s.Plan.TaskIDs = append(s.Plan.TaskIDs[:len(s.Plan.TaskIDs):len(s.Plan.TaskIDs)], card.ID)
+	s.Plan.TaskIDs = append(slices.Clip(s.Plan.TaskIDs), card.ID)
 	return card
 }
 

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 )
@@ -47,11 +48,11 @@ func (t Teaching) Target() string {
 	if t.Edit == nil {
 		return "memory"
 	}
-	path := append(t.Edit.Path[:len(t.Edit.Path):len(t.Edit.Path)], "", "", "")
+	path := slices.Concat(t.Edit.Path, []string{"", "", ""})
 	switch section, key := path[0], path[2]; {
 	case section == "criteria" || section == "goalTemplates" && key == "criteria":
 		return "evaluator"
-	case section == "policy" && path[1] == "routing", section == "agents" && strings.Contains(" backend model target runner routing ", " "+key+" "):
+	case section == "policy" && path[1] == "routing", section == "agents" && slices.Contains([]string{"backend", "model", "target", "runner", "routing"}, key):
 		return "routing"
 	case section == "agents" || section == "skills" || section == "foundationalPrompt":
 		return "profile"

@@ -126,7 +126,7 @@ func (p Publisher) show(ctx context.Context, job attempt.Job, a account, outcome
 // merge looks once more for a review, which may have come since the run last heard. The watcher then brings it.
 func (p Publisher) merge(ctx context.Context, job attempt.Job, r *github.Repo, commit string, outcome *domain.Outcome) error {
 	run := &job.State.Run
-	if r.Config.Merge == "" || p.GitHub.Permit(ctx, run, policy.GitHubMerge) != nil {
+	if permitted := r.Config.Merge != "" && p.GitHub.Permit(ctx, run, policy.GitHubMerge) == nil; !permitted {
 		job.Log.Warn("AgentOS may no longer merge the pull request, so that is left to you")
 		return nil
 	}

@@ -82,7 +82,7 @@ func (r Mirror) publish(ctx context.Context, commit string, withTags bool) error
 		return err
 	}
 	shared := store.SharedCommit{Mirror: r.id, ID: commit}
-	for _, ancestor := range strings.Fields(ancestors) {
+	for ancestor := range strings.FieldsSeq(ancestors) {
 		if !r.isHere(ancestor) {
 			continue
 		}

@@ -85,7 +85,7 @@ func (m *Mirrors) Receive(ctx context.Context, source string, upload io.Reader) 
 // Nearest returns the one of held that is commit or closest in its history, or "".
 func (c Checkout) Nearest(ctx context.Context, commit string, held []string) (string, error) {
 	history, err := c.git("rev-list", searchedAncestors, commit).run(ctx)
-	for _, ancestor := range strings.Fields(history) {
+	for ancestor := range strings.FieldsSeq(history) {
 		if slices.Contains(held, ancestor) {
 			return ancestor, nil
 		}

@@ -117,7 +117,7 @@ func (r *run) agent(ctx context.Context) (agent anthropic.BetaAgentNewParams, er
 		{OfWebFetch: &anthropic.BetaManagedAgentsWebFetchToolConfigParams{Enabled: off}}, {OfWebSearch: &anthropic.BetaManagedAgentsWebSearchToolConfigParams{Enabled: off}},
 	}}
 	return anthropic.BetaAgentNewParams{
-		Name: r.name(), Model: anthropic.BetaManagedAgentsModelConfigParams{ID: anthropic.BetaManagedAgentsModel(r.Route.Model)},
+		Name: r.name(), Model: anthropic.BetaManagedAgentsModelConfigParams{ID: r.Route.Model},
 		System: anthropic.String(system + skills), Tools: append(tools, anthropic.BetaAgentNewParamsToolUnion{OfAgentToolset20260401: own}),
 	}, err
 }

@@ -64,7 +64,7 @@ func (r *Relay) offer(life context.Context, key, state string, finish func(url.V
 func (r *Relay) pass(ctx context.Context, key string, answer url.Values) (passed bool, _ error) {
 	in := r.of(key, answer.Get("state"))
 	if _, err := in.Read(fileWaits); err != nil || in.Write(fileAnswer, []byte(answer.Encode()), false) != nil {
-		return false, nil //nolint:nilerr // it has ended, or has its answer
+		return false, nil // it has ended, or has its answer
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*oauthTimeout)
 	defer cancel()
@@ -72,7 +72,7 @@ func (r *Relay) pass(ctx context.Context, key string, answer url.Values) (passed
 	_, _, _ = in.Remove(fileWaits), in.Remove(fileAnswer), in.Remove(fileResult) // at worst they stay, encrypted
 	var problem *domain.Problem
 	if err != nil || json.Unmarshal(result, &problem) != nil {
-		return false, nil //nolint:nilerr // its node is gone
+		return false, nil // its node is gone
 	}
 	if problem != nil {
 		return true, problem
