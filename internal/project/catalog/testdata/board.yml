@@ -1,4 +1,4 @@
-# The form in which the board blueprint writes a project.
+# A project that lists its templates, and names AgentOS's own servers under mcp.
 project: acme
 repos:
   app: https://example.com/app.git
