@@ -104,6 +104,7 @@ func (t *Turn) reopen() {
 		})
 	case ending.Status == domain.Completed:
 		s.Run.Ending = nil
+		_ = t.Archive(s.Tasks[0].ID, false) // a card can always be put back
 		t.setStatus(domain.Active)
 	}
 }
@@ -122,6 +123,8 @@ func (t *Turn) conclude(seen domain.PullRequest) {
 		t.end(domain.Cancel, "", domain.Ending{Status: domain.Cancelled, Cause: "its pull request was closed"})
 	case run.Ending == nil || run.Ending.Status != domain.Completed:
 		t.windDown(nil)
+		pull.Head = cmp.Or(seen.Head, pull.Head)
+		t.backToMerged()
 	case run.Source != nil && t.State.Goal == nil:
 		run.ArchiveAt = t.Now.Add(run.Source.ArchiveAfter.Std())
 	}
@@ -131,6 +134,25 @@ func (t *Turn) conclude(seen domain.PullRequest) {
 func landed(s *domain.RunState) bool {
 	pull := s.Run.Outward.Pull
 	return pull != nil && pull.State == domain.PullMerged && (s.Run.Ending == nil || !s.Run.Ending.Status.Final())
+}
+
+// backToMerged takes back a push that came after the merge, and so is no part of it.
+func (t *Turn) backToMerged() {
+	s := t.State
+	if !landed(s) {
+		return
+	}
+	name, merged, head := s.Run.Workspace.Proposing().Repo.Name, s.Run.Proposed(), s.Run.Outward.Pull.Head
+	at := slices.IndexFunc(s.Attempts, func(a *domain.Attempt) bool { return a.Kind == domain.KindPush && a.From[name] == head })
+	if at < 0 || merged.Commit == head {
+		return
+	}
+	merged.Commit, merged.Bases = head, s.Run.Workspace.Bases()
+	// The bases move only after a fetch, which starts from those before.
+	if next := slices.IndexFunc(s.Attempts[at:], func(a *domain.Attempt) bool { return a.Kind == domain.KindFetch }); next >= 0 {
+		merged.Bases = s.Attempts[at+next].From
+	}
+	s.Run.Outward.Pushed[name] = merged
 }
 
 // land completes such a run, once its attempts have ended.

@@ -186,6 +186,7 @@ func (t *Turn) takeOutward(a *domain.Attempt, outcome domain.Outcome) {
 		}
 	}
 	if a.Kind != domain.KindPublish {
+		t.backToMerged()
 		return
 	}
 	if made := outcome.Pull; made != nil && out.Pull == nil {

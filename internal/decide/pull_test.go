@@ -115,6 +115,33 @@ func TestAMergeDuringARoundCompletesOnWhatWasMerged(t *testing.T) {
 	expect(t, "the criterion", run.Criteria[0].Status, domain.Passed)
 }
 
+func TestAPushAfterTheMergeIsNotTheResult(t *testing.T) {
+	for _, heardFirst := range []bool{false, true} {
+		s := newStage(t, proposing(mandate(1))).begin()
+		s.attempt(domain.Passed, "")
+		s.flush().see(says("1", true)).flush().attempt(domain.Passed, "")
+		push := s.state.Latest(domain.KindPush)
+		if heardFirst {
+			s.manual = true // the push outlives its halt
+			s.see(merges).manual = false
+		}
+		if s.end(domain.KindPush, sent(push)); !heardFirst {
+			s.end(domain.KindPublish, domain.Outcome{End: domain.End{Reason: domain.EndFinished}, Pull: &domain.PullRequest{State: domain.PullMerged, Head: "commit1"}})
+		}
+		run := s.flush().state.Run
+		expect(t, "status", run.Status, domain.Completed)
+		expect(t, "the result", run.Commits["app"], "commit1")
+	}
+}
+
+func TestARoundPutsAnArchivedCardBack(t *testing.T) {
+	s := newStage(t, proposing(mandate(1))).begin()
+	s.attempt(domain.Passed, "")
+	s.flush().must(func(t *decide.Turn) error { return t.Archive(t.State.Tasks[0].ID, true) })
+	expect(t, "after a stranger's comment", s.see(says("1", false)).state.Tasks[0].Archived, true)
+	expect(t, "in a round", s.see(says("2", true)).state.Tasks[0].Archived, false)
+}
+
 func TestAnEndingIsToldAgainAfterGitHubFails(t *testing.T) {
 	s := newStage(t, proposing(mandate(1))).begin()
 	s.attempt(domain.Passed, "")
