@@ -45,7 +45,11 @@ func (a account) body() string {
 	noun, id := a.Subject()
 	parts := []string{"## Objective", a.block(cmp.Or(run.Objective, run.Title), 8<<10)}
 	if issue := run.Issue; issue != nil {
-		parts = append(parts, fmt.Sprintf("Closes %s#%d.", strings.TrimPrefix(issue.Repo, run.Workspace.Proposing().Remote.GitHub), issue.Number))
+		in := issue.Repo
+		if in == run.Workspace.Proposing().Remote.GitHub {
+			in = ""
+		}
+		parts = append(parts, fmt.Sprintf("Closes %s#%d.", in, issue.Number))
 	}
 	parts = append(parts, "## Criteria and evidence", a.criteria())
 	if summary := a.summary(); summary != "" {

@@ -126,6 +126,9 @@ func (p Publisher) show(ctx context.Context, job attempt.Job, a account, outcome
 // merge looks once more for a review, which may have come since the run last heard. The watcher then brings it.
 func (p Publisher) merge(ctx context.Context, job attempt.Job, r *github.Repo, commit string, outcome *domain.Outcome) error {
 	run := &job.State.Run
+	if run.Ending == nil {
+		return nil // it was sent back to work while this attempt was queued
+	}
 	if permitted := r.Config.Merge != "" && p.GitHub.Permit(ctx, run, policy.GitHubMerge) == nil; !permitted {
 		job.Log.Warn("AgentOS may no longer merge the pull request, so that is left to you")
 		return nil

@@ -145,8 +145,13 @@ func (w *Watcher) follow(ctx context.Context, at place, watch *watch) {
 		case <-time.After(d):
 		}
 	}
-	for unsettled := 0; ctx.Err() == nil; {
+	for unsettled, failing := 0, false; ctx.Err() == nil; {
 		wait, settled, err := w.look(ctx, at, watch)
+		// No run or trigger hears of a failure that may pass, and a wrong address looks like one.
+		if github.Passing(err) && !failing && ctx.Err() == nil {
+			slog.Warn("cannot read from GitHub, and will keep trying", "project", at.project, "repo", at.repo, "error", inWords(err))
+		}
+		failing = github.Passing(err)
 		if unsettled++; settled {
 			unsettled = 0
 		} else if unsettled <= soonTimes {
