@@ -2,6 +2,8 @@ package app
 
 import (
 	"cmp"
+	"net"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -38,7 +40,10 @@ func (m machine) addedTarget(name string, entry settings.Target) (place target.P
 			endpoint, _ = docker.Find(os.Getenv)
 		}
 		endpoint.Certificates = cmp.Or(entry.Certificates, endpoint.Certificates)
-		place.Runner, place.OnNode = "local", true
+		// Work that must stay local goes to no engine on another machine, unless its entry says that it may.
+		if place.Runner, place.OnNode = "cloud", true; onThisMachine(endpoint.Host) {
+			place.Runner = "local"
+		}
 		place.Target, err = docker.New(docker.Config{Config: shared, Endpoint: endpoint, Owner: m.node + "/" + name, Runtime: entry.Runtime, CPUs: entry.CPUs})
 	case settings.Kubernetes:
 		place.Runner = "cloud"
@@ -50,6 +55,11 @@ func (m machine) addedTarget(name string, entry settings.Target) (place target.P
 		err = domain.Problemf(domain.CodeSettings, "the target %s has the unknown kind %q", name, entry.Kind)
 	}
 	return place, err
+}
+
+func onThisMachine(engine string) bool {
+	address, err := url.Parse(engine)
+	return err == nil && (address.Host == "" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback())
 }
 
 // guestPath is beside this program. If it is missing, the target's probe says so.
