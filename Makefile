@@ -8,11 +8,11 @@ KUBE := .tools/kubernetes/bin/kubelet
 SQLC := $(TOOLS)/sqlc-v1.31.1
 NPM  := web/node_modules/.package-lock.json
 
-.PHONY: build install demo test test-cluster quick bench lint generate verify tools web web-check web-test web-bench
+.PHONY: build install demo test test-race test-cluster quick bench lint generate verify tools web web-check web-test web-bench
 
 build: ## agentos and agentos-guest, which must stay side by side
-	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
-	CGO_ENABLED=0 GOOS=linux go build -trimpath -ldflags '-s -w' -o $(BIN)/ ./cmd/agentos-guest
+	go build -trimpath -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
+	GOOS=linux go build -trimpath -ldflags '-s -w' -o $(BIN)/ ./cmd/agentos-guest
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
@@ -25,19 +25,32 @@ demo: build
 # Property tests draw the same cases on every run. Set another RAPID_SEED to explore.
 export RAPID_SEED ?= 1
 
+# Only the race detector needs cgo. Without it, all else shares one set of compiled packages.
+export CGO_ENABLED := 0
+
 test: tools lint verify web-check web-test ## all that CI checks
-	go test -race -timeout 18m ./...
-	$(MAKE) test-cluster
+	go test -timeout 30m ./...
+	$(MAKE) test-race test-cluster
+
+# The detector makes SQLite ten times slower, so it gets the packages that share state between
+# goroutines, and of e2e/ one test for each of the server's loops. `go test -race ./...` works too.
+RACING     := attempt blob engine gateway/... keyed link notify store target/worker trigger
+RACING_E2E := TestAKillAtAnyStep TestTwentyLoops TestClaudeFixesAFailingGoTest TestOneStreamCarries TestACallIsHeld TestAWaitIsPushedOnce \
+	TestOneDeliveryStarts TestStepsRunSideBySide TestALostLink TestAnyNodeServes TestALabelledIssue TestAWebhooksText
+
+test-race: tools
+	CGO_ENABLED=1 go test -race -short $(addprefix ./internal/,$(RACING))
+	CGO_ENABLED=1 go test -race -short ./e2e -run "$$(echo $(RACING_E2E) | tr ' ' '|')"
 
 # These start a Kubernetes node, and need root or sudo.
 test-cluster: tools $(KUBE) ## the Kubernetes target
-	go test -race -tags cluster -run ^TestKubernetes -parallel 8 ./internal/target/kubernetes ./e2e
+	go test -tags cluster -run ^TestKubernetes -parallel 8 ./internal/target/kubernetes ./e2e
 
 quick: tools ## the daily subset
 	go test -short ./...
 
 bench: build tools
-	CGO_ENABLED=0 go run ./bench -bin $(BIN)
+	go run ./bench -bin $(BIN)
 
 tools:
 	@scripts/packages.sh test
@@ -84,5 +97,5 @@ $(KUBE):
 		kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
 
 $(SQLC):
-	GOBIN=$(abspath $(TOOLS)) CGO_ENABLED=0 go install github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
+	GOBIN=$(abspath $(TOOLS)) go install github.com/sqlc-dev/sqlc/cmd/sqlc@v1.31.1
 	mv $(TOOLS)/sqlc $@
