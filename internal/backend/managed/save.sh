@@ -9,7 +9,8 @@ while read -r n commit access folder; do
 	[ "$access" = write ] || continue
 	cd "$folder"
 	export GIT_INDEX_FILE="$kit/$n.index"
-	cp .git/index "$GIT_INDEX_FILE"
+	# With its date, by which git knows to read a file that changed in the same second.
+	cp -p .git/index "$GIT_INDEX_FILE"
 	git add --all
 	{ echo "Changes since $commit"; git diff-index --cached --binary --no-renames "$commit"; } >"$kit/$n.patch"
 	cmp -s "$kit/$n.patch" "$outputs/agentos-$n.patch" || cp "$kit/$n.patch" "$outputs/agentos-$n.patch"
