@@ -27,7 +27,8 @@ func remembering(first string, halfway chan<- struct{}) scripted.Script {
 	return func(r scripted.Request) scripted.Reply {
 		steps := []scripted.Reply{
 			scripted.Bash("echo half >half.txt; " + first + " # " + memory),
-			scripted.Bash(`until grep -rq 'tool_result' "$CLAUDE_CONFIG_DIR/projects"; do sleep 0.05; done`),
+			// The brackets keep it from finding its own words, which are in the transcript too.
+			scripted.Bash(`until grep -rq '"tool_resul[t]"' "$CLAUDE_CONFIG_DIR/projects"; do sleep 0.05; done`),
 			{Text: "Thinking", Hold: make(chan struct{})},
 		}
 		if strings.Contains(r.Prompt(), "# Attempt ") {

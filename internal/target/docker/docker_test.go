@@ -87,7 +87,7 @@ func TestGVisorRunsASandbox(t *testing.T) {
 	on := newTarget(t, config)
 	targettest.Layer(t, on, "base", "echo kept >file")
 	box := targettest.Start(t, on, target.Spec{Volume: "a", Layers: []string{"base"}, Limits: target.Limits{MemoryBytes: 1 << 30, Processes: 1000}})
-	box.Want("cat file; uname -r; git init --quiet", "kept\n4.4.0") // the release that gVisor claims to be
+	box.Want("cat file; uname -r; git init --quiet --template=", "kept\n4.4.0") // the release that gVisor claims to be
 	box.Refuses("unshare --user true")
 }
 
