@@ -11,8 +11,8 @@ NPM  := web/node_modules/.package-lock.json
 .PHONY: build install demo test test-race test-cluster quick bench lint generate verify tools web web-check web-test web-bench
 
 build: ## agentos and agentos-guest, which must stay side by side
-	go build -trimpath -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
-	GOOS=linux go build -trimpath -ldflags '-s -w' -o $(BIN)/ ./cmd/agentos-guest
+	go build -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
+	GOOS=linux go build -ldflags '-s -w' -o $(BIN)/ ./cmd/agentos-guest
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'
