@@ -1,0 +1,1 @@
+import{p as e,u as t}from"./preload-helper-DgFdtK2J.js";var n=e=>e.data??{},r=async(n,r,i)=>await e(t.GET(`/runs/{id}/events`,{params:{path:{id:n},query:r},signal:i}));export{r as n,n as t};

@@ -1,1 +1,0 @@
-import{f as e,u as t}from"./preload-helper-9sPAG_97.js";var n=e=>e.data??{},r=async(n,r,i)=>await e(t.GET(`/runs/{id}/events`,{params:{path:{id:n},query:r},signal:i}));export{r as n,n as t};

@@ -1,0 +1,1 @@
+import{u as e}from"./preload-helper-DgFdtK2J.js";import{t}from"./usePages-CxOA_b8X.js";function n({status:n,...r}){let i={...r,status:n||void 0};return t(`/goals`,i,t=>e.GET(`/goals`,{params:{query:{...i,cursor:t}}}))}var r={"":`All`,active:`Working`,blocked:`Needs you`,"awaiting-approval":`To approve`,paused:`Paused`,stopped:`Stopped`,completed:`Completed`};export{n,r as t};

@@ -1,1 +1,0 @@
-import{u as e}from"./preload-helper-9sPAG_97.js";import{t}from"./usePages-DEMbAOtU.js";var n=n=>t(`/inbox`,{status:n},t=>e.GET(`/inbox`,{params:{query:{status:n,cursor:t,limit:200}}})),r=[`critical`,`high`,`moderate`,`low`],i=e=>e.toSorted((e,t)=>r.indexOf(e.severity)-r.indexOf(t.severity)||Date.parse(e.dueAt)-Date.parse(t.dueAt));export{n,i as t};

@@ -1,0 +1,1 @@
+import{u as e}from"./preload-helper-DgFdtK2J.js";import{t}from"./usePages-CxOA_b8X.js";var n=n=>t(`/inbox`,{status:n},t=>e.GET(`/inbox`,{params:{query:{status:n,cursor:t,limit:200}}})),r=[`critical`,`high`,`moderate`,`low`],i=e=>e.toSorted((e,t)=>r.indexOf(e.severity)-r.indexOf(t.severity)||Date.parse(e.dueAt)-Date.parse(t.dueAt));export{n,i as t};

@@ -1,0 +1,1 @@
+import{h as e,x as t}from"./libraries-BIS35VWf.js";import{p as n}from"./preload-helper-DgFdtK2J.js";function r(r,i,a){return e({queryKey:[`pages`,r,i],queryFn:({pageParam:e})=>n(a(e)),initialPageParam:void 0,getNextPageParam:e=>e.next||void 0,select:e=>e.pages.flatMap(e=>e.items??[]),placeholderData:t})}export{r as t};

@@ -1,1 +1,0 @@
-import{h as e,x as t}from"./libraries-BIS35VWf.js";import{f as n}from"./preload-helper-9sPAG_97.js";function r(r,i,a){return e({queryKey:[`pages`,r,i],queryFn:({pageParam:e})=>n(a(e)),initialPageParam:void 0,getNextPageParam:e=>e.next||void 0,select:e=>e.pages.flatMap(e=>e.items??[]),placeholderData:t})}export{r as t};
