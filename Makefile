@@ -44,7 +44,7 @@ test-race: tools
 
 # These start a Kubernetes node, and need root or sudo.
 test-cluster: tools $(KUBE) ## the Kubernetes target
-	go test -tags cluster -run ^TestKubernetes -parallel 8 ./internal/target/kubernetes ./e2e
+	go test -p 1 -tags cluster -run ^TestKubernetes -parallel 8 ./internal/target/kubernetes ./e2e
 
 quick: tools ## the daily subset
 	go test -short ./...

@@ -53,6 +53,7 @@ cgroupsPerQOS: false
 enforceNodeAllocatable: []
 evictionHard: {memory.available: 100Mi}
 failSwapOn: false
+featureGates: {InPlacePodVerticalScaling: false} # a resize crashes a kubelet that has no cgroups for its Pods
 imageGCHighThresholdPercent: 100
 makeIPTablesUtilChains: false
 oomScoreAdj: 0
