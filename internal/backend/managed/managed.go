@@ -44,7 +44,7 @@ func (b Backend) Resolve(r domain.Route, _ string) (domain.Route, error) {
 		return r, domain.Problemf(domain.CodeInvalid, "the %s backend runs no command of yours", Name).Then("Leave out --command, or use --backend command.")
 	case !b.Enabled():
 		return r, domain.Problemf(domain.CodeSettings, "Claude Managed Agents is off, as it takes the source out of your own sandboxes").
-			Then("Read docs/managed.md. Then set routing: {managedAgents: true} in config.yml.")
+			Then("Read about it in docs/backends.md. Then set routing: {managedAgents: true} in config.yml.")
 	}
 	return r, nil
 }
