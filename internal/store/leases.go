@@ -2,7 +2,10 @@ package store
 
 import (
 	"context"
+	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"agentos/internal/budget"
 	"agentos/internal/domain"
@@ -49,17 +52,27 @@ func leases(ctx context.Context, q *sqlgen.Queries) ([]Lease, error) {
 
 // Renew extends leases, given as fences by attempt, and returns the attempts whose lease has passed on.
 func (s *Store) Renew(ctx context.Context, fences map[string]int64, now time.Time) (lost []string, err error) {
-	// One transaction each: holding several attempts' rows could deadlock with a turn.
+	// A transaction each, as holding several attempts' rows could deadlock with a turn. Side by side, they share commits.
+	var renewing errgroup.Group
+	renewing.SetLimit(32)
+	var mu sync.Mutex // guards lost
 	for id, fence := range fences {
-		renewed, err := s.writes.RenewLease(ctx, sqlgen.RenewLeaseParams{ID: id, Fence: fence, SeenAt: micros(now)})
-		if err != nil {
-			return lost, err
-		}
-		if renewed == 0 {
-			lost = append(lost, id)
-		}
+		renewing.Go(func() error {
+			var renewed int64
+			err := s.Write(ctx, func(ctx context.Context, tx *Tx) (err error) {
+				renewed, err = tx.q.RenewLease(ctx, sqlgen.RenewLeaseParams{ID: id, Fence: fence, SeenAt: micros(now)})
+				return err
+			})
+			mu.Lock()
+			defer mu.Unlock()
+			if err == nil && renewed == 0 {
+				lost = append(lost, id)
+			}
+			return err
+		})
 	}
-	return lost, nil
+	err = renewing.Wait()
+	return lost, err
 }
 
 // Timer is a run that wants a turn at a time.

@@ -68,7 +68,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 func (s *Store) openSQLite(ctx context.Context, path string) error {
 	// synchronous=FULL: a reservation that was granted survives a power cut too.
 	file := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)"}
-	writer, err := sql.Open("sqlite", file.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_txlock=immediate")
+	writer, err := sql.Open("sqlite", file.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_txlock=immediate")
 	if err != nil {
 		return err
 	}

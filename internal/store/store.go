@@ -4,12 +4,10 @@
 package store
 
 import (
-	"context"
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 
 	"agentos/internal/blob"
@@ -27,40 +25,9 @@ type Store struct {
 	blobs          *blob.Store
 	redactor       *redact.Redactor
 	signals        signals
+	writers        writers // on SQLite
 	decoded        decodedDocs
 	peers          *peers // nil on SQLite
-}
-
-// Tx is a write transaction.
-type Tx struct {
-	store  *Store
-	q      *sqlgen.Queries
-	topics []string // signalled after the commit
-}
-
-// Write runs change in a transaction, and commits unless it fails. The end of ctx
-// does not interrupt it: a commit's outcome is always known to the caller.
-func (s *Store) Write(ctx context.Context, change func(context.Context, *Tx) error) error {
-	ctx = context.WithoutCancel(ctx)
-	raw, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return fmt.Errorf("begin: %w", err)
-	}
-	defer raw.Rollback() //nolint:errcheck // after a commit there is nothing to roll back
-	tx := &Tx{store: s, q: s.writes.WithTx(raw)}
-	if err := change(ctx, tx); err != nil {
-		return err
-	}
-	if s.peers != nil {
-		if err := s.peers.tell(ctx, raw, tx.topics); err != nil {
-			return err
-		}
-	}
-	if err := raw.Commit(); err != nil {
-		return fmt.Errorf("commit: %w", err)
-	}
-	s.signals.fire(tx.topics...)
-	return nil
 }
 
 // Close releases the database.
