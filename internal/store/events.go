@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -51,17 +53,21 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 	if slices.ContainsFunc(notes, func(note domain.Note) bool { return note.Type.Milestone() }) {
 		tx.topics = append(tx.topics, StatePrefix+runID)
 	}
-	return tx.q.SetEventHead(ctx, sqlgen.SetEventHeadParams{ID: runID, EventSeq: seq, EventHash: hash})
+	return nil
 }
 
-// lockChain returns the end of a run's log. SQLite's one writer needs no lock, which would cost a quarter of an append.
+// lockChain returns the end of a run's log, whose first event is chained to the run's id.
 func (tx *Tx) lockChain(ctx context.Context, runID string) (seq int64, hash string, err error) {
-	if tx.store.peers == nil {
-		end, err := tx.q.GetChainEnd(ctx, runID)
-		return end.EventSeq, end.EventHash, err
+	if tx.store.peers != nil { // SQLite's one writer needs no lock, which would cost a quarter of an append
+		if _, err := tx.q.LockRun(ctx, runID); err != nil {
+			return 0, "", err
+		}
 	}
-	end, err := tx.q.LockRun(ctx, runID)
-	return end.EventSeq, end.EventHash, err
+	end, err := tx.q.GetChainEnd(ctx, runID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, runID, nil
+	}
+	return end.Seq, end.Hash, err
 }
 
 const overflowMethod = "the whole of a long event"
@@ -136,5 +142,5 @@ func eventOf(row eventRow) (domain.Event, error) {
 // Head returns the number of a run's last event, and the run's status as of that event.
 func (s *Store) Head(ctx context.Context, runID string) (int64, domain.Status, error) {
 	head, err := s.reads.GetEventHead(ctx, runID)
-	return head.EventSeq, domain.Status(head.Status), missing(err, "run", runID, "goal list")
+	return head.Seq, domain.Status(head.Status), missing(err, "run", runID, "goal list")
 }

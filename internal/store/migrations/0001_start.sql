@@ -22,8 +22,6 @@ CREATE TABLE runs (
   wake_at bigint NOT NULL, -- 0: no timer
   cap_cost bigint NOT NULL,
   cap_tokens bigint NOT NULL,
-  event_seq bigint NOT NULL,
-  event_hash text NOT NULL,
   source text NOT NULL, -- empty unless a trigger or a schedule started it
   doc text NOT NULL
 );

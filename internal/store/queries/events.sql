@@ -1,11 +1,8 @@
 -- name: AddEvent :exec
 INSERT INTO events (run_id, seq, type, attempt_id, at, payload, payload_hash, hash) VALUES ($1, $2, $3, $4, $5, $6, $7, $8);
 
--- name: SetEventHead :exec
-UPDATE runs SET event_seq = $2, event_hash = $3 WHERE id = $1;
-
 -- name: GetEventHead :one
-SELECT event_seq, status FROM runs WHERE id = $1;
+SELECT CAST(coalesce((SELECT max(e.seq) FROM events e WHERE e.run_id = r.id), 0) AS bigint) AS seq, r.status FROM runs r WHERE r.id = $1;
 
 -- name: ListEvents :many
 SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
@@ -55,4 +52,4 @@ ORDER BY e.at DESC, e.run_id DESC, e.seq DESC LIMIT @most;
 SELECT r.doc, t.id AS task_id FROM runs r JOIN tasks t ON t.run_id = r.id AND t.ordinal = 0 WHERE r.id = $1;
 
 -- name: GetChainEnd :one
-SELECT event_seq, event_hash FROM runs WHERE id = $1;
+SELECT seq, hash FROM events WHERE run_id = $1 ORDER BY seq DESC LIMIT 1;

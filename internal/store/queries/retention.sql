@@ -3,7 +3,7 @@ SELECT r.id FROM runs r
 WHERE r.status IN ('completed', 'cancelled') AND r.created_at < @before
   AND NOT EXISTS (SELECT 1 FROM pruned p WHERE p.run_id = r.id AND p.part = @part)
   AND NOT EXISTS (SELECT 1 FROM open_pulls o WHERE o.run_id = r.id)
-  AND (SELECT e.at FROM events e WHERE e.run_id = r.id AND e.seq = r.event_seq) < @before;
+  AND (SELECT e.at FROM events e WHERE e.run_id = r.id ORDER BY e.seq DESC LIMIT 1) < @before;
 
 -- name: MarkPruned :exec
 INSERT INTO pruned (run_id, part) VALUES ($1, $2) ON CONFLICT DO NOTHING;

@@ -1,11 +1,10 @@
 -- LockRun serialises all writers of a run on PostgreSQL; SQLite has one writer anyway.
 -- name: LockRun :one
-UPDATE runs SET event_seq = event_seq WHERE id = $1
-RETURNING event_seq, event_hash, cap_cost, cap_tokens;
+UPDATE runs SET cap_cost = cap_cost WHERE id = $1 RETURNING cap_cost, cap_tokens;
 
 -- name: PutRun :exec
-INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, event_seq, event_hash, doc, source)
-VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $1, $8, $9)
+INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, doc, source)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, wake_at = excluded.wake_at,
   cap_cost = excluded.cap_cost, cap_tokens = excluded.cap_tokens, doc = excluded.doc;
 

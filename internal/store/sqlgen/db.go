@@ -525,9 +525,6 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.seeDeviceStmt, err = db.PrepareContext(ctx, seeDevice); err != nil {
 		return nil, fmt.Errorf("error preparing query SeeDevice: %w", err)
 	}
-	if q.setEventHeadStmt, err = db.PrepareContext(ctx, setEventHead); err != nil {
-		return nil, fmt.Errorf("error preparing query SetEventHead: %w", err)
-	}
 	if q.setFateStmt, err = db.PrepareContext(ctx, setFate); err != nil {
 		return nil, fmt.Errorf("error preparing query SetFate: %w", err)
 	}
@@ -1416,11 +1413,6 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing seeDeviceStmt: %w", cerr)
 		}
 	}
-	if q.setEventHeadStmt != nil {
-		if cerr := q.setEventHeadStmt.Close(); cerr != nil {
-			err = fmt.Errorf("error closing setEventHeadStmt: %w", cerr)
-		}
-	}
 	if q.setFateStmt != nil {
 		if cerr := q.setFateStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing setFateStmt: %w", cerr)
@@ -1707,7 +1699,6 @@ type Queries struct {
 	runOfTaskStmt            *sql.Stmt
 	searchCardsStmt          *sql.Stmt
 	seeDeviceStmt            *sql.Stmt
-	setEventHeadStmt         *sql.Stmt
 	setFateStmt              *sql.Stmt
 	setProvenStmt            *sql.Stmt
 	settleEntryStmt          *sql.Stmt
@@ -1897,7 +1888,6 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		runOfTaskStmt:            q.runOfTaskStmt,
 		searchCardsStmt:          q.searchCardsStmt,
 		seeDeviceStmt:            q.seeDeviceStmt,
-		setEventHeadStmt:         q.setEventHeadStmt,
 		setFateStmt:              q.setFateStmt,
 		setProvenStmt:            q.setProvenStmt,
 		settleEntryStmt:          q.settleEntryStmt,

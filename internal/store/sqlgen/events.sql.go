@@ -167,34 +167,34 @@ func (q *Queries) EventsBefore(ctx context.Context, arg EventsBeforeParams) ([]E
 }
 
 const getChainEnd = `-- name: GetChainEnd :one
-SELECT event_seq, event_hash FROM runs WHERE id = $1
+SELECT seq, hash FROM events WHERE run_id = $1 ORDER BY seq DESC LIMIT 1
 `
 
 type GetChainEndRow struct {
-	EventSeq  int64
-	EventHash string
+	Seq  int64
+	Hash string
 }
 
-func (q *Queries) GetChainEnd(ctx context.Context, id string) (GetChainEndRow, error) {
-	row := q.queryRow(ctx, q.getChainEndStmt, getChainEnd, id)
+func (q *Queries) GetChainEnd(ctx context.Context, runID string) (GetChainEndRow, error) {
+	row := q.queryRow(ctx, q.getChainEndStmt, getChainEnd, runID)
 	var i GetChainEndRow
-	err := row.Scan(&i.EventSeq, &i.EventHash)
+	err := row.Scan(&i.Seq, &i.Hash)
 	return i, err
 }
 
 const getEventHead = `-- name: GetEventHead :one
-SELECT event_seq, status FROM runs WHERE id = $1
+SELECT CAST(coalesce((SELECT max(e.seq) FROM events e WHERE e.run_id = r.id), 0) AS bigint) AS seq, r.status FROM runs r WHERE r.id = $1
 `
 
 type GetEventHeadRow struct {
-	EventSeq int64
-	Status   string
+	Seq    int64
+	Status string
 }
 
 func (q *Queries) GetEventHead(ctx context.Context, id string) (GetEventHeadRow, error) {
 	row := q.queryRow(ctx, q.getEventHeadStmt, getEventHead, id)
 	var i GetEventHeadRow
-	err := row.Scan(&i.EventSeq, &i.Status)
+	err := row.Scan(&i.Seq, &i.Status)
 	return i, err
 }
 
@@ -449,19 +449,4 @@ func (q *Queries) MilestonesBefore(ctx context.Context, arg MilestonesBeforePara
 		return nil, err
 	}
 	return items, nil
-}
-
-const setEventHead = `-- name: SetEventHead :exec
-UPDATE runs SET event_seq = $2, event_hash = $3 WHERE id = $1
-`
-
-type SetEventHeadParams struct {
-	ID        string
-	EventSeq  int64
-	EventHash string
-}
-
-func (q *Queries) SetEventHead(ctx context.Context, arg SetEventHeadParams) error {
-	_, err := q.exec(ctx, q.setEventHeadStmt, setEventHead, arg.ID, arg.EventSeq, arg.EventHash)
-	return err
 }

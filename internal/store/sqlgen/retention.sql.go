@@ -61,7 +61,7 @@ SELECT r.id FROM runs r
 WHERE r.status IN ('completed', 'cancelled') AND r.created_at < $1
   AND NOT EXISTS (SELECT 1 FROM pruned p WHERE p.run_id = r.id AND p.part = $2)
   AND NOT EXISTS (SELECT 1 FROM open_pulls o WHERE o.run_id = r.id)
-  AND (SELECT e.at FROM events e WHERE e.run_id = r.id AND e.seq = r.event_seq) < $1
+  AND (SELECT e.at FROM events e WHERE e.run_id = r.id ORDER BY e.seq DESC LIMIT 1) < $1
 `
 
 func (q *Queries) EndedRuns(ctx context.Context, before int64, part string) ([]string, error) {

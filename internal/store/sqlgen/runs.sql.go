@@ -347,13 +347,10 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 }
 
 const lockRun = `-- name: LockRun :one
-UPDATE runs SET event_seq = event_seq WHERE id = $1
-RETURNING event_seq, event_hash, cap_cost, cap_tokens
+UPDATE runs SET cap_cost = cap_cost WHERE id = $1 RETURNING cap_cost, cap_tokens
 `
 
 type LockRunRow struct {
-	EventSeq  int64
-	EventHash string
 	CapCost   int64
 	CapTokens int64
 }
@@ -362,12 +359,7 @@ type LockRunRow struct {
 func (q *Queries) LockRun(ctx context.Context, id string) (LockRunRow, error) {
 	row := q.queryRow(ctx, q.lockRunStmt, lockRun, id)
 	var i LockRunRow
-	err := row.Scan(
-		&i.EventSeq,
-		&i.EventHash,
-		&i.CapCost,
-		&i.CapTokens,
-	)
+	err := row.Scan(&i.CapCost, &i.CapTokens)
 	return i, err
 }
 
@@ -512,8 +504,8 @@ func (q *Queries) PutPlan(ctx context.Context, arg PutPlanParams) error {
 }
 
 const putRun = `-- name: PutRun :exec
-INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, event_seq, event_hash, doc, source)
-VALUES ($1, $2, $3, $4, $5, $6, $7, 0, $1, $8, $9)
+INSERT INTO runs (id, project, status, created_at, wake_at, cap_cost, cap_tokens, doc, source)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, wake_at = excluded.wake_at,
   cap_cost = excluded.cap_cost, cap_tokens = excluded.cap_tokens, doc = excluded.doc
 `
