@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -124,6 +125,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	if err == nil {
 		slog.Info("serving", "url", self.URL, "home", options.Home, "version", cli.Version())
 		options.Ready(self)
+		debug.FreeOSMemory() // an idle server would keep the garbage of its start for minutes
 		<-ctx.Done()
 		withdraw()
 	}
