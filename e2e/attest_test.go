@@ -145,7 +145,7 @@ func TestCodeThatHoldsASecretStaysOutOfAProof(t *testing.T) {
 	w, value := newWorld(t, broken), rand.Text()
 	w.feeding(value, 0, "secret", "set", "token")
 	goal := w.run(3, fmt.Sprintf("printf '%%s%%s\\n' %s %s >leak.txt", value[:5], value[5:]), "--max-attempts", "1")
-	expectText(t, w.agentos(1, "proof", goal.ID).stderr, "leak.txt holds what looks like a secret", "--no-code")
+	expectText(t, w.agentos(1, "proof", goal.ID).stderr, "holds what looks like a secret, at leak.txt:1", "--no-code")
 	file, _ := w.export(goal, "--no-code")
 	expect(t, "the secret is in it", strings.Contains(w.read(file), value), false)
 }

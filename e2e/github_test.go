@@ -253,6 +253,26 @@ func TestAChangeToCIHoldsThePushAndARejectedOneLosesNothing(t *testing.T) {
 	expect(t, "pull requests without --pr", len(h.gh.Pulls()), 0)
 }
 
+func TestAFailedLookAtTheRemoteGivesTheBranchNoOtherName(t *testing.T) {
+	h := newHub(t, githubtest.Options{})
+	h.project("poll: 1h", "")
+	goal := h.goal(0, "goal", "create", "Find the answer", "--check", fixedCheck, "--command", fix, "--repo", "app", "--push")
+	var failed atomic.Bool
+	h.gh.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+		// A push starts once the work is checked, with a look at the remote's branches.
+		if len(h.detail(goal).Evaluations) < 2 || failed.Swap(true) {
+			return false
+		}
+		w.WriteHeader(http.StatusBadGateway)
+		return true
+	})
+	h.agentos(0, "goal", "approve", goal.ID, "--detach")
+	expect(t, "status after the failure", h.rest(goal).Status, domain.Stopped)
+	goal = h.goal(0, "goal", "resume", goal.ID)
+	expectText(t, goal.Branch, "agentos/find-the-answer-")
+	expect(t, "branches", h.gh.Bare.Git("branch", "--format=%(refname:short)"), goal.Branch+"\nmain")
+}
+
 func TestAChainsPullRequestIsADraftAtItsReviewAndAMergeFinishesIt(t *testing.T) {
 	h := newHub(t, githubtest.Options{Writers: []string{"pat"}})
 	h.project("poll: 1s, allowWriters: true", `agents:

@@ -97,11 +97,14 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 	var beside sync.WaitGroup
 	defer beside.Wait()
 	defer end(nil)
-	beside.Go(func() { w.relay(ctx, job.Attempt.StartedAt) })
+	adapter := a.Backends[job.Attempt.Route.Backend]
+	if _, deaf := adapter.(backend.Deaf); !deaf {
+		beside.Go(func() { w.relay(ctx) })
+	}
 	running, exited := context.WithCancel(ctx)
 	beside.Go(func() { w.checkpointPeriodically(running) })
 	job.Log.Phase("the agent is working")
-	result, err := a.Backends[job.Attempt.Route.Backend].Run(ctx, session)
+	result, err := adapter.Run(ctx, session)
 	exited()
 	sandbox.Close()
 

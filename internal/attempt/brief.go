@@ -58,8 +58,8 @@ func brief(job Job, granted authority.Standing, thread, known string) string {
 	return job.Log.Redactor.String(b.String())
 }
 
-// recall returns the part of the brief that comes from memory.
-func (w *working) recall(ctx context.Context) (string, error) {
+// fromMemory returns the part of the brief that comes from memory.
+func (w *working) fromMemory(ctx context.Context) (string, error) {
 	run, task := w.job.State.Run, w.job.State.Task(w.job.Attempt.TaskID)
 	// A search reads only so many words, so the most particular come first.
 	about := []string{task.Name, domain.Clip(w.job.Attempt.Feedback, 400)}

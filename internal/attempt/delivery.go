@@ -16,6 +16,7 @@ const deliveryTimeout = 10 * time.Minute
 
 // Deliveries executes the attempts that put a run's work on its branch.
 type Deliveries struct {
+	Stateless
 	Mirrors *repo.Mirrors
 	Permits Permits
 }
@@ -36,7 +37,7 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 		if change.Commit == "" {
 			continue
 		}
-		found, err := secretsIn(ctx, d.Permits.Vault, d.Mirrors.Get(c.Repo.ID), c.Base, change.Commit)
+		found, err := SecretsIn(ctx, d.Permits.Vault, d.Mirrors.Get(c.Repo.ID), c.Base, change.Commit)
 		if found != "" {
 			job.Log.Warn("no branch is made in %s, as the work holds what looks like a secret: %s", c.Repo.Source, found)
 			outcome.End = withheld(job, found)
@@ -57,14 +58,6 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 	return outcome
 }
 
-func withheld(job Job, secrets string) domain.End {
-	_, id := job.State.Subject()
-	return domain.End{
-		Reason: domain.EndDenied, Cause: "the work holds what looks like a secret, so it was not pushed", Output: secrets,
-		Remedy: "If it is none, take the work all the same with: agentos checkout " + id,
-	}
-}
-
 func (d Deliveries) push(ctx context.Context, job Job, c domain.Checkout, commit string) (branch string, err error) {
 	_, id := job.State.Subject()
 	names := BranchNames(job.State.Run.Mandate, id)
@@ -79,11 +72,6 @@ func (d Deliveries) push(ctx context.Context, job Job, c domain.Checkout, commit
 		}
 	}
 	return branch, err
-}
-
-// Recover implements Executor.
-func (Deliveries) Recover(_ context.Context, job Job) domain.Outcome {
-	return domain.Outcome{End: *job.Attempt.End}
 }
 
 var words = regexp.MustCompile(`[a-z0-9]+`)

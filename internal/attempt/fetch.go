@@ -10,6 +10,7 @@ import (
 
 // Fetches executes the attempts that look whether the branch that a goal started from has moved.
 type Fetches struct {
+	Stateless
 	Mirrors *repo.Mirrors
 	Permits Permits
 }
@@ -79,9 +80,4 @@ func (f Fetches) remoteTip(ctx context.Context, job Job, c domain.Checkout) (str
 	defer release()
 	tip, err := f.Mirrors.Get(c.Repo.ID).FetchHead(ctx, origin, c.Follows)
 	return cmp.Or(tip, c.Base), err
-}
-
-// Recover implements Executor.
-func (Fetches) Recover(_ context.Context, job Job) domain.Outcome {
-	return domain.Outcome{End: *job.Attempt.End}
 }

@@ -69,8 +69,8 @@ func (a *Agents) awayOf(ctx context.Context, job Job) (away, error) {
 	return away{hosted, o}, nil
 }
 
-// recall brings the work into the attempt's volume, from where it is saved like any other.
-func (a *Agents) recall(ctx context.Context, job Job, w away) error {
+// bringBack moves the work at a provider into the attempt's volume, from where it is saved like any other.
+func (a *Agents) bringBack(ctx context.Context, job Job, w away) error {
 	if w.hosted == nil {
 		return nil
 	}

@@ -24,6 +24,15 @@ type Executor interface {
 	Recover(ctx context.Context, job Job) domain.Outcome
 }
 
+// Stateless gives its Recover to an Executor that leaves nothing to save or to remove.
+// The next attempt sees how far the last one got.
+type Stateless struct{}
+
+// Recover implements Executor.
+func (Stateless) Recover(_ context.Context, job Job) domain.Outcome {
+	return domain.Outcome{End: *job.Attempt.End}
+}
+
 // Job is an attempt with what it needs to know.
 type Job struct {
 	Attempt domain.Attempt

@@ -13,7 +13,10 @@ import (
 )
 
 // Merges executes the attempts that join a task's work to its parent's. They touch only the mirrors.
-type Merges struct{ Mirrors *repo.Mirrors }
+type Merges struct {
+	Stateless
+	Mirrors *repo.Mirrors
+}
 
 // Run implements Executor.
 func (m Merges) Run(ctx context.Context, job Job) domain.Outcome {
@@ -42,11 +45,6 @@ func (m Merges) Run(ctx context.Context, job Job) domain.Outcome {
 		}
 	}
 	return outcome
-}
-
-// Recover implements Executor. A merge has nothing to save: it is made again.
-func (Merges) Recover(_ context.Context, job Job) domain.Outcome {
-	return domain.Outcome{End: *job.Attempt.End}
 }
 
 // conflictMarker is as Mirror.Merge leaves it, with a commit's id as its label.

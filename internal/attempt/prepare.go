@@ -3,8 +3,6 @@ package attempt
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -55,7 +53,7 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	if err != nil {
 		return session, err
 	}
-	known, err := w.recall(ctx)
+	known, err := w.fromMemory(ctx)
 	if err != nil {
 		return session, err
 	}
@@ -79,7 +77,7 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 		return session, err
 	}
 	for _, skill := range profile.Skills {
-		if err := w.deliver(ctx, skill, path.Join(skills, skill.Slug)); err != nil {
+		if err := w.writeSkill(ctx, skill, path.Join(skills, skill.Slug)); err != nil {
 			return session, err
 		}
 	}
@@ -87,31 +85,6 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 		return session, err
 	}
 	return session, w.sandbox.Serve(ctx, workspace.ModelPort, w.model)
-}
-
-// deliver writes a skill's folder, in the SKILL.md form that the harnesses share.
-func (w *working) deliver(ctx context.Context, skill domain.Skill, dir string) error {
-	body := skill.Body
-	if skill.Kind == domain.SkillFile {
-		file, content, err := w.Files.Open(ctx, w.job.State.Run.Project, skill.FilePath)
-		if problem, missing := errors.AsType[*domain.Problem](err); missing {
-			return domain.Problemf(problem.Code, "the skill %s needs its file: %s", skill.Slug, problem.Message).Then("Upload it with: agentos files put")
-		}
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		if err := w.sandbox.WriteFile(ctx, path.Join(dir, file.Name), 0o755, content); err != nil || file.Name == "SKILL.md" {
-			return err
-		}
-		body += "\n\nThis skill's file is " + path.Join(dir, file.Name) + ". Read it or run it."
-	}
-	description, err := json.Marshal(cmp.Or(skill.Description, skill.Name, domain.Headline(body, 200))) // a JSON string is a YAML one
-	if err != nil {
-		return err
-	}
-	text := fmt.Sprintf("---\nname: %s\ndescription: %s\n---\n\n%s\n", skill.Slug, description, strings.TrimSpace(body))
-	return w.sandbox.WriteFile(ctx, path.Join(dir, "SKILL.md"), 0o644, strings.NewReader(text))
 }
 
 // requirePrograms keeps money from being spent on a check that could never pass.

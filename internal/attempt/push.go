@@ -14,6 +14,7 @@ import (
 
 // Pushes executes the attempts that put a run's work on its remotes.
 type Pushes struct {
+	Stateless
 	Mirrors *repo.Mirrors
 	Permits Permits
 }
@@ -41,7 +42,7 @@ func (p Pushes) Run(ctx context.Context, job Job) (outcome domain.Outcome) {
 
 func (p Pushes) push(ctx context.Context, job Job, c domain.Checkout, commit string, outcome *domain.Outcome) error {
 	mirror := p.Mirrors.Get(c.Repo.ID)
-	if found, err := secretsIn(ctx, p.Permits.Vault, mirror, c.Base, commit); found != "" || err != nil {
+	if found, err := SecretsIn(ctx, p.Permits.Vault, mirror, c.Base, commit); found != "" || err != nil {
 		outcome.End = withheld(job, found)
 		return err
 	}
@@ -88,7 +89,11 @@ func branchFor(ctx context.Context, job Job, mirror repo.Mirror, remote repo.Ori
 	}
 	_, id := job.State.Subject()
 	names := BranchNames(job.State.Run.Mandate, id)
-	if blocker, err := repo.Head(ctx, remote, "agentos"); blocker != "" || err != nil {
+	blocker, err := repo.Head(ctx, remote, "agentos")
+	if err != nil {
+		return "", "", err // a guess could give the run a second branch, beside that of a push which was never recorded
+	}
+	if blocker != "" {
 		names = names[len(names)-1:]
 	}
 	branch = names[0]
@@ -118,11 +123,6 @@ func holdForCI(ctx context.Context, job Job, mirror repo.Mirror, c domain.Checko
 	}
 	change := domain.Doubt{Kind: domain.DoubtCI, Summary: "It changes " + domain.Headline(strings.Join(paths, ", "), 500) + ":", Detail: domain.Clip(patch, 24<<10)}
 	return new(decide.PushQuestion(job.State, change, fingerprint, job.Log.Now())), nil
-}
-
-// Recover implements Executor. The next push sees how far this one got.
-func (Pushes) Recover(_ context.Context, job Job) domain.Outcome {
-	return domain.Outcome{End: *job.Attempt.End}
 }
 
 // disarm keeps an agent's commit messages from acting on the remote that they are bound for. It is done before the checks, so that what is pushed is what was checked.

@@ -38,7 +38,7 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	away, err := a.awayOf(ctx, job)
 	if !outcome.Saved {
 		if err == nil {
-			err = a.recall(ctx, job, away)
+			err = a.bringBack(ctx, job, away)
 		}
 		if err == nil {
 			err = a.rescue(ctx, job, &outcome)

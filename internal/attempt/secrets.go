@@ -13,8 +13,8 @@ import (
 	"agentos/internal/workspace"
 )
 
-// secretsIn says where the commits after from hold secrets, if they do.
-func secretsIn(ctx context.Context, vault *secret.Vault, mirror repo.Mirror, from, to string) (string, error) {
+// SecretsIn says where the commits after from hold secrets, if they do.
+func SecretsIn(ctx context.Context, vault *secret.Vault, mirror repo.Mirror, from, to string) (string, error) {
 	var places []string
 	err := workspace.Pipe(func(w io.Writer) error { return mirror.History(ctx, from, to, w) }, func(history io.Reader) error {
 		findings, err := vault.Scan(ctx, history)
@@ -30,14 +30,14 @@ func secretsIn(ctx context.Context, vault *secret.Vault, mirror repo.Mirror, fro
 // one commit of the same files. If the files hold one, the agent has not finished.
 func (a *Agents) cleanse(ctx context.Context, job Job, c domain.Checkout, commit, message string, end *domain.End) (string, error) {
 	mirror, onto := a.Workspaces.Mirrors.Get(c.Repo.ID), cmp.Or(job.State.Task(job.Attempt.TaskID).Base[c.Repo.Name], job.State.Run.Delivered[c.Repo.Name].Commit, job.State.Run.Outward.Pushed[c.Repo.Name].Commit, c.Base)
-	if found, err := secretsIn(ctx, a.Permits.Vault, mirror, onto, commit); found == "" {
+	if found, err := SecretsIn(ctx, a.Permits.Vault, mirror, onto, commit); found == "" {
 		return commit, err
 	}
 	squashed, err := mirror.Squash(ctx, onto, commit, message)
 	if err != nil {
 		return commit, err
 	}
-	found, err := secretsIn(ctx, a.Permits.Vault, mirror, onto, squashed)
+	found, err := SecretsIn(ctx, a.Permits.Vault, mirror, onto, squashed)
 	switch {
 	case err != nil:
 		return commit, err
@@ -48,4 +48,12 @@ func (a *Agents) cleanse(ctx context.Context, job Job, c domain.Checkout, commit
 		*end = domain.End{Reason: domain.EndFailed, Cause: "the work holds what looks like a secret", Output: found + "\nNo such file can be delivered."}
 	}
 	return commit, nil
+}
+
+func withheld(job Job, secrets string) domain.End {
+	_, id := job.State.Subject()
+	return domain.End{
+		Reason: domain.EndDenied, Cause: "the work holds what looks like a secret, so it was not pushed", Output: secrets,
+		Remedy: "If it is none, take the work all the same with: agentos checkout " + id,
+	}
 }

@@ -56,6 +56,12 @@ type Subscriber interface {
 	Subscribes() string
 }
 
+// Deaf is a Backend whose harness can be given no message while it works.
+type Deaf interface {
+	Backend
+	TakesNoMessages()
+}
+
 // Programs returns the files on this machine that a route's harness consists of, by their paths in the sandbox.
 func Programs(b Backend, route domain.Route) (map[string]string, error) {
 	installable, ok := b.(Installable)
@@ -107,7 +113,7 @@ type Session struct {
 	Wary bool
 	// Resumed says that the Conversation file of an earlier attempt is in place.
 	Resumed bool
-	// Messages are for the agent while it works. A backend may be unable to pass them on.
+	// Messages are for the agent while it works. A Deaf backend leaves them unread.
 	Messages <-chan string
 	Log      *timeline.Log
 	// Outpost is set for a Hosted backend.

@@ -77,13 +77,12 @@ func (s Session) SkillList(ctx context.Context, dir string) (string, error) {
 	return "\n\n# Skills\n\nWhen one of these fits the work, read its file and follow it.\n\n" + strings.ReplaceAll(list, ":description:", ":"), err
 }
 
-// NoteCall records a tool call, and returns its headline. input is a JSON object.
-func (s Session) NoteCall(id, tool string, input gjson.Result) string {
+// NoteCall records a tool call. input is a JSON object.
+func (s Session) NoteCall(id, tool string, input gjson.Result) {
 	subject := cmp.Or(input.Get("command").Str, input.Get("pattern").Str, input.Get("description").Str, input.Get("path").Str,
 		input.Get("file_path").Str, input.Get("filePath").Str, input.Get("target_file").Str)
 	headline := strings.TrimSpace(strings.TrimPrefix(tool, ToolPrefix) + " " + strings.TrimPrefix(subject, s.Dir+"/"))
 	s.Log.Note(domain.EventToolCall, headline, domain.ToolCall{ID: id, Tool: tool, Input: json.RawMessage(cmp.Or(input.Raw, "{}"))})
-	return headline
 }
 
 // ToolPrefix starts the name of each tool of the tools door in the timeline, whatever a harness calls it.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"agentos/internal/attempt"
 	"agentos/internal/blob"
 	"agentos/internal/domain"
 	"agentos/internal/home"
@@ -214,16 +215,10 @@ func (s *Service) refuseSecrets(ctx context.Context, r Record) error {
 		if !slices.ContainsFunc(r.Goal.Changes, undelivered) {
 			continue
 		}
-		history := func(w io.Writer) error {
-			return s.Workspaces.Mirrors.Get(c.Repo.ID).History(ctx, c.Base, r.Commits[c.Repo.Name], w)
+		found, err := attempt.SecretsIn(ctx, s.Vault, s.Workspaces.Mirrors.Get(c.Repo.ID), c.Base, r.Commits[c.Repo.Name])
+		if found != "" {
+			return errors.New("it holds what looks like a secret, at " + found)
 		}
-		err := workspace.Pipe(history, func(patches io.Reader) error {
-			findings, err := s.Vault.Scan(ctx, patches)
-			if len(findings) > 0 {
-				return errors.New(findings[0].Path + " holds what looks like a secret")
-			}
-			return err
-		})
 		if err != nil {
 			return err
 		}

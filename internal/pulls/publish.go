@@ -17,6 +17,7 @@ import (
 
 // Publisher executes the attempts that make GitHub show a run as it stands.
 type Publisher struct {
+	attempt.Stateless
 	Store  *store.Store
 	GitHub *github.Access
 }
@@ -51,11 +52,6 @@ func (p Publisher) Run(ctx context.Context, job attempt.Job) (outcome domain.Out
 		case <-time.After(wait):
 		}
 	}
-}
-
-// Recover implements attempt.Executor. The next publication sees how far this one got.
-func (Publisher) Recover(_ context.Context, job attempt.Job) domain.Outcome {
-	return domain.Outcome{End: *job.Attempt.End}
 }
 
 func (p Publisher) publish(ctx context.Context, job attempt.Job, outcome *domain.Outcome) error {

@@ -37,6 +37,9 @@ func (Backend) Conversation(backend.Place) string { return "" }
 // Skills implements backend.Backend.
 func (Backend) Skills(p backend.Place) string { return p.Private + "/skills" }
 
+// TakesNoMessages implements backend.Deaf.
+func (Backend) TakesNoMessages() {}
+
 // Run implements backend.Backend.
 func (Backend) Run(ctx context.Context, s backend.Session) (backend.Result, error) {
 	shown, kept := s.Log.Output(), s.Log.Capture(4<<10)

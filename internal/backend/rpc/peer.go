@@ -41,10 +41,10 @@ func (p *Peer) SteerWith(steer func(message string) (method string, params Objec
 	p.change(func() { p.steer = steer })
 }
 
-// ToolStarted records a tool call, and returns its headline.
-func (p *Peer) ToolStarted(id, tool string, input gjson.Result) string {
+// ToolStarted records a tool call.
+func (p *Peer) ToolStarted(id, tool string, input gjson.Result) {
 	p.change(func() { p.open[id] = true })
-	return p.session.NoteCall(id, tool, input)
+	p.session.NoteCall(id, tool, input)
 }
 
 // ToolEnded records a tool's result.
