@@ -157,6 +157,16 @@ func TestSetupCarriesNoStaleProjectCode(t *testing.T) {
 	w.run(3, "rm todo.txt; echo 7 >answer.txt", flags...)
 }
 
+func TestAFailingSetupRunsOnceForTheAgentAndTheBase(t *testing.T) {
+	w := newWorld(t, broken)
+	goal := w.run(1, fix, "--setup", "sleep 1; exit 7")
+	expectText(t, goal.Ending.Cause, "setup failed with exit status 7")
+	setups := func() int { return strings.Count(w.agentos(0, "logs", goal.ID).stdout, "installing the dependencies") }
+	expect(t, "setups", setups(), 1)
+	w.goal(1, "goal", "resume", goal.ID)
+	expect(t, "setups after a resume", setups(), 2)
+}
+
 func TestASetupThatTheAgentBreaksIsItsToMend(t *testing.T) {
 	w := newWorld(t, with(broken, repotest.Files{"deps.list": "good\n"}))
 	agent := `if grep -q 'no such package' "$AGENTOS_PROMPT_FILE"; then echo good >deps.list; else echo bad >deps.list; ` + fix + `; fi`

@@ -162,3 +162,8 @@ func (m *Manager) egress(s *Sandbox, kind domain.GrantKind) (*egress.Door, error
 	}
 	return egress.New(config), nil
 }
+
+func proxyVariables() []string {
+	proxy, direct := fmt.Sprintf("http://127.0.0.1:%d", egressPort), "localhost,127.0.0.1,::1"
+	return []string{"HTTP_PROXY=" + proxy, "http_proxy=" + proxy, "HTTPS_PROXY=" + proxy, "https_proxy=" + proxy, "NO_PROXY=" + direct, "no_proxy=" + direct}
+}

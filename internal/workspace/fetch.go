@@ -34,8 +34,3 @@ func (s *Sandbox) Screenshot(ctx context.Context, url string, to io.Writer) erro
 	_, err := s.exec(ctx, own{script: script("screenshot"), args: []string{url}, env: proxyVariables(), stdout: &limited{to: to}})
 	return err
 }
-
-func proxyVariables() []string {
-	proxy, direct := fmt.Sprintf("http://127.0.0.1:%d", egressPort), "localhost,127.0.0.1,::1"
-	return []string{"HTTP_PROXY=" + proxy, "http_proxy=" + proxy, "HTTPS_PROXY=" + proxy, "https_proxy=" + proxy, "NO_PROXY=" + direct, "no_proxy=" + direct}
-}

@@ -22,6 +22,11 @@ const (
 	setupTimeout = 45 * time.Minute
 )
 
+// sharedSetup lets a run's attempts that wait for one setup take its failure, as they would take its layer.
+type sharedSetup struct {
+	failure *Failure // guarded by the lock on the layer's family
+}
+
 // setupLayers returns the layer that setup makes at commit, if there is a setup, and builds it if it must.
 func (m *Manager) setupLayers(ctx context.Context, r Request, c domain.Checkout, commit string) ([]string, error) {
 	if c.Setup.Prelude == "" && c.Setup.Command == "" {
@@ -36,11 +41,18 @@ func (m *Manager) setupLayers(ctx context.Context, r Request, c domain.Checkout,
 	if commit != c.Base {
 		family = runPrefix + r.RunID + "-" + shared
 	}
+	key := r.key(family + r.RunID + commit)
+	joined, _ := m.setups.LoadOrStore(key, &sharedSetup{})
+	defer m.setups.CompareAndDelete(key, joined)
 	unlock, err := m.building.Lock(ctx, r.key(family))
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
+	setup := joined.(*sharedSetup)
+	if setup.failure != nil {
+		return nil, setup.failure
+	}
 	for _, known := range []string{shared, family} {
 		name := layerName(known, m.reads(known), tree)
 		if exists, err := r.on.Has(ctx, name); exists || err != nil {
@@ -58,6 +70,9 @@ func (m *Manager) setupLayers(ctx context.Context, r Request, c domain.Checkout,
 		name = layerName(family, reads, tree)
 		return name, m.rememberReads(family, reads)
 	})
+	if ctx.Err() == nil { // else it may have failed for this attempt's end alone
+		setup.failure, _ = errors.AsType[*Failure](err)
+	}
 	return []string{name}, err
 }
 

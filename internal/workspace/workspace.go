@@ -48,6 +48,7 @@ type Manager struct {
 
 	sealing   func(target, layer string) // may be nil
 	building  keyed.Mutex                // by target and layer
+	setups    sync.Map                   // target, layer family, run and commit → the *sharedSetup of those who ask for it now
 	checkouts sync.Map                   // target, mirror and base → the commit of the checkout layer that serves it
 }
 
