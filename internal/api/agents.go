@@ -34,7 +34,7 @@ func (s *Server) agentRoutes() {
 		}
 		return all(agents, err)
 	})
-	route(s, operation(http.MethodGet, "/projects/{project}/agents/{name}", "getAgent", "Show an agent's profile, and all that it can reach"), func(ctx context.Context, in *ProjectEntry) (AgentReach, error) {
+	route(s, operation(http.MethodGet, "/projects/{project}/agents/{name}", "getAgent", "Show an agent's profile, and all that it can reach"), func(ctx context.Context, in *Named) (AgentReach, error) {
 		return s.reach(ctx, in.Project, in.Name)
 	})
 	route(s, operation(http.MethodPost, "/grants/explain", "explainGrants", "Put a manifest in plain words"), func(_ context.Context, in *struct{ Body domain.Manifest }) (store.Page[policy.Reach], error) {

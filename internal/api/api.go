@@ -75,9 +75,7 @@ func (s *Server) Handler() http.Handler {
 		_, _ = w.Write([]byte(`{"status":"ok"}` + "\n"))
 	})
 	mux.Handle("/", s.app())
-	mux.HandleFunc("/api/", func(w http.ResponseWriter, r *http.Request) {
-		writeError(w, domain.Problemf(domain.CodeNotFound, "there is no route %s %s", r.Method, r.URL.EscapedPath()).Then("See %s/openapi.json.", Prefix))
-	})
+	mux.HandleFunc("/api/", noRoute)
 	return s.authenticated(s.repeatable(mux))
 }
 
@@ -120,6 +118,11 @@ func (s *Server) register(mux *http.ServeMux) {
 // reply is a response with a JSON body.
 type reply[T any] struct{ Body T }
 
+// Done is the answer of a mutation that has nothing to show.
+type Done struct {
+	OK bool `json:"ok"`
+}
+
 // ByID is the input of a route with nothing but an id in its path.
 type ByID struct {
 	ID string `path:"id" pattern:"^[\\w-]+$"`
@@ -130,6 +133,12 @@ type InProject struct {
 	Project string `path:"project" pattern:"^[\\w-]+$"`
 }
 
+// Named is the input of a route about one entry of a project.
+type Named struct {
+	InProject
+	Name string `path:"name" pattern:"^[\\w-]+$"`
+}
+
 // Paged is the input of a list.
 type Paged struct {
 	Limit  int    `query:"limit" default:"50" minimum:"1" maximum:"500"`
@@ -138,6 +147,13 @@ type Paged struct {
 
 func operation(method, path, id, summary string) huma.Operation {
 	return huma.Operation{Method: method, Path: Prefix + path, OperationID: id, Summary: summary, MaxBodyBytes: MaxBody + 1, BodyReadTimeout: time.Minute}
+}
+
+// creation is a POST that answers 201.
+func creation(path, id, summary string) huma.Operation {
+	op := operation(http.MethodPost, path, id, summary)
+	op.DefaultStatus = http.StatusCreated
+	return op
 }
 
 // route registers a handler that answers with JSON.
@@ -151,8 +167,7 @@ func route[In, Out any](s *Server, op huma.Operation, handle func(context.Contex
 	})
 }
 
-// download registers a route that streams content. prepare's failure is an error
-// response; a later one cuts the connection, so that a part never passes for the whole.
+// download registers a route that streams content. prepare's failure is an error response, and a later one cuts the connection.
 func download[In any](s *Server, op huma.Operation, contentType string, prepare func(context.Context, *In) (func(io.Writer) error, error)) {
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{contentType: {}}}}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
@@ -163,8 +178,7 @@ func download[In any](s *Server, op huma.Operation, contentType string, prepare 
 		return &huma.StreamResponse{Body: func(response huma.Context) {
 			response.SetHeader("Content-Type", contentType)
 			if err := write(response.BodyWriter()); err != nil {
-				_ = s.public(err) // logs it
-				panic(http.ErrAbortHandler)
+				s.cutOff(err)
 			}
 		}}, nil
 	})

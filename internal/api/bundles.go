@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"io"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -20,13 +19,7 @@ type OfSource struct {
 
 type bundleInput struct {
 	OfSource
-	body io.Reader
-}
-
-// Resolve implements huma.Resolver.
-func (in *bundleInput) Resolve(ctx huma.Context) []error {
-	in.body = ctx.BodyReader()
-	return nil
+	Streamed
 }
 
 // Bundled is a commit that the server now keeps.
@@ -40,7 +33,7 @@ func (s *Server) bundleRoutes() {
 	})
 	upload := operation(http.MethodPost, BundlesPath, "uploadBundle", "Upload a commit with its history")
 	upload.Description = "The body is one line of JSON, {commits: [ID], have, tags, shallow}, and then a git pack of up to 2 GiB. Safe to repeat."
-	upload.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}}
+	upload.RequestBody = &huma.RequestBody{Content: binary()}
 	route(s, upload, func(ctx context.Context, in *bundleInput) (Bundled, error) {
 		commit, err := s.Intake.Mirrors.Receive(ctx, in.Source, in.body)
 		return Bundled{commit}, err

@@ -90,9 +90,7 @@ type signInInput struct {
 }
 
 func (s *Server) signInRoutes() {
-	invite := operation(http.MethodPost, "/invitations", "invite", "Make a link and a pairing code that each sign one device in")
-	invite.DefaultStatus = http.StatusCreated
-	route(s, invite, func(ctx context.Context, in *struct{ Body *InvitationRequest }) (Invitation, error) {
+	route(s, creation("/invitations", "invite", "Make a link and a pairing code that each sign one device in"), func(ctx context.Context, in *struct{ Body *InvitationRequest }) (Invitation, error) {
 		return s.invite(ctx, *cmp.Or(in.Body, &InvitationRequest{}))
 	})
 

@@ -33,6 +33,11 @@ func (e *Error) GetStatus() int { return e.Status }
 // ContentType implements huma.ContentTypeFilter.
 func (*Error) ContentType(string) string { return errorType }
 
+// Problem returns the failure as the server had it.
+func (e *Error) Problem() *domain.Problem {
+	return &domain.Problem{Code: e.Code, Message: e.Detail, Next: e.Next}
+}
+
 func errorOf(p *domain.Problem) *Error {
 	status := http.StatusUnprocessableEntity
 	switch p.Code {
@@ -68,11 +73,22 @@ func (s *Server) public(err error) *Error {
 	return answer
 }
 
-func writeError(w http.ResponseWriter, problem *domain.Problem) {
-	answer := errorOf(problem)
+// cutOff logs a failure that comes after a response has begun, and drops the connection, so that a part never passes for the whole.
+func (s *Server) cutOff(err error) {
+	_ = s.public(err)
+	panic(http.ErrAbortHandler)
+}
+
+func noRoute(w http.ResponseWriter, r *http.Request) {
+	writeError(w, domain.Problemf(domain.CodeNotFound, "there is no route %s %s", r.Method, r.URL.EscapedPath()).Then("See %s/openapi.json.", Prefix))
+}
+
+func writeError(w http.ResponseWriter, problem *domain.Problem) { errorOf(problem).write(w) }
+
+func (e *Error) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", errorType)
-	w.WriteHeader(answer.Status)
-	_ = json.NewEncoder(w).Encode(answer) // the client may be gone
+	w.WriteHeader(e.Status)
+	_ = json.NewEncoder(w).Encode(e) // the client may be gone
 }
 
 // useOurErrors gives huma's own refusals our shape. They leave out the value at fault, which may be a key.

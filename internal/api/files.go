@@ -60,43 +60,22 @@ type deleteFileInput struct {
 	Recursive bool `query:"recursive" doc:"Also delete a folder that is not empty."`
 }
 
-// putFileInput leaves the body unread, for the handler to stream.
 type putFileInput struct {
 	AtPath
 	IfUnchanged
-	body   io.Reader
-	length int64
-}
-
-// Resolve implements huma.Resolver.
-func (in *putFileInput) Resolve(request huma.Context) []error {
-	in.body = upload{request.BodyReader()}
-	in.length, _ = strconv.ParseInt(request.Header("Content-Length"), 10, 64) // 0 if it is not known
-	return nil
-}
-
-// upload tells the client's failure from the server's.
-type upload struct{ from io.Reader }
-
-func (u upload) Read(p []byte) (int, error) {
-	n, err := u.from.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = domain.Problemf(domain.CodeInvalid, "the upload was cut off, and nothing was changed").Then("Send it again.")
-	}
-	return n, err
+	Streamed
 }
 
 func (s *Server) fileRoutes() {
 	const tree, content = "/projects/{project}/files", "/projects/{project}/files/content"
-	binary := map[string]*huma.MediaType{fileType: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}
 	route(s, operation(http.MethodGet, tree, "listFiles", "List what is directly in a folder"), s.listFiles)
 
 	get := operation(http.MethodGet, content, "getFile", "Download a file")
-	get.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: binary}}
+	get.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: binary()}}
 	huma.Register(s.api, get, s.getFile)
 
 	put := operation(http.MethodPut, content, "putFile", "Make or replace a file of up to 2 GiB, and the folders above it")
-	put.RequestBody = &huma.RequestBody{Content: binary}
+	put.RequestBody = &huma.RequestBody{Content: binary()}
 	huma.Register(s.api, put, func(ctx context.Context, in *putFileInput) (*reply[files.File], error) {
 		if in.length > blob.MaxSize {
 			return nil, s.public(files.ErrTooLarge)
@@ -140,8 +119,7 @@ func (s *Server) getFile(ctx context.Context, in *AtPath) (*huma.StreamResponse,
 		response.SetHeader("Content-Length", strconv.FormatInt(file.Size, 10))
 		response.SetHeader("ETag", strconv.Quote(file.Hash))
 		if _, err := io.Copy(response.BodyWriter(), content); err != nil {
-			_ = s.public(err) // logs it
-			panic(http.ErrAbortHandler)
+			s.cutOff(err)
 		}
 	}}, nil
 }

@@ -51,13 +51,10 @@ type Waive struct {
 const WaiverLasts = 7 * 24 * time.Hour
 
 func (s *Server) goalRoutes() {
-	create := operation(http.MethodPost, "/goals", "createGoal", "File a goal")
-	create.DefaultStatus = http.StatusCreated
-	route(s, create, func(ctx context.Context, in *struct{ Body intake.GoalRequest }) (GoalState, error) {
+	route(s, creation("/goals", "createGoal", "File a goal"), func(ctx context.Context, in *struct{ Body intake.GoalRequest }) (GoalState, error) {
 		return s.createGoal(ctx, cmp.Or(in.Body.Project, domain.DefaultProject), in.Body)
 	})
-	create.Path, create.OperationID, create.Summary = Prefix+"/projects/{project}/goals", "createProjectGoal", "File a goal in a project"
-	route(s, create, func(ctx context.Context, in *struct {
+	route(s, creation("/projects/{project}/goals", "createProjectGoal", "File a goal in a project"), func(ctx context.Context, in *struct {
 		InProject
 		Body intake.GoalRequest
 	}) (GoalState, error) {

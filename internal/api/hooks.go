@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"time"
@@ -66,10 +65,10 @@ func (s *Server) hooks() http.HandlerFunc {
 		}
 		if err != nil {
 			answer := s.public(err)
-			if problem, _ := errors.AsType[*domain.Problem](err); problem != nil && problem.Code == domain.CodeTooMany {
+			if answer.Code == domain.CodeTooMany {
 				w.Header().Set("Retry-After", "60")
 			}
-			writeError(w, &domain.Problem{Code: answer.Code, Message: answer.Detail, Next: answer.Next})
+			answer.write(w)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")

@@ -52,8 +52,7 @@ func preview[In any](s *Server, op huma.Operation, open func(context.Context, *I
 				_, err = io.Copy(response.BodyWriter(), buffered)
 			}
 			if err != nil {
-				_ = s.public(err) // logs it
-				panic(http.ErrAbortHandler)
+				s.cutOff(err)
 			}
 		}}, nil
 	})

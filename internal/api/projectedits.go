@@ -9,12 +9,6 @@ import (
 	"agentos/internal/store"
 )
 
-// ProjectEntry is the input of a route for one of a project's agents or skills.
-type ProjectEntry struct {
-	InProject
-	Name string `path:"name" pattern:"^[\\w-]+$"`
-}
-
 // SkillRequest asks for a skill. It has a body or a filePath.
 type SkillRequest struct {
 	Slug        string           `json:"slug" pattern:"^[\\w-]+$"`
@@ -38,12 +32,12 @@ func (r SkillRequest) fields() project.Fields {
 func (s *Server) agentEditRoutes() {
 	const path = "/projects/{project}/agents/{name}"
 	type putInput struct {
-		ProjectEntry
+		Named
 		OnlyNew bool           `query:"onlyNew" doc:"Refuse if the agent exists."`
 		Body    project.Fields `doc:"The keys of an agent in agentos.yml."`
 	}
 	type patchInput struct {
-		ProjectEntry
+		Named
 		Body project.Fields `doc:"Keys of an agent in agentos.yml. Each replaces the one in the file, and null removes it."`
 	}
 	route(s, operation(http.MethodPut, path, "putAgent", "Write an agent's whole entry"), func(ctx context.Context, in *putInput) (project.Outcome, error) {
@@ -54,10 +48,10 @@ func (s *Server) agentEditRoutes() {
 	route(s, operation(http.MethodPatch, path, "patchAgent", "Change some keys of an agent"), func(ctx context.Context, in *patchInput) (project.Outcome, error) {
 		return s.changeProject(ctx, in.Project, func() (project.Outcome, error) { return s.Projects.PatchAgent(ctx, in.Project, in.Name, in.Body) })
 	})
-	route(s, operation(http.MethodDelete, path, "deleteAgent", "Delete an agent, or reset a built-in one"), func(ctx context.Context, in *ProjectEntry) (project.Outcome, error) {
+	route(s, operation(http.MethodDelete, path, "deleteAgent", "Delete an agent, or reset a built-in one"), func(ctx context.Context, in *Named) (project.Outcome, error) {
 		return s.changeProject(ctx, in.Project, func() (project.Outcome, error) { return s.Projects.DeleteAgent(ctx, in.Project, in.Name) })
 	})
-	route(s, operation(http.MethodGet, path+"/profiles", "listProfiles", "List an agent's profiles, oldest first"), func(ctx context.Context, in *ProjectEntry) (store.Page[domain.Profile], error) {
+	route(s, operation(http.MethodGet, path+"/profiles", "listProfiles", "List an agent's profiles, oldest first"), func(ctx context.Context, in *Named) (store.Page[domain.Profile], error) {
 		return all(s.Projects.History(ctx, in.Project, in.Name))
 	})
 }
@@ -74,14 +68,12 @@ func (s *Server) skillRoutes() {
 		InProject
 		Body SkillRequest
 	}
-	create := operation(http.MethodPost, path, "createSkill", "Create a skill")
-	create.DefaultStatus = http.StatusCreated
-	route(s, create, func(ctx context.Context, in *createInput) (project.Outcome, error) {
+	route(s, creation(path, "createSkill", "Create a skill"), func(ctx context.Context, in *createInput) (project.Outcome, error) {
 		return s.changeProject(ctx, in.Project, func() (project.Outcome, error) {
 			return s.Projects.CreateSkill(ctx, in.Project, in.Body.Slug, in.Body.fields())
 		})
 	})
-	route(s, operation(http.MethodDelete, path+"/{name}", "deleteSkill", "Delete a skill, or reset a built-in one"), func(ctx context.Context, in *ProjectEntry) (project.Outcome, error) {
+	route(s, operation(http.MethodDelete, path+"/{name}", "deleteSkill", "Delete a skill, or reset a built-in one"), func(ctx context.Context, in *Named) (project.Outcome, error) {
 		return s.changeProject(ctx, in.Project, func() (project.Outcome, error) { return s.Projects.DeleteSkill(ctx, in.Project, in.Name) })
 	})
 }

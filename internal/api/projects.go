@@ -49,9 +49,7 @@ type pushInput struct {
 }
 
 func (s *Server) projectRoutes() {
-	create := operation(http.MethodPost, "/projects", "createProject", "Create a project")
-	create.DefaultStatus = http.StatusCreated
-	route(s, create, func(ctx context.Context, in *struct{ Body ProjectRequest }) (ProjectDetail, error) {
+	route(s, creation("/projects", "createProject", "Create a project"), func(ctx context.Context, in *struct{ Body ProjectRequest }) (ProjectDetail, error) {
 		if _, err := s.changeProject(ctx, in.Body.Slug, func() (project.Outcome, error) { return s.Projects.Create(ctx, in.Body.Slug, in.Body.Name) }); err != nil {
 			return ProjectDetail{}, err
 		}

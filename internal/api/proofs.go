@@ -38,15 +38,6 @@ type RerunLine struct {
 	Error   *Error           `json:"error,omitempty"`
 }
 
-// rerunInput leaves the body unread, for the handler to stream.
-type rerunInput struct{ body io.Reader }
-
-// Resolve implements huma.Resolver.
-func (in *rerunInput) Resolve(request huma.Context) []error {
-	in.body = upload{request.BodyReader()}
-	return nil
-}
-
 func (s *Server) proofRoutes() {
 	download(s, operation(http.MethodGet, "/goals/{id}/proof", "getGoalProof", "Export the signed proof of a goal that has come to rest"), "application/x-tar",
 		func(ctx context.Context, in *struct {
@@ -65,11 +56,11 @@ func (s *Server) proofRoutes() {
 	rerun := operation(http.MethodPost, RerunPath, "rerunProof", "Verify a proof, and repeat its checks in a fresh sandbox")
 	rerun.Description = "The body is a line of JSON with `keys` (those to trust, in PEM) and optionally `project` and `allowHosts`, and then the proof's file. " +
 		"The answer is lines of JSON: progress with `type` and `text`, and last `results` or `error`."
-	rerun.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{fileType: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}}
+	rerun.RequestBody = &huma.RequestBody{Content: binary()}
 	download(s, rerun, "application/x-ndjson", s.rerun)
 }
 
-func (s *Server) rerun(ctx context.Context, in *rerunInput) (func(io.Writer) error, error) {
+func (s *Server) rerun(ctx context.Context, in *Streamed) (func(io.Writer) error, error) {
 	var order RerunOrder
 	body := bufio.NewReaderSize(in.body, 1<<20)
 	if line, err := body.ReadSlice('\n'); err != nil || json.Unmarshal(line, &order) != nil {

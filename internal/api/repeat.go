@@ -49,3 +49,12 @@ func (s *Server) once(ctx context.Context, change func() (id string, err error))
 	}
 	return id, err
 }
+
+// changed carries out a mutation once, and answers with what it changed.
+func changed[View any](ctx context.Context, s *Server, view func(context.Context, string) (View, error), change func(by string) (string, error)) (View, error) {
+	id, err := s.once(ctx, func() (string, error) { return change(callerOf(ctx).name) })
+	if err != nil {
+		return *new(View), err
+	}
+	return view(ctx, id)
+}

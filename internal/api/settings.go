@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"slices"
 	"time"
 
 	"agentos/internal/domain"
-	"agentos/internal/intake"
 	"agentos/internal/project/yamldoc"
 	"agentos/internal/retain"
 	"agentos/internal/settings"
@@ -110,17 +108,6 @@ func (s *Server) patchSettings(ctx context.Context, in *struct {
 		err = s.Store.Signal(ctx, store.TopicSettings, store.TopicWork)
 	}
 	return s.settings(), err
-}
-
-// findings are the doctor's, of those names and in that order.
-func (s *Server) findings(ctx context.Context, names ...string) (found []intake.Finding) {
-	findings := s.Intake.Doctor(ctx, nil)
-	for _, name := range names {
-		if at := slices.IndexFunc(findings, func(f intake.Finding) bool { return f.Name == name }); at >= 0 {
-			found = append(found, findings[at])
-		}
-	}
-	return found
 }
 
 func (s *Server) accounts() ([]ProviderAccount, error) {

@@ -34,9 +34,7 @@ type AddedRepo struct {
 
 func (s *Server) setupRoutes() {
 	route(s, operation(http.MethodGet, "/setup", "getSetup", "Show what is still missing for a first goal"), s.readiness)
-	add := operation(http.MethodPost, "/projects/{project}/repos", "addRepo", "Read a repository, and add it to a project")
-	add.DefaultStatus = http.StatusCreated
-	route(s, add, func(ctx context.Context, in *struct {
+	route(s, creation("/projects/{project}/repos", "addRepo", "Read a repository, and add it to a project"), func(ctx context.Context, in *struct {
 		InProject
 		Body RepoRequest
 	}) (AddedRepo, error) {
@@ -73,4 +71,15 @@ func (s *Server) readiness(ctx context.Context, in *struct {
 	}
 	steps := append(s.findings(ctx, "provider", "harness", "sandbox"), repository)
 	return Readiness{Ready: !slices.ContainsFunc(steps, func(f intake.Finding) bool { return !f.OK }), Steps: append(steps, goal)}, err
+}
+
+// findings are the doctor's, of those names and in that order.
+func (s *Server) findings(ctx context.Context, names ...string) (found []intake.Finding) {
+	findings := s.Intake.Doctor(ctx, nil)
+	for _, name := range names {
+		if at := slices.IndexFunc(findings, func(f intake.Finding) bool { return f.Name == name }); at >= 0 {
+			found = append(found, findings[at])
+		}
+	}
+	return found
 }

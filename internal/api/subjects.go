@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,26 +15,8 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/engine"
 	"agentos/internal/intake"
-	"agentos/internal/policy"
 	"agentos/internal/store"
 )
-
-// windDownWait is how long a pause or a cancel waits for the work to be saved before it answers.
-const windDownWait = 30 * time.Second
-
-// RunStanding is where a goal's or a task's run stands, and what it has used.
-type RunStanding struct {
-	domain.Standing
-	Spend     domain.Money      `json:"spendUsd"`
-	Tokens    int64             `json:"tokens"`
-	Elapsed   domain.Duration   `json:"elapsed" doc:"The time that counts against its limit."`
-	Summary   string            `json:"summary,omitempty" doc:"The agent's last words. They are not evidence."`
-	Question  *domain.InboxItem `json:"question,omitempty" doc:"What it waits for, when it is blocked."`
-	Manifest  domain.Manifest   `json:"manifest" doc:"What its latest agent attempt was granted or, before that, what one would be."`
-	Steps     []domain.Step     `json:"steps,omitempty" doc:"The tasks below its own."`
-	Outline   string            `json:"outline,omitempty" doc:"Its plan, in words."`
-	LastEvent int64             `json:"lastEvent" doc:"Follow the run's events after this one to miss no change."`
-}
 
 // Resume is the body of a resume.
 type Resume struct {
@@ -98,19 +79,6 @@ func (s subjects[View]) state(ctx context.Context, id string) (domain.RunState, 
 	}
 	focus(state, id)
 	return *state, nil
-}
-
-// focus makes a state show the work of a task below the run's own, if id names one.
-func focus(state *domain.RunState, id string) {
-	if task := state.Task(id); task != nil && task.ParentID != "" {
-		state.Run.Commits, state.Run.Attachments = state.WorkOf(task)
-		if task.Checked {
-			state.Run.Criteria = state.CriteriaOf(task)
-		}
-		if state.Run.Title = task.Name; !task.Card() {
-			state.Run.Delivered = nil
-		}
-	}
 }
 
 // onWhole keeps a command on one step from being taken for a command on its whole run.
@@ -212,93 +180,4 @@ func (s subjects[View]) bundle(ctx context.Context, in *struct {
 		}
 	}
 	return nil, domain.Problemf(domain.CodeConflict, "it has changed nothing there so far").Then("See where it stands with: %s", state.Command("show"))
-}
-
-// file stores a new run, and returns its id.
-func (s *Server) file(ctx context.Context, attachments []intake.Attach, intake func() (domain.Filing, error)) (string, error) {
-	return s.once(ctx, func() (string, error) {
-		by := callerOf(ctx).name
-		filing, err := intake()
-		if err == nil {
-			filing.Files, err = s.Intake.Files(attachments, by)
-		}
-		if err != nil {
-			return "", err
-		}
-		state, err := s.Engine.File(ctx, filing, by, nil)
-		if err != nil {
-			return "", err
-		}
-		return state.Run.ID, nil
-	})
-}
-
-func (s *Server) standing(ctx context.Context, runID, id string) (view RunStanding, state *domain.RunState, err error) {
-	if view.LastEvent, _, err = s.Store.Head(ctx, runID); err != nil {
-		return view, nil, err
-	}
-	if state, err = s.Store.RunState(ctx, runID); err != nil {
-		return view, nil, err
-	}
-	focus(state, id)
-	view.Standing, view.Question = state.Standing(), cmp.Or(state.OpenQuestion(), s.awaited(ctx, state))
-	view.Elapsed = domain.Duration(state.Elapsed(s.Now()).Round(time.Millisecond))
-	latest, task := state.LatestBuilder(), cmp.Or(state.Task(id), state.Tasks[0])
-	if task.ParentID != "" {
-		view.Agent, view.Route, latest = task.Agent, cmp.Or(state.Run.Crew[task.Agent].Route, view.Route), state.LatestOn(id, domain.KindAgent)
-		view.Question = cmp.Or(state.GateOf(id), view.Question)
-	}
-	if latest != nil {
-		view.Summary = latest.Summary
-	}
-	view.Steps, view.Outline = state.Steps(), state.Outline()
-	view.Manifest = s.manifest(ctx, state, task)
-	balance, err := s.Store.Balance(ctx, store.RunScope(runID))
-	view.Spend, view.Tokens = balance.Spent.Cost, balance.Spent.Tokens
-	return view, state, err
-}
-
-func (s *Server) manifest(ctx context.Context, state *domain.RunState, task *domain.Task) domain.Manifest {
-	if latest := state.LatestOn(task.ID, domain.KindAgent); latest != nil && latest.Manifest != nil {
-		return *latest.Manifest
-	}
-	subject, _, err := s.Intake.Issuer.Subject(ctx, state.Run.Project, task.Agent)
-	if err != nil {
-		return policy.Resolve(nil, nil) // an agent that is gone is granted nothing
-	}
-	view := state.As(domain.Attempt{Dispatch: domain.Dispatch{Kind: domain.KindAgent, TaskID: task.ID}, Route: state.Run.Crew[task.Agent].Route})
-	subject.Mandate, subject.GoalID, subject.Spawns = &view.Run.Mandate, state.Run.GoalID, task.Spawns
-	return subject.Manifest()
-}
-
-// control runs an operator's command. If that ends the run, it waits until the run has wound down.
-func (s *Server) control(ctx context.Context, runID string, command engine.Command) error {
-	if _, err := s.once(ctx, func() (string, error) {
-		_, err := s.Engine.Do(ctx, runID, command)
-		return runID, err
-	}); err != nil {
-		return err
-	}
-	return s.await(ctx, runID, func(state *domain.RunState) bool { return state.Run.Ending == nil || state.Run.Status != domain.Active })
-}
-
-// await returns once a run is settled, or has taken long about it.
-func (s *Server) await(ctx context.Context, runID string, settled func(*domain.RunState) bool) error {
-	patience := time.After(windDownWait)
-	for {
-		changed := s.Store.Next(runID)
-		state, err := s.Store.RunState(ctx, runID)
-		if err != nil || settled(state) {
-			return err
-		}
-		select {
-		case <-changed:
-		case <-patience:
-			return nil
-		case <-s.Stopping:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
 }

@@ -28,9 +28,7 @@ type TaskState struct {
 }
 
 func (s *Server) taskRoutes() {
-	create := operation(http.MethodPost, "/projects/{project}/tasks", "createTask", "Put a card on the board; one with an agent and no schedule runs now")
-	create.DefaultStatus = http.StatusCreated
-	route(s, create, func(ctx context.Context, in *struct {
+	route(s, creation("/projects/{project}/tasks", "createTask", "Put a card on the board; one with an agent and no schedule runs now"), func(ctx context.Context, in *struct {
 		InProject
 		Body intake.TaskRequest
 	}) (TaskState, error) {
@@ -44,6 +42,7 @@ func (s *Server) taskRoutes() {
 	tasks.register()
 	board{tasks}.register()
 	s.templateRoutes()
+	s.uploadRoute()
 	s.routineRoutes()
 }
 

@@ -2,15 +2,10 @@ package api
 
 import (
 	"context"
-	"errors"
-	"io"
 	"maps"
 	"net/http"
 	"slices"
 
-	"github.com/danielgtaylor/huma/v2"
-
-	"agentos/internal/blob"
 	"agentos/internal/domain"
 	"agentos/internal/intake"
 	"agentos/internal/project"
@@ -39,29 +34,6 @@ type TemplateStep struct {
 	Specialists []string `json:"specialists,omitempty"`
 }
 
-// Named is the input of a route about one entry of a project.
-type Named struct {
-	InProject
-	Name string `path:"name" pattern:"^[\\w-]+$"`
-}
-
-// UploadsPath takes a body that is streamed.
-const UploadsPath = "/uploads"
-
-// Uploaded names a file that can be attached.
-type Uploaded struct {
-	Upload string `json:"upload"`
-	Size   int64  `json:"size"`
-}
-
-type uploadInput struct{ body io.Reader }
-
-// Resolve implements huma.Resolver.
-func (in *uploadInput) Resolve(ctx huma.Context) []error {
-	in.body = ctx.BodyReader()
-	return nil
-}
-
 func (s *Server) templateRoutes() {
 	route(s, operation(http.MethodGet, "/projects/{project}/templates", "listTemplates", "List a project's templates"), func(ctx context.Context, in *InProject) (store.Page[Template], error) {
 		catalog, err := s.Projects.Current(ctx, in.Project)
@@ -82,27 +54,13 @@ func (s *Server) templateRoutes() {
 		}
 		return templateOf(catalog, in.Name)
 	})
-	start := operation(http.MethodPost, "/projects/{project}/templates/{name}/instantiate", "instantiateTemplate", "Put a template's steps on the board, and start the first")
-	start.DefaultStatus = http.StatusCreated
-	route(s, start, func(ctx context.Context, in *struct {
+	route(s, creation("/projects/{project}/templates/{name}/instantiate", "instantiateTemplate", "Put a template's steps on the board, and start the first"), func(ctx context.Context, in *struct {
 		Named
 		Body intake.ChainRequest
 	}) (TaskState, error) {
 		return s.fileTask(ctx, in.Body.Attachments, func() (domain.Filing, error) { return s.Intake.Chain(ctx, in.Project, in.Name, in.Body) })
 	})
 
-	upload := operation(http.MethodPost, UploadsPath, "upload", "Store a file of up to 2 GiB, to attach it")
-	upload.RequestBody = &huma.RequestBody{Content: map[string]*huma.MediaType{"application/octet-stream": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}}
-	route(s, upload, func(_ context.Context, in *uploadInput) (Uploaded, error) {
-		ref, err := s.Intake.Blobs.Write(func(w io.Writer) error {
-			_, err := io.Copy(w, in.body)
-			return err
-		})
-		if errors.Is(err, blob.ErrTooLarge) {
-			err = domain.Problemf(domain.CodeTooLarge, "the file is over the limit of 2 GiB").Then("Split it.")
-		}
-		return Uploaded{ref.Hash, ref.Size}, err
-	})
 }
 
 func templateOf(catalog *project.Catalog, name string) (Template, error) {

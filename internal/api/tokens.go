@@ -23,15 +23,8 @@ type NewToken struct {
 	Secret string `json:"token"`
 }
 
-// Done is the answer of a mutation that has nothing to show.
-type Done struct {
-	OK bool `json:"ok"`
-}
-
 func (s *Server) tokenRoutes() {
-	create := operation(http.MethodPost, "/tokens", "createToken", "Make a token")
-	create.DefaultStatus = http.StatusCreated
-	route(s, create, func(ctx context.Context, in *struct{ Body TokenRequest }) (NewToken, error) {
+	route(s, creation("/tokens", "createToken", "Make a token"), func(ctx context.Context, in *struct{ Body TokenRequest }) (NewToken, error) {
 		if err := s.checkWorker(in.Body); err != nil {
 			return NewToken{}, err
 		}

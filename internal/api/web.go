@@ -52,7 +52,7 @@ func (s *Server) app() http.Handler {
 			content, err = fs.ReadFile(s.Bundle, name)
 		}
 		if err != nil || r.Method != http.MethodGet && r.Method != http.MethodHead {
-			writeError(w, domain.Problemf(domain.CodeNotFound, "there is no route %s %s", r.Method, r.URL.EscapedPath()).Then("See %s/openapi.json.", Prefix))
+			noRoute(w, r)
 			return
 		}
 		header := w.Header()

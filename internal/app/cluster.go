@@ -11,6 +11,7 @@ import (
 	"agentos/internal/backend"
 	"agentos/internal/backend/harness"
 	"agentos/internal/gateway/outside"
+	"agentos/internal/intake"
 	"agentos/internal/secret"
 	"agentos/internal/settings"
 	"agentos/internal/store"
@@ -82,4 +83,18 @@ func (s state) relay() *outside.Relay {
 		return nil
 	}
 	return &outside.Relay{Folder: s.private.In("sign-ins"), Changed: func() <-chan struct{} { return s.db.Next(store.TopicShared) }}
+}
+
+// learnKeys gives this node's running work the keys that any node stores or deletes.
+func learnKeys(ctx context.Context, db *store.Store, goals *intake.Intake) {
+	changes := db.Watch(func(topic string) bool { return topic == store.TopicSettings })
+	defer changes.Close()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-changes.Ready():
+			_, _ = goals.Providers(nil) // a wrong address is reported with the next goal
+		}
+	}
 }

@@ -8,18 +8,13 @@ import (
 	"slices"
 	"sync"
 
+	"agentos/internal/backend/managed"
 	"agentos/internal/domain"
-	"agentos/internal/home"
+	"agentos/internal/route"
 	"agentos/internal/settings"
 	"agentos/internal/target"
 	"agentos/internal/target/worker"
 )
-
-// machine is what making a target needs to know of the process that it is for.
-type machine struct {
-	home home.Home
-	node string
-}
 
 // places keeps a server's targets in step with its settings.
 type places struct {
@@ -92,4 +87,20 @@ func (p *places) configured(entries map[string]settings.Target) []target.Place {
 	}
 	p.entries, p.added = entries, added
 	return slices.Clone(added)
+}
+
+// described returns the places as routing sees them, and Claude Managed Agents if the operator has opted in.
+func (p *places) described() (targets []route.Target) {
+	for _, place := range p.all() {
+		targets = append(targets, route.Target{
+			Name: place.Name, Runner: place.Runner, Region: place.Region, Labels: place.Labels,
+			PerHour: place.PerHour, Capacity: place.Capacity, OnNode: place.OnNode, Away: place.Away, Elsewhere: place.Elsewhere,
+		})
+	}
+	if current := p.config.Current(); current.Routing.ManagedAgents {
+		service, entry := managed.Target, current.Targets[managed.Name]
+		service.Region, service.Capacity, service.Away = entry.Region, cmp.Or(entry.Capacity, service.Capacity), entry.Disabled
+		targets = append(targets, service)
+	}
+	return targets
 }

@@ -3,16 +3,11 @@ package app
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"time"
 
-	"agentos/internal/cli"
-	"agentos/internal/intake"
-	"agentos/internal/redact"
 	"agentos/internal/retain"
 	"agentos/internal/settings"
-	"agentos/internal/store"
 )
 
 const (
@@ -68,38 +63,5 @@ func prune(ctx context.Context, pruner *retain.Pruner, config *settings.File) {
 	}
 }
 
-// learnKeys gives this node's running work the keys that any node stores or deletes.
-func learnKeys(ctx context.Context, db *store.Store, goals *intake.Intake) {
-	changes := db.Watch(func(topic string) bool { return topic == store.TopicSettings })
-	defer changes.Close()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-changes.Ready():
-			_, _ = goals.Providers(nil) // a wrong address is reported with the next goal
-		}
-	}
-}
-
 // started is a little before this process did, as file times are coarser than the clock.
 var started = now().Add(-time.Second)
-
-func startLog(logs cli.Logs, redactor *redact.Redactor) {
-	var handler slog.Handler = slog.NewTextHandler(redacting{redactor, logs.Log}, nil)
-	if logs.JSON {
-		handler = slog.NewJSONHandler(redacting{redactor, logs.Log}, nil)
-	}
-	slog.SetDefault(slog.New(handler))
-}
-
-// redacting is for a log, which writes each line whole.
-type redacting struct {
-	redactor *redact.Redactor
-	to       io.Writer
-}
-
-func (r redacting) Write(line []byte) (int, error) {
-	_, err := r.to.Write(r.redactor.Bytes(line))
-	return len(line), err
-}

@@ -25,7 +25,7 @@ func Work(ctx context.Context, options cli.WorkOptions) error {
 	}
 	defer release()
 	startLog(options.Logs, redact.New())
-	config, err := settings.Open(dir.Path("config.yml"))
+	config, err := settings.Open(dir.Path(settings.FileName))
 	if err != nil {
 		return err
 	}

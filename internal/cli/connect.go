@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-	"github.com/spf13/cobra"
 
 	"agentos/internal/api"
 	"agentos/internal/client"
@@ -192,18 +191,4 @@ func (s *session) reconnect(ctx context.Context, cause error) error {
 func unreachable(err error) bool {
 	var problem *domain.Problem
 	return errors.As(err, &problem) && problem.Code == domain.CodeUnreachable
-}
-
-// action is the body of a command that needs the server.
-type action func(ctx context.Context, c *connection, args []string) error
-
-// command returns a command that takes the arguments named in use.
-func (s *session) command(use, short string, do action) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: arguments, RunE: func(command *cobra.Command, args []string) error {
-		c, err := s.connect(command.Context())
-		if err != nil {
-			return err
-		}
-		return do(command.Context(), c, args)
-	}}
 }

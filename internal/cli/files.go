@@ -25,11 +25,11 @@ import (
 )
 
 func (s *session) fileCommands() []*cobra.Command {
-	list := s.routed("ls [PATH]", "List a folder", "files", s.listFiles)
+	list := s.collectionCommand("ls [PATH]", "List a folder", "files", s.listFiles)
 	list.Args = cobra.MaximumNArgs(1)
 
 	var output string
-	get := s.routed("get PATH", "Print a file, or save it", "files", func(ctx context.Context, c *connection, route string, args []string) error {
+	get := s.collectionCommand("get PATH", "Print a file, or save it", "files", func(ctx context.Context, c *connection, route string, args []string) error {
 		fetch := func(w io.Writer) error { return c.Download(ctx, route+"/content"+pathQuery(args[0]), w) }
 		if output == "" || output == "-" {
 			return s.download(fetch)
@@ -41,10 +41,10 @@ func (s *session) fileCommands() []*cobra.Command {
 	})
 	get.Flags().StringVarP(&output, "output", "o", "", "save it as `FILE`")
 
-	put := s.routed("put FILE PATH", "Upload a file, or with - stdin; a PATH that ends in / is the folder to put it in", "files", s.putFile)
+	put := s.collectionCommand("put FILE PATH", "Upload a file, or with - stdin; a PATH that ends in / is the folder to put it in", "files", s.putFile)
 
 	var recursive bool
-	remove := s.routed("rm PATH", "Delete a file or an empty folder", "files", func(ctx context.Context, c *connection, route string, args []string) error {
+	remove := s.collectionCommand("rm PATH", "Delete a file or an empty folder", "files", func(ctx context.Context, c *connection, route string, args []string) error {
 		done, err := client.Call[api.Done](ctx, c.Client, http.MethodDelete, route+"/content"+pathQuery(args[0])+"&recursive="+strconv.FormatBool(recursive), nil)
 		if err != nil {
 			return err
@@ -53,7 +53,7 @@ func (s *session) fileCommands() []*cobra.Command {
 	})
 	remove.Flags().BoolVarP(&recursive, "recursive", "r", false, "delete a folder with all that is in it")
 
-	mkdir := s.routed("mkdir PATH", "Make a folder, and those above it", "files", func(ctx context.Context, c *connection, route string, args []string) error {
+	mkdir := s.collectionCommand("mkdir PATH", "Make a folder, and those above it", "files", func(ctx context.Context, c *connection, route string, args []string) error {
 		folder, err := client.Call[files.File](ctx, c.Client, http.MethodPut, route+"/folders"+pathQuery(args[0]), nil)
 		if err != nil {
 			return err
@@ -66,14 +66,9 @@ func (s *session) fileCommands() []*cobra.Command {
 func pathQuery(path string) string { return "?path=" + url.QueryEscape(path) }
 
 func (s *session) listFiles(ctx context.Context, c *connection, route string, args []string) error {
-	route += pathQuery(append(args, "/")[0]) + "&limit=500&cursor="
-	all := store.Page[files.File]{Items: []files.File{}}
-	for more := true; more; more = all.Next != "" {
-		page, err := client.Get[store.Page[files.File]](ctx, c.Client, route+all.Next)
-		if err != nil {
-			return err
-		}
-		all.Items, all.Next = append(all.Items, page.Items...), page.Next
+	all, err := allPages[files.File](ctx, c, route, url.Values{"path": {append(args, "/")[0]}, "limit": {"500"}})
+	if err != nil {
+		return err
 	}
 	rows := [][]string{{"NAME", "SIZE", "CHANGED", "BY"}}
 	for _, file := range all.Items {

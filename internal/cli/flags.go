@@ -139,6 +139,10 @@ func doneFlags(flags *pflag.FlagSet, done *intake.Done, without string) func() e
 	}
 }
 
+func detachFlag(flags *pflag.FlagSet, detach *bool) {
+	flags.BoolVar(detach, "detach", false, "return as soon as it has started")
+}
+
 // projectFlag adds --project. The function that it returns gives its value: the
 // flag, or else the project of ./agentos.yml, or else the default one.
 func projectFlag(flags *pflag.FlagSet) func() (string, error) {

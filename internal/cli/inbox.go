@@ -16,7 +16,6 @@ import (
 	"agentos/internal/api"
 	"agentos/internal/client"
 	"agentos/internal/domain"
-	"agentos/internal/store"
 )
 
 func (s *session) inboxCommand() *cobra.Command {
@@ -94,15 +93,4 @@ func (s *session) editArguments(ctx context.Context, c *connection, itemPath str
 		return "", domain.Problemf(domain.CodeInvalid, "the editor failed (%v), so nothing was answered", err).Then("Set EDITOR, or give --arguments.")
 	}
 	return readText(file.Name(), "the editor")
-}
-
-func allPages[T any](ctx context.Context, c *connection, path string, query url.Values) (store.Page[T], error) {
-	all := store.Page[T]{Items: []T{}}
-	for {
-		page, err := client.Get[store.Page[T]](ctx, c.Client, path+"?"+query.Encode())
-		if all.Items = append(all.Items, page.Items...); err != nil || page.Next == "" {
-			return all, err
-		}
-		query.Set("cursor", page.Next)
-	}
 }

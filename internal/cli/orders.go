@@ -36,7 +36,7 @@ func (s *session) orderCommands() []*cobra.Command {
 			}
 			return s.carryOn(ctx, started, it.LastEvent, detach)
 		})
-		command.Flags().BoolVar(&detach, "detach", false, "return as soon as it has started")
+		detachFlag(command.Flags(), &detach)
 		return command
 	}
 	retry := command("retry ID TEXT", "Have the work tried again, with your instructions", domain.Retry, &order.Text)
@@ -98,6 +98,6 @@ func (s *session) followUpCommand() *cobra.Command {
 	})
 	readDone = doneFlags(command.Flags(), &request.Done, "with none, it has the same criteria")
 	limitFlags(command.Flags(), &request.Limits, false)
-	command.Flags().BoolVar(&detach, "detach", false, "return as soon as it has started")
+	detachFlag(command.Flags(), &detach)
 	return command
 }

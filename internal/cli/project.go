@@ -28,20 +28,6 @@ func (s *session) projectCommands() []*cobra.Command {
 	}
 }
 
-// projectCommand returns a command with --project, whose body is given the slug.
-func (s *session) projectCommand(use, short string, do func(ctx context.Context, c *connection, slug string, args []string) error) *cobra.Command {
-	var chosen func() (string, error)
-	command := s.command(use, short, func(ctx context.Context, c *connection, args []string) error {
-		slug, err := chosen()
-		if err != nil {
-			return err
-		}
-		return do(ctx, c, slug, args)
-	})
-	chosen = projectFlag(command.Flags())
-	return command
-}
-
 var notInSlug = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (s *session) initCommand() *cobra.Command {

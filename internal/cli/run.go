@@ -33,7 +33,7 @@ A goal with no criteria is drafted by a planner, and waits for your approval.
 Exit status: 0 completed, 1 error, 2 usage, 3 stopped, 4 waiting for you, 5 cancelled.
 Ctrl-C only detaches.`
 	command.Example = `  agentos run "Fix the failing test" --check "go test ./..." --budget 5`
-	command.Flags().BoolVar(&detach, "detach", false, "return as soon as it has started")
+	detachFlag(command.Flags(), &detach)
 	return command
 }
 

@@ -24,7 +24,7 @@ import (
 )
 
 func (s *session) secretCommands() []*cobra.Command {
-	list := s.routed("list", "List the secrets, without their values", "secrets", func(ctx context.Context, c *connection, route string, _ []string) error {
+	list := s.collectionCommand("list", "List the secrets, without their values", "secrets", func(ctx context.Context, c *connection, route string, _ []string) error {
 		secrets, err := client.Get[store.Page[secret.Ref]](ctx, c.Client, route)
 		if err != nil {
 			return err
@@ -35,7 +35,7 @@ func (s *session) secretCommands() []*cobra.Command {
 		}
 		return s.print(secrets, table(rows...))
 	})
-	remove := s.routed("delete NAME", "Delete a secret", "secrets", func(ctx context.Context, c *connection, route string, args []string) error {
+	remove := s.collectionCommand("delete NAME", "Delete a secret", "secrets", func(ctx context.Context, c *connection, route string, args []string) error {
 		done, err := client.Call[api.Done](ctx, c.Client, http.MethodDelete, route+client.Path(args[0]), nil)
 		if err != nil {
 			return err
@@ -45,27 +45,13 @@ func (s *session) secretCommands() []*cobra.Command {
 	return []*cobra.Command{group("secret", "Manage a project's credentials", s.secretSetCommand(), list, remove)}
 }
 
-// routed returns a command about one collection of a project, whose route it is given.
-func (s *session) routed(use, short, collection string, do func(ctx context.Context, c *connection, route string, args []string) error) *cobra.Command {
-	var project func() (string, error)
-	command := s.command(use, short, func(ctx context.Context, c *connection, args []string) error {
-		slug, err := project()
-		if err != nil {
-			return err
-		}
-		return do(ctx, c, client.Path("projects", slug, collection), args)
-	})
-	project = projectFlag(command.Flags())
-	return command
-}
-
 var errValueAsArgument = domain.Problemf(domain.CodeInvalid, "a value is never taken as an argument, where shell history and other users would see it").
 	Then("Give only the name, and pipe the value in or type it when asked.")
 
 func (s *session) secretSetCommand() *cobra.Command {
 	var setting secret.Setting
 	var variable, file, google string
-	command := s.routed("set NAME", "Set or rotate a secret, with its value on stdin", "secrets", func(ctx context.Context, c *connection, route string, args []string) (err error) {
+	command := s.collectionCommand("set NAME", "Set or rotate a secret, with its value on stdin", "secrets", func(ctx context.Context, c *connection, route string, args []string) (err error) {
 		switch {
 		case variable != "":
 			setting.ProviderRef = secret.FromEnv + variable

@@ -139,7 +139,7 @@ func (s *session) harnessCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.print(harness, plain(harness.Title+" is at "+harness.Path))
+			return s.print(harness, harness.Title+" is at "+harness.Path)
 		}))
 }
 
@@ -147,7 +147,7 @@ func (s *session) installHarness(ctx context.Context, c *connection, backend str
 	s.notice("Downloading the harness from npm (up to 170 MB, once).")
 	harness, err := client.Post[api.Harness](ctx, c.Client, "/server/harness?backend="+url.QueryEscape(backend), nil)
 	if err == nil {
-		s.notice("%s", plain(fmt.Sprintf("%s %s is installed. %s.", harness.Title, harness.Version, harness.Terms)))
+		s.notice("%s %s is installed. %s.", harness.Title, harness.Version, harness.Terms)
 	}
 	return harness, err
 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"agentos/internal/api"
 	"agentos/internal/client"
@@ -103,7 +100,7 @@ func (s *session) startingCommand(verb, short string, body func(*connection) any
 		}
 		return s.carryOn(ctx, started, before.LastEvent, detach)
 	})
-	command.Flags().BoolVar(&detach, "detach", false, "return as soon as it has started")
+	detachFlag(command.Flags(), &detach)
 	return command
 }
 
@@ -161,39 +158,4 @@ func section(paint painter, title, hint string, entries []string) string {
 		return ""
 	}
 	return "\n" + paint.in(bold, title) + paint.in(faint, hint) + "\n" + indent(strings.Join(entries, "\n"), "  ") + "\n"
-}
-
-// listFlags adds the flags of a list that can be searched, and returns the query that they make.
-func listFlags(flags *pflag.FlagSet) func() url.Values {
-	page, search := pageFlags(flags), flags.StringP("search", "q", "", "only those whose text holds this `TEXT`")
-	return func() url.Values {
-		query := page()
-		query.Set("q", *search)
-		return query
-	}
-}
-
-func pageFlags(flags *pflag.FlagSet) func() url.Values {
-	status := flags.String("status", "", "only those with this `STATUS`")
-	cursor := flags.String("cursor", "", "go on from the page that printed this `CURSOR`")
-	limit := flags.Int("limit", 50, "list at most `N`")
-	return func() url.Values {
-		return url.Values{"status": {*status}, "cursor": {*cursor}, "limit": {strconv.Itoa(*limit)}}
-	}
-}
-
-// printPage prints a list as a table, or says empty.
-func printPage[T any](s *session, page store.Page[T], empty string, heads []string, row func(T) []string) error {
-	if len(page.Items) == 0 {
-		return s.print(page, empty)
-	}
-	rows := [][]string{heads}
-	for _, item := range page.Items {
-		rows = append(rows, row(item))
-	}
-	text := table(rows...)
-	if page.Next != "" {
-		text += "\n\nThere are more. Add: --cursor " + page.Next
-	}
-	return s.print(page, text)
 }

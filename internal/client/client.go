@@ -122,7 +122,7 @@ func (c Client) open(ctx context.Context, method, path string, body any, header 
 	if err := json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer); err != nil || answer.Code == "" {
 		return nil, c.broken(ctx, fmt.Errorf("it answered %s", response.Status))
 	}
-	return nil, &domain.Problem{Code: answer.Code, Message: answer.Detail, Next: answer.Next}
+	return nil, answer.Problem()
 }
 
 func (c Client) broken(ctx context.Context, err error) error {

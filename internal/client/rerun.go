@@ -8,7 +8,6 @@ import (
 	"net/http"
 
 	"agentos/internal/api"
-	"agentos/internal/domain"
 	"agentos/internal/proof"
 )
 
@@ -29,7 +28,7 @@ func (c Client) Rerun(ctx context.Context, order api.RerunOrder, file io.Reader,
 		case err != nil:
 			return nil, c.broken(ctx, err)
 		case line.Error != nil:
-			return nil, &domain.Problem{Code: line.Error.Code, Message: line.Error.Detail, Next: line.Error.Next}
+			return nil, line.Error.Problem()
 		case line.Results != nil:
 			return line.Results, nil
 		}

@@ -95,7 +95,7 @@ func (in *Intake) Chain(ctx context.Context, slug, name string, r ChainRequest) 
 		}
 	}
 	if err = c.admit(ctx, tasks, r.Local); err == nil {
-		err = in.send(ctx, slug, &f.Mandate, r.Ref)
+		err = in.addRemotes(ctx, slug, &f.Mandate, r.Ref)
 	}
 	return f, err
 }

@@ -40,7 +40,7 @@ func (in *Intake) Edit(ctx context.Context, state domain.RunState, e Edit) (doma
 		err = in.criteria(ctx, subject, e.Done)
 	}
 	if err == nil {
-		err = in.require(ctx, subject)
+		err = in.addStanding(ctx, subject)
 	}
 	if err != nil {
 		return m, err

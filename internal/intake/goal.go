@@ -59,7 +59,7 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	if err := in.complete(ctx, &m, subject, r.Local); err != nil {
 		return m, err
 	}
-	if err := in.send(ctx, project, &m, r.Ref); err != nil {
+	if err := in.addRemotes(ctx, project, &m, r.Ref); err != nil {
 		return m, err
 	}
 	if !r.NoRepo && m.Has(domain.Planner) {
@@ -69,7 +69,7 @@ func (in *Intake) Goal(ctx context.Context, project string, r GoalRequest) (m do
 	if !r.empty() || !m.Has(domain.Planner) {
 		err = in.criteria(ctx, subject, r.Done)
 	}
-	err = cmp.Or(err, in.require(ctx, subject), classify(subject, r.Risk))
+	err = cmp.Or(err, in.addStanding(ctx, subject), classify(subject, r.Risk))
 	return m, err
 }
 
@@ -112,11 +112,11 @@ func (r GoalRequest) repoConfig(catalog *project.Catalog) domain.RepoConfig {
 	}
 	config.Setup, config.SetupInputs = cmp.Or(r.Setup, config.Setup), slices.Concat(config.SetupInputs, r.SetupInputs)
 	config.Image = cmp.Or(r.Image, config.Image)
-	config.Services, config.Env = over(config.Services, r.Services), over(config.Env, r.Env)
+	config.Services, config.Env = overlay(config.Services, r.Services), overlay(config.Env, r.Env)
 	return config
 }
 
-func over[V any](under, top map[string]V) map[string]V {
+func overlay[V any](under, top map[string]V) map[string]V {
 	merged := map[string]V{}
 	maps.Copy(merged, under)
 	maps.Copy(merged, top)

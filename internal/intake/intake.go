@@ -5,11 +5,8 @@ package intake
 import (
 	"cmp"
 	"context"
-	"maps"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"agentos/internal/authority"
@@ -142,57 +139,4 @@ func granted(subject policy.Subject) error {
 		return domain.Problemf(domain.CodeDenied, "%v", err).Then("See what is granted with: agentos agent show %s --project %s", subject.Profile.Agent, subject.Profile.Project)
 	}
 	return nil
-}
-
-// checkout mirrors a repository, and works out its setup. One that is not the project's has no Name.
-func (in *Intake) checkout(ctx context.Context, project string, config domain.RepoConfig, ref string) (c domain.Checkout, err error) {
-	origin, release, err := in.Remotes.Origin(ctx, project, config)
-	if err != nil {
-		return c, err
-	}
-	defer release()
-	origin.Ref = cmp.Or(ref, config.DefaultBranch)
-	if c, err = in.Mirrors.Import(ctx, origin); err != nil {
-		return c, err
-	}
-	c.Repo.Name, c.Repo.Declared = cmp.Or(config.Name, c.Repo.Name), config.Name != ""
-	c.Mount, c.Services, c.Env = cmp.Or(config.Mount, path.Join(target.Root, c.Repo.Name)), config.Services, config.Env
-	c.Image = config.Image
-	if config.Setup != nil && strings.TrimSpace(*config.Setup) == "" {
-		return c, nil
-	}
-	plan, err := in.detect(ctx, c)
-	c.Setup = domain.Setup{Ecosystems: plan.Names, Prelude: plan.Prelude, Inputs: config.SetupInputs, Path: plan.Path, Env: plan.Env}
-	c.Setup.Hosts = slices.Concat(plan.Hosts, slices.Sorted(maps.Keys(config.Registries)))
-	if config.Setup != nil {
-		c.Setup.Command, c.Setup.Custom = *config.Setup, true
-	} else {
-		c.Setup.Command, c.Setup.Programs, c.Setup.SourceSafe, c.Setup.SafeExtensions = plan.Setup, plan.Programs, plan.SourceSafe, plan.SafeExtensions
-	}
-	return c, err
-}
-
-func (in *Intake) detect(ctx context.Context, c domain.Checkout) (ecosystem.Plan, error) {
-	key := c.Repo.ID + c.Base + c.Mount
-	in.mu.Lock()
-	plan, known := in.plans[key]
-	in.mu.Unlock()
-	if known {
-		return plan, nil
-	}
-	tree, err := in.Mirrors.Get(c.Repo.ID).Tree(ctx, c.Base)
-	if err != nil {
-		return plan, err
-	}
-	read := func(path string) ([]byte, error) { return tree.Read(ctx, path) }
-	if plan, err = ecosystem.Detect(ecosystem.Tree{Paths: tree.Paths(), Read: read}, c.Mount); err != nil || ctx.Err() != nil {
-		return plan, cmp.Or(err, ctx.Err())
-	}
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if in.plans == nil || len(in.plans) >= 64 {
-		in.plans = map[string]ecosystem.Plan{}
-	}
-	in.plans[key] = plan
-	return plan, nil
 }

@@ -145,7 +145,7 @@ func (r *router) leeway(profile domain.Profile, base domain.Route, follows bool)
 		leeway.Needs = own.Manifest().Capabilities
 	}
 	if leeway.Runner+leeway.Target+string(leeway.Limit) != "" || leeway.Needs != nil {
-		m.Routing.Agents = over(m.Routing.Agents, map[string]domain.Leeway{profile.Agent: leeway})
+		m.Routing.Agents = overlay(m.Routing.Agents, map[string]domain.Leeway{profile.Agent: leeway})
 	}
 	return leeway
 }

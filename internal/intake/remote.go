@@ -13,12 +13,12 @@ import (
 	"agentos/internal/repo"
 )
 
-func set(flag *bool) bool { return flag != nil && *flag }
+func isOn(flag *bool) bool { return flag != nil && *flag }
 
-// send gives the checkouts that the mandate may change their remotes. Only the first gets a pull request. ref is what its base was asked for as.
-func (in *Intake) send(ctx context.Context, project string, m *domain.Mandate, ref string) error {
+// addRemotes gives the checkouts that the mandate may change their remotes. Only the first gets a pull request. ref is what its base was asked for as.
+func (in *Intake) addRemotes(ctx context.Context, project string, m *domain.Mandate, ref string) error {
 	asked := m.Sending
-	if set(asked.PR) && asked.Push != nil && !*asked.Push {
+	if isOn(asked.PR) && asked.Push != nil && !*asked.Push {
 		return invalid("a pull request needs a push").Then("Leave one of the two out.")
 	}
 	current, err := in.Issuer.Projects.Current(ctx, project)
@@ -37,8 +37,8 @@ func (in *Intake) send(ctx context.Context, project string, m *domain.Mandate, r
 			continue
 		}
 		// What only the repository's default asks for gives way to a policy.
-		pr = pr && (set(asked.PR) || in.Remotes.Permit(ctx, run, policy.GitHubOpen) == nil)
-		if err := in.Remotes.Permit(ctx, run, policy.GitPush); err != nil && (set(asked.PR) || set(asked.Push)) {
+		pr = pr && (isOn(asked.PR) || in.Remotes.Permit(ctx, run, policy.GitHubOpen) == nil)
+		if err := in.Remotes.Permit(ctx, run, policy.GitPush); err != nil && (isOn(asked.PR) || isOn(asked.Push)) {
 			return err
 		} else if err != nil {
 			continue
@@ -59,7 +59,7 @@ func (in *Intake) send(ctx context.Context, project string, m *domain.Mandate, r
 			return err
 		}
 	}
-	if !writes && (set(asked.PR) || set(asked.Push)) {
+	if !writes && (isOn(asked.PR) || isOn(asked.Push)) {
 		return invalid("it may change no repository, so there is nothing to push").Then("Grant its agent one with git-write, or leave --pr and --push out.")
 	}
 	return nil

@@ -108,10 +108,8 @@ func invalid(format string, args ...any) *domain.Problem {
 // MaxObjective bounds the text of a goal.
 const MaxObjective = 1 << 20
 
-const (
-	// maxLine is below what Linux allows one argument of a program.
-	maxLine = 64 << 10
-)
+// maxLine is below what Linux allows one argument of a program.
+const maxLine = 64 << 10
 
 var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)

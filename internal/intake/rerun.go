@@ -51,7 +51,7 @@ func (in *Intake) Rerun(ctx context.Context, foreign domain.Mandate, mirrors *re
 		}
 		c.Repo.Local = false // its path is another machine's
 		if len(c.Setup.Hosts) > 0 {
-			plan, err := (&Intake{Mirrors: mirrors}).detect(ctx, c)
+			plan, err := setupAt(ctx, mirrors, c)
 			if err != nil {
 				return m, access, err
 			}

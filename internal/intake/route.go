@@ -64,7 +64,7 @@ func (in *Intake) route(ctx context.Context, subject policy.Subject, local Local
 	m.Route, leadErr = r.settle(subject.Profile, base, leadErr)
 	crew, err := in.Crew(ctx, subject.Profile.Project, subject.Profile.Agent, m.Route, subject.GoalID != "", local)
 	// After a resume, a member that cannot be routed now keeps its place, so that its tasks stop with the cause.
-	m.Crew = over(m.Crew, crew)
+	m.Crew = overlay(m.Crew, crew)
 	return cmp.Or(leadErr, err, r.crew(ctx))
 }
 
@@ -76,7 +76,7 @@ func (in *Intake) routeChain(ctx context.Context, slug string, m *domain.Mandate
 	}
 	r := in.newRouter(policy.Subject{Organization: in.Issuer.Organization(), Project: catalog.Policy, Repos: catalog.Repos, Mandate: m}, local)
 	first, leads, helpers, err := r.chainCrew(ctx, slug, tasks)
-	if m.Route, m.Crew = cmp.Or(first, m.Route), over(m.Crew, over(helpers, leads)); err != nil {
+	if m.Route, m.Crew = cmp.Or(first, m.Route), overlay(m.Crew, overlay(helpers, leads)); err != nil {
 		return err
 	}
 	// After a resume the rest include the agents of finished steps, to which work may go back.

@@ -8,8 +8,8 @@ import (
 	"agentos/internal/policy"
 )
 
-// require gives the subject's goal its project's standing criteria.
-func (in *Intake) require(ctx context.Context, subject policy.Subject) error {
+// addStanding gives the subject's goal its project's standing criteria.
+func (in *Intake) addStanding(ctx context.Context, subject policy.Subject) error {
 	m := subject.Mandate
 	current, err := in.Issuer.Projects.Current(ctx, subject.Profile.Project)
 	if m.Required = nil; err != nil || subject.GoalID == "" || len(m.Workspace.Checkouts) == 0 || !m.Workspace.Checkouts[0].Write {

@@ -9,7 +9,6 @@ import (
 	"unicode"
 
 	"agentos/internal/domain"
-	"agentos/internal/policy"
 	"agentos/internal/schedule"
 )
 
@@ -106,7 +105,7 @@ func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local L
 	m.Route, m.Routing, m.Crew, m.Workspace = domain.Route{}, domain.Routing{}, nil, domain.Workspace{Checkouts: []domain.Checkout{}}
 	proven := !done.empty() || len(m.Criteria) > 0
 	if f.Agent == "" || f.Agent == domain.Human {
-		if f.Agent, m.Budget = "", m.Budget.With(m.Stated); proven || set(m.Sending.PR) || set(m.Sending.Push) || f.Schedule != nil && f.Schedule.Cron == "" {
+		if f.Agent, m.Budget = "", m.Budget.With(m.Stated); proven || isOn(m.Sending.PR) || isOn(m.Sending.Push) || f.Schedule != nil && f.Schedule.Cron == "" {
 			return f, invalid("a card with criteria, a push or a time to run needs an agent").Then("Name one with --agent. See them with: agentos agent list")
 		}
 		_, err := in.Issuer.Projects.Current(ctx, f.Project)
@@ -128,7 +127,7 @@ func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local L
 		checkedFirst(m.Workspace.Checkouts)
 	}
 	if err = in.complete(ctx, m, subject, local); err == nil {
-		err = in.send(ctx, f.Project, m, "")
+		err = in.addRemotes(ctx, f.Project, m, "")
 	}
 	if err == nil && !done.empty() {
 		err = in.criteria(ctx, subject, done)
@@ -144,21 +143,4 @@ func checkedFirst(checkouts []domain.Checkout) {
 	for i := 1; i < len(checkouts); i++ {
 		checkouts[i].Write = false
 	}
-}
-
-// checkoutsOf mirrors those of an agent's repositories that no policy withholds, but for the one named except.
-func (in *Intake) checkoutsOf(ctx context.Context, subject policy.Subject, except string) ([]domain.Checkout, error) {
-	checkouts, manifest := []domain.Checkout{}, subject.Manifest()
-	for _, access := range subject.Profile.Repos {
-		if access.Name == except || !policy.Allows(manifest, domain.GrantRepoRead, access.Name) {
-			continue
-		}
-		c, err := in.checkout(ctx, subject.Profile.Project, access.RepoConfig, "")
-		if err != nil {
-			return nil, err
-		}
-		c.Write = policy.Allows(manifest, domain.GrantRepoWrite, access.Name)
-		checkouts = append(checkouts, c)
-	}
-	return checkouts, nil
 }

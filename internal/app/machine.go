@@ -10,6 +10,7 @@ import (
 	"runtime"
 
 	"agentos/internal/domain"
+	"agentos/internal/home"
 	"agentos/internal/settings"
 	"agentos/internal/target"
 	"agentos/internal/target/bubblewrap"
@@ -17,6 +18,12 @@ import (
 	"agentos/internal/target/docker"
 	"agentos/internal/target/kubernetes"
 )
+
+// machine is what making a target needs to know of the process that it is for.
+type machine struct {
+	home home.Home
+	node string
+}
 
 // ownTarget makes the target that a machine has with no settings. A Linux machine with
 // neither gets bubblewrap, which is the easier to install and says how.

@@ -38,11 +38,3 @@ func (in *Intake) StoreKey(ctx context.Context, name, baseURL, key string) error
 	}
 	return in.Stored.Set(ctx, name, secret.StoredKey{BaseURL: baseURL, Key: key})
 }
-
-// Mirror reads a repository that a project is about to declare, which also spares its first goal the wait.
-func (in *Intake) Mirror(ctx context.Context, project, url, credential string) (domain.Checkout, error) {
-	if _, err := in.Issuer.Projects.Current(ctx, project); err != nil {
-		return domain.Checkout{}, err
-	}
-	return in.checkout(ctx, project, domain.RepoConfig{URL: url, Credential: credential}, "")
-}

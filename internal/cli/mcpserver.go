@@ -58,16 +58,9 @@ func (s *session) connectionCommands() []*cobra.Command {
 
 // outsideCommand returns a command about one MCP server, whose route it hands to do.
 func (s *session) outsideCommand(use, short string, do func(ctx context.Context, c *connection, path string) error) *cobra.Command {
-	var project func() (string, error)
-	command := s.command(use, short, func(ctx context.Context, c *connection, args []string) error {
-		slug, err := project()
-		if err != nil {
-			return err
-		}
+	return s.projectCommand(use, short, func(ctx context.Context, c *connection, slug string, args []string) error {
 		return do(ctx, c, client.Path("projects", slug, "mcp", args[0]))
 	})
-	project = projectFlag(command.Flags())
-	return command
 }
 
 func (s *session) listTools(ctx context.Context, c *connection, path, name string) error {
