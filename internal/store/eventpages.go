@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,50 +76,4 @@ func typeList(types []domain.EventType) string {
 		list.WriteString("," + strings.ReplaceAll(strings.ToValidUTF8(string(t), ""), "\x00", ""))
 	}
 	return list.String() + ","
-}
-
-// Heading says which run something belongs to.
-type Heading struct {
-	RunID   string `json:"runId"`
-	GoalID  string `json:"goalId,omitempty"`
-	TaskID  string `json:"taskId"`
-	Project string `json:"project"`
-	Title   string `json:"title"`
-}
-
-// Activity is a milestone of some run.
-type Activity struct {
-	domain.Event
-	Heading
-}
-
-// Activity lists the milestones of f.Project, or of all projects, newest first.
-func (s *Store) Activity(ctx context.Context, f Filter, types []domain.EventType) (Page[Activity], error) {
-	params := sqlgen.ListActivityParams{BeforeAt: math.MaxInt64, Project: f.Project, Types: typeList(types), Most: int32(f.Limit) + 1}
-	if f.Cursor != "" {
-		if _, err := fmt.Sscanf(f.Cursor, "%d.%d.%s", &params.BeforeAt, &params.BeforeSeq, &params.BeforeRun); err != nil {
-			return Page[Activity]{}, domain.Problemf(domain.CodeInvalid, "%q is not a cursor", f.Cursor).Then(`Pass the "next" of the page before, or none.`)
-		}
-	}
-	rows, err := s.reads.ListActivity(ctx, params)
-	page, headings := Page[Activity]{Items: make([]Activity, min(len(rows), f.Limit))}, map[string]Heading{}
-	for i := 0; err == nil && i < len(page.Items); i++ {
-		row, item := rows[i], &page.Items[i]
-		item.Event, err = eventOf(eventRow{row.Seq, row.Type, row.AttemptID, row.At, row.Payload, row.PayloadHash, row.Hash})
-		if _, known := headings[row.RunID]; !known && err == nil {
-			headings[row.RunID], err = s.heading(ctx, row.RunID)
-		}
-		item.Heading = headings[row.RunID]
-	}
-	if len(rows) > f.Limit {
-		last := rows[f.Limit-1]
-		page.Next = fmt.Sprintf("%d.%d.%s", last.At, last.Seq, last.RunID)
-	}
-	return page, err
-}
-
-func (s *Store) heading(ctx context.Context, runID string) (Heading, error) {
-	row, err := s.reads.GetRunHeading(ctx, runID)
-	run, err := decode[domain.Run](row.Doc, err)
-	return Heading{RunID: runID, GoalID: run.GoalID, TaskID: row.TaskID, Project: run.Project, Title: run.Title}, err
 }

@@ -37,7 +37,7 @@ func (tx *Tx) Append(ctx context.Context, runID string, notes ...domain.Note) er
 		hash = event.Chain(hash)
 		err = tx.q.AddEvent(ctx, sqlgen.AddEventParams{
 			RunID: runID, Seq: seq, Type: string(note.Type), AttemptID: note.AttemptID, At: note.At.UnixMicro(),
-			Payload: payload, PayloadHash: event.PayloadHash, Hash: hash,
+			Payload: payload, PayloadHash: event.PayloadHash, Hash: hash, Milestone: note.Type.Milestone(),
 		})
 		if err == nil && calls(note) {
 			err = tx.owe(ctx, runID, seq, note.At)

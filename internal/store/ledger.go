@@ -39,6 +39,14 @@ type Entry struct {
 	CreatedAt  time.Time    `json:"createdAt"`
 }
 
+// charged is zero while Cost is only the worst case.
+func (e Entry) charged() int64 {
+	if !e.Settled {
+		return 0
+	}
+	return int64(e.Cost)
+}
+
 // Balance is the running total of one budget.
 type Balance struct {
 	Spent, Held budget.Amount
@@ -83,7 +91,7 @@ func (tx *Tx) AddEntries(ctx context.Context, entries ...Entry) error {
 	for _, e := range entries {
 		doc, err := tx.store.encode(e)
 		if err == nil {
-			err = tx.q.AddEntry(ctx, sqlgen.AddEntryParams{ID: e.ID, RunID: e.RunID, AttemptID: e.AttemptID, CreatedAt: micros(e.CreatedAt), Settled: e.Settled, Doc: doc})
+			err = tx.q.AddEntry(ctx, sqlgen.AddEntryParams{ID: e.ID, RunID: e.RunID, AttemptID: e.AttemptID, CreatedAt: micros(e.CreatedAt), Settled: e.Settled, Doc: doc, Cost: e.charged()})
 		}
 		if err != nil {
 			return err
@@ -190,7 +198,7 @@ func (tx *Tx) settle(ctx context.Context, e Entry, charge domain.Charge, now tim
 	if err != nil {
 		return nil, err
 	}
-	if err := tx.q.SettleEntry(ctx, e.ID, doc); err != nil {
+	if err := tx.q.SettleEntry(ctx, sqlgen.SettleEntryParams{ID: e.ID, Doc: doc, Cost: e.charged()}); err != nil {
 		return nil, err
 	}
 	balances, err := tx.book(ctx, e.Scopes, Balance{

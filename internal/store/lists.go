@@ -28,17 +28,28 @@ type Page[T any] struct {
 	Next  string `json:"next"`
 }
 
-// Goals lists goals.
+// Goals lists goals. Those of one status have a query of their own, as a condition that may be absent can use no index.
 func (s *Store) Goals(ctx context.Context, f Filter) (Page[domain.Goal], error) {
+	part := strings.ToLower(f.Query)
+	if f.Status != "" {
+		return page[domain.Goal](f, func(at int64, id string, most int32) ([]sqlgen.GoalsInStatusRow, error) {
+			return s.reads.GoalsInStatus(ctx, sqlgen.GoalsInStatusParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Part: part, Most: most})
+		})
+	}
 	return page[domain.Goal](f, func(at int64, id string, most int32) ([]sqlgen.ListGoalsRow, error) {
-		return s.reads.ListGoals(ctx, sqlgen.ListGoalsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Part: strings.ToLower(f.Query), Most: most})
+		return s.reads.ListGoals(ctx, sqlgen.ListGoalsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Part: part, Most: most})
 	})
 }
 
 // Runs lists runs.
 func (s *Store) Runs(ctx context.Context, f Filter) (Page[domain.Run], error) {
+	if f.Status != "" {
+		return page[domain.Run](f, func(at int64, id string, most int32) ([]sqlgen.RunsInStatusRow, error) {
+			return s.reads.RunsInStatus(ctx, sqlgen.RunsInStatusParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Most: most})
+		})
+	}
 	return page[domain.Run](f, func(at int64, id string, most int32) ([]sqlgen.ListRunsRow, error) {
-		return s.reads.ListRuns(ctx, sqlgen.ListRunsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Status: f.Status, Most: most})
+		return s.reads.ListRuns(ctx, sqlgen.ListRunsParams{BeforeAt: at, BeforeID: id, Project: f.Project, Most: most})
 	})
 }
 
@@ -78,7 +89,7 @@ func rawPage[Row ~listed](f Filter, query func(beforeAt int64, beforeID string, 
 		at, id, _ := strings.Cut(f.Cursor, ".")
 		parsed, err := strconv.ParseInt(at, 10, 64)
 		if err != nil {
-			return Page[json.RawMessage]{}, domain.Problemf(domain.CodeInvalid, "%q is not a cursor", f.Cursor).Then(`Pass the "next" of the page before, or none.`)
+			return Page[json.RawMessage]{}, notACursor(f.Cursor)
 		}
 		beforeAt, beforeID = parsed, id
 	}
@@ -92,4 +103,8 @@ func rawPage[Row ~listed](f Filter, query func(beforeAt int64, beforeID string, 
 		result.Next = fmt.Sprintf("%d.%s", last.CreatedAt, last.ID)
 	}
 	return result, err
+}
+
+func notACursor(cursor string) error {
+	return domain.Problemf(domain.CodeInvalid, "%q is not a cursor", cursor).Then(`Pass the "next" of the page before, or none.`)
 }

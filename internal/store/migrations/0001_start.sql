@@ -27,7 +27,8 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_of_sources ON runs (status, source) WHERE source <> '';
 CREATE INDEX runs_by_source ON runs (source, created_at) WHERE source <> '';
-CREATE INDEX runs_by_age ON runs (created_at, id);
+CREATE INDEX runs_by_age ON runs (created_at, id, project);
+CREATE INDEX runs_by_status ON runs (status, created_at, id, project);
 CREATE INDEX runs_by_wake ON runs (wake_at) WHERE wake_at > 0;
 
 CREATE TABLE goals (
@@ -39,7 +40,8 @@ CREATE TABLE goals (
   search text NOT NULL, -- lower case
   doc text NOT NULL
 );
-CREATE INDEX goals_by_age ON goals (created_at, id);
+CREATE INDEX goals_by_age ON goals (created_at, id, project);
+CREATE INDEX goals_by_status ON goals (status, created_at, id, project);
 CREATE INDEX goals_by_run ON goals (run_id);
 
 CREATE TABLE plans (
@@ -132,6 +134,7 @@ CREATE TABLE events (
   type text NOT NULL,
   attempt_id text NOT NULL,
   at bigint NOT NULL,
+  listed_in text NOT NULL, -- the run's project if it is a milestone, and else empty
   payload text NOT NULL,
   payload_hash text NOT NULL,
   hash text NOT NULL,
@@ -153,6 +156,8 @@ CREATE TABLE ledger (
   attempt_id text NOT NULL,
   created_at bigint NOT NULL,
   settled boolean NOT NULL,
+  project text NOT NULL,
+  cost bigint NOT NULL, -- 0 until it is settled
   doc text NOT NULL
 );
 CREATE INDEX ledger_by_run ON ledger (run_id, created_at, id);
@@ -238,7 +243,7 @@ CREATE TABLE fires (
 CREATE INDEX fires_by_age ON fires (source, created_at, id, status);
 CREATE INDEX fires_by_delivery ON fires (source, delivery, created_at);
 CREATE INDEX fires_by_key ON fires (source, fire_key, created_at);
-CREATE INDEX fires_queued ON fires (source, created_at, id) WHERE status = 'queued';
+CREATE INDEX fires_queued ON fires (status, source, created_at, id) WHERE status = 'queued';
 
 CREATE TABLE payloads (
   fire_id text NOT NULL PRIMARY KEY REFERENCES fires ON DELETE CASCADE,

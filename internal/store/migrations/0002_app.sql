@@ -28,14 +28,11 @@ CREATE TABLE notices (
   PRIMARY KEY (device_id, run_id, seq)
 );
 
--- Milestones are the few events among an agent's many. The condition must stay
--- word for word as the queries have it, or SQLite does not use the index.
-CREATE INDEX milestones_by_run ON events (run_id, seq)
-WHERE type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge');
-CREATE INDEX milestones_by_age ON events (at, run_id, seq)
-WHERE type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge');
+-- Milestones are the few events among an agent's many.
+CREATE INDEX milestones_by_run ON events (run_id, seq) WHERE listed_in <> '';
+CREATE INDEX milestones_by_kind ON events (listed_in, type, at, run_id, seq) WHERE listed_in <> '';
 
-CREATE INDEX ledger_by_age ON ledger (created_at);
+CREATE INDEX charges_by_age ON ledger (created_at, project, cost) WHERE cost <> 0;
 
 -- What retention has removed from a run.
 CREATE TABLE pruned (

@@ -30,4 +30,5 @@ CREATE TABLE outcomes (
   ended_at bigint NOT NULL
 );
 CREATE INDEX outcomes_by_age ON outcomes (ended_at);
+CREATE INDEX outcomes_of_models ON outcomes (ended_at) WHERE model <> '';
 CREATE INDEX outcomes_of_goals ON outcomes (run_id) WHERE of_goal;

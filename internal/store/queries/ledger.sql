@@ -9,7 +9,8 @@ RETURNING *;
 SELECT * FROM balances WHERE scope = $1;
 
 -- name: AddEntry :exec
-INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc) VALUES ($1, $2, $3, $4, $5, $6);
+INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc, cost, project)
+VALUES ($1, $2, $3, $4, $5, $6, $7, (SELECT r.project FROM runs r WHERE r.id = $2));
 
 -- name: TakeEntry :one
 DELETE FROM ledger WHERE id = $1 RETURNING doc;
@@ -18,7 +19,7 @@ DELETE FROM ledger WHERE id = $1 RETURNING doc;
 SELECT doc FROM ledger WHERE run_id = $1 AND attempt_id = $2;
 
 -- name: SettleEntry :exec
-UPDATE ledger SET settled = true, doc = $2 WHERE id = $1;
+UPDATE ledger SET settled = true, doc = $2, cost = $3 WHERE id = $1;
 
 -- name: GetEntry :one
 SELECT doc FROM ledger WHERE id = $1;

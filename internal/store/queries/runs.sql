@@ -71,7 +71,13 @@ ORDER BY created_at DESC, id DESC LIMIT @most;
 SELECT id, created_at, doc FROM goals
 WHERE (created_at, id) < (@before_at, CAST(@before_id AS text))
   AND (CAST(@project AS text) = '' OR project = @project)
-  AND (CAST(@status AS text) = '' OR status = @status)
+  AND strpos(search, CAST(@part AS text)) > 0
+ORDER BY created_at DESC, id DESC LIMIT @most;
+
+-- name: GoalsInStatus :many
+SELECT id, created_at, doc FROM goals
+WHERE status = @status AND (created_at, id) < (@before_at, CAST(@before_id AS text))
+  AND (CAST(@project AS text) = '' OR project = @project)
   AND strpos(search, CAST(@part AS text)) > 0
 ORDER BY created_at DESC, id DESC LIMIT @most;
 
@@ -79,7 +85,12 @@ ORDER BY created_at DESC, id DESC LIMIT @most;
 SELECT id, created_at, doc FROM runs
 WHERE (created_at, id) < (@before_at, CAST(@before_id AS text))
   AND (CAST(@project AS text) = '' OR project = @project)
-  AND (CAST(@status AS text) = '' OR status = @status)
+ORDER BY created_at DESC, id DESC LIMIT @most;
+
+-- name: RunsInStatus :many
+SELECT id, created_at, doc FROM runs
+WHERE status = @status AND (created_at, id) < (@before_at, CAST(@before_id AS text))
+  AND (CAST(@project AS text) = '' OR project = @project)
 ORDER BY created_at DESC, id DESC LIMIT @most;
 
 -- name: ListInbox :many

@@ -282,6 +282,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.getSourceStmt, err = db.PrepareContext(ctx, getSource); err != nil {
 		return nil, fmt.Errorf("error preparing query GetSource: %w", err)
 	}
+	if q.goalsInStatusStmt, err = db.PrepareContext(ctx, goalsInStatus); err != nil {
+		return nil, fmt.Errorf("error preparing query GoalsInStatus: %w", err)
+	}
 	if q.inquestsSinceStmt, err = db.PrepareContext(ctx, inquestsSince); err != nil {
 		return nil, fmt.Errorf("error preparing query InquestsSince: %w", err)
 	}
@@ -302,9 +305,6 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.linkWorkerStmt, err = db.PrepareContext(ctx, linkWorker); err != nil {
 		return nil, fmt.Errorf("error preparing query LinkWorker: %w", err)
-	}
-	if q.listActivityStmt, err = db.PrepareContext(ctx, listActivity); err != nil {
-		return nil, fmt.Errorf("error preparing query ListActivity: %w", err)
 	}
 	if q.listAllSecretsStmt, err = db.PrepareContext(ctx, listAllSecrets); err != nil {
 		return nil, fmt.Errorf("error preparing query ListAllSecrets: %w", err)
@@ -408,8 +408,14 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.milestonesBeforeStmt, err = db.PrepareContext(ctx, milestonesBefore); err != nil {
 		return nil, fmt.Errorf("error preparing query MilestonesBefore: %w", err)
 	}
+	if q.milestonesOfKindStmt, err = db.PrepareContext(ctx, milestonesOfKind); err != nil {
+		return nil, fmt.Errorf("error preparing query MilestonesOfKind: %w", err)
+	}
 	if q.mutatingCallsStmt, err = db.PrepareContext(ctx, mutatingCalls); err != nil {
 		return nil, fmt.Errorf("error preparing query MutatingCalls: %w", err)
+	}
+	if q.nextKindOfMilestoneStmt, err = db.PrepareContext(ctx, nextKindOfMilestone); err != nil {
+		return nil, fmt.Errorf("error preparing query NextKindOfMilestone: %w", err)
 	}
 	if q.nextSourcesStmt, err = db.PrepareContext(ctx, nextSources); err != nil {
 		return nil, fmt.Errorf("error preparing query NextSources: %w", err)
@@ -518,6 +524,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.runOfTaskStmt, err = db.PrepareContext(ctx, runOfTask); err != nil {
 		return nil, fmt.Errorf("error preparing query RunOfTask: %w", err)
+	}
+	if q.runsInStatusStmt, err = db.PrepareContext(ctx, runsInStatus); err != nil {
+		return nil, fmt.Errorf("error preparing query RunsInStatus: %w", err)
 	}
 	if q.searchCardsStmt, err = db.PrepareContext(ctx, searchCards); err != nil {
 		return nil, fmt.Errorf("error preparing query SearchCards: %w", err)
@@ -1008,6 +1017,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing getSourceStmt: %w", cerr)
 		}
 	}
+	if q.goalsInStatusStmt != nil {
+		if cerr := q.goalsInStatusStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing goalsInStatusStmt: %w", cerr)
+		}
+	}
 	if q.inquestsSinceStmt != nil {
 		if cerr := q.inquestsSinceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing inquestsSinceStmt: %w", cerr)
@@ -1041,11 +1055,6 @@ func (q *Queries) Close() error {
 	if q.linkWorkerStmt != nil {
 		if cerr := q.linkWorkerStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing linkWorkerStmt: %w", cerr)
-		}
-	}
-	if q.listActivityStmt != nil {
-		if cerr := q.listActivityStmt.Close(); cerr != nil {
-			err = fmt.Errorf("error closing listActivityStmt: %w", cerr)
 		}
 	}
 	if q.listAllSecretsStmt != nil {
@@ -1218,9 +1227,19 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing milestonesBeforeStmt: %w", cerr)
 		}
 	}
+	if q.milestonesOfKindStmt != nil {
+		if cerr := q.milestonesOfKindStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing milestonesOfKindStmt: %w", cerr)
+		}
+	}
 	if q.mutatingCallsStmt != nil {
 		if cerr := q.mutatingCallsStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing mutatingCallsStmt: %w", cerr)
+		}
+	}
+	if q.nextKindOfMilestoneStmt != nil {
+		if cerr := q.nextKindOfMilestoneStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing nextKindOfMilestoneStmt: %w", cerr)
 		}
 	}
 	if q.nextSourcesStmt != nil {
@@ -1401,6 +1420,11 @@ func (q *Queries) Close() error {
 	if q.runOfTaskStmt != nil {
 		if cerr := q.runOfTaskStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing runOfTaskStmt: %w", cerr)
+		}
+	}
+	if q.runsInStatusStmt != nil {
+		if cerr := q.runsInStatusStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing runsInStatusStmt: %w", cerr)
 		}
 	}
 	if q.searchCardsStmt != nil {
@@ -1618,6 +1642,7 @@ type Queries struct {
 	getSharedCommitStmt      *sql.Stmt
 	getSharedFileStmt        *sql.Stmt
 	getSourceStmt            *sql.Stmt
+	goalsInStatusStmt        *sql.Stmt
 	inquestsSinceStmt        *sql.Stmt
 	latestMemoriesStmt       *sql.Stmt
 	latestOutcomesStmt       *sql.Stmt
@@ -1625,7 +1650,6 @@ type Queries struct {
 	latestSharedCommitsStmt  *sql.Stmt
 	lessonsLikeStmt          *sql.Stmt
 	linkWorkerStmt           *sql.Stmt
-	listActivityStmt         *sql.Stmt
 	listAllSecretsStmt       *sql.Stmt
 	listCallsStmt            *sql.Stmt
 	listCardsStmt            *sql.Stmt
@@ -1660,7 +1684,9 @@ type Queries struct {
 	memoriesOnSubjectStmt    *sql.Stmt
 	milestonesAfterStmt      *sql.Stmt
 	milestonesBeforeStmt     *sql.Stmt
+	milestonesOfKindStmt     *sql.Stmt
 	mutatingCallsStmt        *sql.Stmt
+	nextKindOfMilestoneStmt  *sql.Stmt
 	nextSourcesStmt          *sql.Stmt
 	nextWakesStmt            *sql.Stmt
 	openEntriesStmt          *sql.Stmt
@@ -1697,6 +1723,7 @@ type Queries struct {
 	runDocumentsStmt         *sql.Stmt
 	runOfGoalStmt            *sql.Stmt
 	runOfTaskStmt            *sql.Stmt
+	runsInStatusStmt         *sql.Stmt
 	searchCardsStmt          *sql.Stmt
 	seeDeviceStmt            *sql.Stmt
 	setFateStmt              *sql.Stmt
@@ -1807,6 +1834,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getSharedCommitStmt:      q.getSharedCommitStmt,
 		getSharedFileStmt:        q.getSharedFileStmt,
 		getSourceStmt:            q.getSourceStmt,
+		goalsInStatusStmt:        q.goalsInStatusStmt,
 		inquestsSinceStmt:        q.inquestsSinceStmt,
 		latestMemoriesStmt:       q.latestMemoriesStmt,
 		latestOutcomesStmt:       q.latestOutcomesStmt,
@@ -1814,7 +1842,6 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		latestSharedCommitsStmt:  q.latestSharedCommitsStmt,
 		lessonsLikeStmt:          q.lessonsLikeStmt,
 		linkWorkerStmt:           q.linkWorkerStmt,
-		listActivityStmt:         q.listActivityStmt,
 		listAllSecretsStmt:       q.listAllSecretsStmt,
 		listCallsStmt:            q.listCallsStmt,
 		listCardsStmt:            q.listCardsStmt,
@@ -1849,7 +1876,9 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		memoriesOnSubjectStmt:    q.memoriesOnSubjectStmt,
 		milestonesAfterStmt:      q.milestonesAfterStmt,
 		milestonesBeforeStmt:     q.milestonesBeforeStmt,
+		milestonesOfKindStmt:     q.milestonesOfKindStmt,
 		mutatingCallsStmt:        q.mutatingCallsStmt,
+		nextKindOfMilestoneStmt:  q.nextKindOfMilestoneStmt,
 		nextSourcesStmt:          q.nextSourcesStmt,
 		nextWakesStmt:            q.nextWakesStmt,
 		openEntriesStmt:          q.openEntriesStmt,
@@ -1886,6 +1915,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		runDocumentsStmt:         q.runDocumentsStmt,
 		runOfGoalStmt:            q.runOfGoalStmt,
 		runOfTaskStmt:            q.runOfTaskStmt,
+		runsInStatusStmt:         q.runsInStatusStmt,
 		searchCardsStmt:          q.searchCardsStmt,
 		seeDeviceStmt:            q.seeDeviceStmt,
 		setFateStmt:              q.setFateStmt,

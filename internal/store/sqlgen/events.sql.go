@@ -10,7 +10,9 @@ import (
 )
 
 const addEvent = `-- name: AddEvent :exec
-INSERT INTO events (run_id, seq, type, attempt_id, at, payload, payload_hash, hash) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO events (run_id, seq, type, attempt_id, at, payload, payload_hash, hash, listed_in)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8,
+  CASE WHEN CAST($9 AS boolean) THEN (SELECT r.project FROM runs r WHERE r.id = $1) ELSE '' END)
 `
 
 type AddEventParams struct {
@@ -22,6 +24,7 @@ type AddEventParams struct {
 	Payload     string
 	PayloadHash string
 	Hash        string
+	Milestone   bool
 }
 
 func (q *Queries) AddEvent(ctx context.Context, arg AddEventParams) error {
@@ -34,6 +37,7 @@ func (q *Queries) AddEvent(ctx context.Context, arg AddEventParams) error {
 		arg.Payload,
 		arg.PayloadHash,
 		arg.Hash,
+		arg.Milestone,
 	)
 	return err
 }
@@ -214,63 +218,6 @@ func (q *Queries) GetRunHeading(ctx context.Context, id string) (GetRunHeadingRo
 	return i, err
 }
 
-const listActivity = `-- name: ListActivity :many
-SELECT e.run_id, e.seq, e.type, e.attempt_id, e.at, e.payload, e.payload_hash, e.hash FROM events e
-WHERE (e.at, e.run_id, e.seq) < ($1, CAST($2 AS text), CAST($3 AS bigint))
-  AND type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge')
-  AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
-  AND (CAST($5 AS text) = '' OR (SELECT r.project FROM runs r WHERE r.id = e.run_id) = $5)
-ORDER BY e.at DESC, e.run_id DESC, e.seq DESC LIMIT $6
-`
-
-type ListActivityParams struct {
-	BeforeAt  int64
-	BeforeRun string
-	BeforeSeq int64
-	Types     string
-	Project   string
-	Most      int32
-}
-
-func (q *Queries) ListActivity(ctx context.Context, arg ListActivityParams) ([]Event, error) {
-	rows, err := q.query(ctx, q.listActivityStmt, listActivity,
-		arg.BeforeAt,
-		arg.BeforeRun,
-		arg.BeforeSeq,
-		arg.Types,
-		arg.Project,
-		arg.Most,
-	)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Event
-	for rows.Next() {
-		var i Event
-		if err := rows.Scan(
-			&i.RunID,
-			&i.Seq,
-			&i.Type,
-			&i.AttemptID,
-			&i.At,
-			&i.Payload,
-			&i.PayloadHash,
-			&i.Hash,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const listEvents = `-- name: ListEvents :many
 SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
 WHERE run_id = $1 AND seq > $2 ORDER BY seq LIMIT $3
@@ -326,7 +273,7 @@ func (q *Queries) ListEvents(ctx context.Context, arg ListEventsParams) ([]ListE
 const milestonesAfter = `-- name: MilestonesAfter :many
 SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
 WHERE run_id = $1 AND seq > $2
-  AND type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge')
+  AND listed_in <> ''
   AND (CAST($3 AS text) = '' OR attempt_id = $3)
   AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
 ORDER BY seq LIMIT $5
@@ -390,7 +337,7 @@ func (q *Queries) MilestonesAfter(ctx context.Context, arg MilestonesAfterParams
 const milestonesBefore = `-- name: MilestonesBefore :many
 SELECT seq, type, attempt_id, at, payload, payload_hash, hash FROM events
 WHERE run_id = $1 AND seq < $2
-  AND type NOT IN ('output', 'agent.message', 'agent.toolCall', 'agent.toolResult', 'tool.call', 'model.charge')
+  AND listed_in <> ''
   AND (CAST($3 AS text) = '' OR attempt_id = $3)
   AND (CAST($4 AS text) = '' OR CAST($4 AS text) LIKE '%,' || type || ',%')
 ORDER BY seq DESC LIMIT $5
@@ -438,6 +385,90 @@ func (q *Queries) MilestonesBefore(ctx context.Context, arg MilestonesBeforePara
 			&i.PayloadHash,
 			&i.Hash,
 		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const milestonesOfKind = `-- name: MilestonesOfKind :many
+SELECT at, run_id, seq FROM events
+WHERE listed_in <> '' AND listed_in = $1 AND type = $2 AND (at, run_id, seq) < ($3, CAST($4 AS text), CAST($5 AS bigint))
+ORDER BY at DESC, run_id DESC, seq DESC LIMIT $6
+`
+
+type MilestonesOfKindParams struct {
+	Project   string
+	Type      string
+	BeforeAt  int64
+	BeforeRun string
+	BeforeSeq int64
+	Most      int32
+}
+
+type MilestonesOfKindRow struct {
+	At    int64
+	RunID string
+	Seq   int64
+}
+
+func (q *Queries) MilestonesOfKind(ctx context.Context, arg MilestonesOfKindParams) ([]MilestonesOfKindRow, error) {
+	rows, err := q.query(ctx, q.milestonesOfKindStmt, milestonesOfKind,
+		arg.Project,
+		arg.Type,
+		arg.BeforeAt,
+		arg.BeforeRun,
+		arg.BeforeSeq,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []MilestonesOfKindRow
+	for rows.Next() {
+		var i MilestonesOfKindRow
+		if err := rows.Scan(&i.At, &i.RunID, &i.Seq); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const nextKindOfMilestone = `-- name: NextKindOfMilestone :many
+SELECT listed_in AS project, type FROM events
+WHERE listed_in <> '' AND (listed_in, type) > (CAST($1 AS text), CAST($2 AS text)) ORDER BY listed_in, type LIMIT 1
+`
+
+type NextKindOfMilestoneRow struct {
+	Project string
+	Type    string
+}
+
+func (q *Queries) NextKindOfMilestone(ctx context.Context, project string, type_ string) ([]NextKindOfMilestoneRow, error) {
+	rows, err := q.query(ctx, q.nextKindOfMilestoneStmt, nextKindOfMilestone, project, type_)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []NextKindOfMilestoneRow
+	for rows.Next() {
+		var i NextKindOfMilestoneRow
+		if err := rows.Scan(&i.Project, &i.Type); err != nil {
 			return nil, err
 		}
 		items = append(items, i)

@@ -10,7 +10,8 @@ import (
 )
 
 const addEntry = `-- name: AddEntry :exec
-INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc) VALUES ($1, $2, $3, $4, $5, $6)
+INSERT INTO ledger (id, run_id, attempt_id, created_at, settled, doc, cost, project)
+VALUES ($1, $2, $3, $4, $5, $6, $7, (SELECT r.project FROM runs r WHERE r.id = $2))
 `
 
 type AddEntryParams struct {
@@ -20,6 +21,7 @@ type AddEntryParams struct {
 	CreatedAt int64
 	Settled   bool
 	Doc       string
+	Cost      int64
 }
 
 func (q *Queries) AddEntry(ctx context.Context, arg AddEntryParams) error {
@@ -30,6 +32,7 @@ func (q *Queries) AddEntry(ctx context.Context, arg AddEntryParams) error {
 		arg.CreatedAt,
 		arg.Settled,
 		arg.Doc,
+		arg.Cost,
 	)
 	return err
 }
@@ -199,11 +202,17 @@ func (q *Queries) OpenEntries(ctx context.Context, attemptID string) ([]string, 
 }
 
 const settleEntry = `-- name: SettleEntry :exec
-UPDATE ledger SET settled = true, doc = $2 WHERE id = $1
+UPDATE ledger SET settled = true, doc = $2, cost = $3 WHERE id = $1
 `
 
-func (q *Queries) SettleEntry(ctx context.Context, iD string, doc string) error {
-	_, err := q.exec(ctx, q.settleEntryStmt, settleEntry, iD, doc)
+type SettleEntryParams struct {
+	ID   string
+	Doc  string
+	Cost int64
+}
+
+func (q *Queries) SettleEntry(ctx context.Context, arg SettleEntryParams) error {
+	_, err := q.exec(ctx, q.settleEntryStmt, settleEntry, arg.ID, arg.Doc, arg.Cost)
 	return err
 }
 

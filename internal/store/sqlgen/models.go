@@ -23,17 +23,6 @@ type Device struct {
 	PushAuth     string
 }
 
-type Event struct {
-	RunID       string
-	Seq         int64
-	Type        string
-	AttemptID   string
-	At          int64
-	Payload     string
-	PayloadHash string
-	Hash        string
-}
-
 type File struct {
 	Project   string
 	Parent    []byte

@@ -64,6 +64,59 @@ func (q *Queries) GetRecord(ctx context.Context, iD string, kind string) (string
 	return doc, err
 }
 
+const goalsInStatus = `-- name: GoalsInStatus :many
+SELECT id, created_at, doc FROM goals
+WHERE status = $1 AND (created_at, id) < ($2, CAST($3 AS text))
+  AND (CAST($4 AS text) = '' OR project = $4)
+  AND strpos(search, CAST($5 AS text)) > 0
+ORDER BY created_at DESC, id DESC LIMIT $6
+`
+
+type GoalsInStatusParams struct {
+	Status   string
+	BeforeAt int64
+	BeforeID string
+	Project  string
+	Part     string
+	Most     int32
+}
+
+type GoalsInStatusRow struct {
+	ID        string
+	CreatedAt int64
+	Doc       string
+}
+
+func (q *Queries) GoalsInStatus(ctx context.Context, arg GoalsInStatusParams) ([]GoalsInStatusRow, error) {
+	rows, err := q.query(ctx, q.goalsInStatusStmt, goalsInStatus,
+		arg.Status,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Project,
+		arg.Part,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []GoalsInStatusRow
+	for rows.Next() {
+		var i GoalsInStatusRow
+		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const listCards = `-- name: ListCards :many
 SELECT id, created_at, doc FROM tasks
 WHERE card AND project = $1 AND archived = $2 AND (created_at, id) < ($3, CAST($4 AS text))
@@ -168,16 +221,14 @@ const listGoals = `-- name: ListGoals :many
 SELECT id, created_at, doc FROM goals
 WHERE (created_at, id) < ($1, CAST($2 AS text))
   AND (CAST($3 AS text) = '' OR project = $3)
-  AND (CAST($4 AS text) = '' OR status = $4)
-  AND strpos(search, CAST($5 AS text)) > 0
-ORDER BY created_at DESC, id DESC LIMIT $6
+  AND strpos(search, CAST($4 AS text)) > 0
+ORDER BY created_at DESC, id DESC LIMIT $5
 `
 
 type ListGoalsParams struct {
 	BeforeAt int64
 	BeforeID string
 	Project  string
-	Status   string
 	Part     string
 	Most     int32
 }
@@ -193,7 +244,6 @@ func (q *Queries) ListGoals(ctx context.Context, arg ListGoalsParams) ([]ListGoa
 		arg.BeforeAt,
 		arg.BeforeID,
 		arg.Project,
-		arg.Status,
 		arg.Part,
 		arg.Most,
 	)
@@ -299,15 +349,13 @@ const listRuns = `-- name: ListRuns :many
 SELECT id, created_at, doc FROM runs
 WHERE (created_at, id) < ($1, CAST($2 AS text))
   AND (CAST($3 AS text) = '' OR project = $3)
-  AND (CAST($4 AS text) = '' OR status = $4)
-ORDER BY created_at DESC, id DESC LIMIT $5
+ORDER BY created_at DESC, id DESC LIMIT $4
 `
 
 type ListRunsParams struct {
 	BeforeAt int64
 	BeforeID string
 	Project  string
-	Status   string
 	Most     int32
 }
 
@@ -322,7 +370,6 @@ func (q *Queries) ListRuns(ctx context.Context, arg ListRunsParams) ([]ListRunsR
 		arg.BeforeAt,
 		arg.BeforeID,
 		arg.Project,
-		arg.Status,
 		arg.Most,
 	)
 	if err != nil {
@@ -637,6 +684,56 @@ func (q *Queries) RunOfTask(ctx context.Context, id string) (string, error) {
 	var run_id string
 	err := row.Scan(&run_id)
 	return run_id, err
+}
+
+const runsInStatus = `-- name: RunsInStatus :many
+SELECT id, created_at, doc FROM runs
+WHERE status = $1 AND (created_at, id) < ($2, CAST($3 AS text))
+  AND (CAST($4 AS text) = '' OR project = $4)
+ORDER BY created_at DESC, id DESC LIMIT $5
+`
+
+type RunsInStatusParams struct {
+	Status   string
+	BeforeAt int64
+	BeforeID string
+	Project  string
+	Most     int32
+}
+
+type RunsInStatusRow struct {
+	ID        string
+	CreatedAt int64
+	Doc       string
+}
+
+func (q *Queries) RunsInStatus(ctx context.Context, arg RunsInStatusParams) ([]RunsInStatusRow, error) {
+	rows, err := q.query(ctx, q.runsInStatusStmt, runsInStatus,
+		arg.Status,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Project,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunsInStatusRow
+	for rows.Next() {
+		var i RunsInStatusRow
+		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const searchCards = `-- name: SearchCards :many

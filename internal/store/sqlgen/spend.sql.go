@@ -10,32 +10,17 @@ import (
 )
 
 const chargesSince = `-- name: ChargesSince :many
-SELECT l.id, l.created_at, l.doc FROM ledger l
-WHERE l.created_at >= $1 AND (l.created_at, l.id) > ($1, CAST($2 AS text)) AND l.settled
-  AND (CAST($3 AS text) = '' OR (SELECT r.project FROM runs r WHERE r.id = l.run_id) = $3)
-ORDER BY l.created_at, l.id LIMIT $4
+SELECT created_at, cost FROM ledger
+WHERE cost <> 0 AND created_at >= $1 AND (CAST($2 AS text) = '' OR project = $2) ORDER BY created_at
 `
 
-type ChargesSinceParams struct {
-	Since   int64
-	AfterID string
-	Project string
-	Most    int32
-}
-
 type ChargesSinceRow struct {
-	ID        string
 	CreatedAt int64
-	Doc       string
+	Cost      int64
 }
 
-func (q *Queries) ChargesSince(ctx context.Context, arg ChargesSinceParams) ([]ChargesSinceRow, error) {
-	rows, err := q.query(ctx, q.chargesSinceStmt, chargesSince,
-		arg.Since,
-		arg.AfterID,
-		arg.Project,
-		arg.Most,
-	)
+func (q *Queries) ChargesSince(ctx context.Context, since int64, project string) ([]ChargesSinceRow, error) {
+	rows, err := q.query(ctx, q.chargesSinceStmt, chargesSince, since, project)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +28,7 @@ func (q *Queries) ChargesSince(ctx context.Context, arg ChargesSinceParams) ([]C
 	var items []ChargesSinceRow
 	for rows.Next() {
 		var i ChargesSinceRow
-		if err := rows.Scan(&i.ID, &i.CreatedAt, &i.Doc); err != nil {
+		if err := rows.Scan(&i.CreatedAt, &i.Cost); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -58,12 +43,12 @@ func (q *Queries) ChargesSince(ctx context.Context, arg ChargesSinceParams) ([]C
 }
 
 const runCharges = `-- name: RunCharges :many
-SELECT created_at, doc FROM ledger WHERE run_id = $1 AND settled ORDER BY created_at
+SELECT created_at, cost FROM ledger WHERE run_id = $1 AND cost <> 0 ORDER BY created_at
 `
 
 type RunChargesRow struct {
 	CreatedAt int64
-	Doc       string
+	Cost      int64
 }
 
 func (q *Queries) RunCharges(ctx context.Context, runID string) ([]RunChargesRow, error) {
@@ -75,7 +60,7 @@ func (q *Queries) RunCharges(ctx context.Context, runID string) ([]RunChargesRow
 	var items []RunChargesRow
 	for rows.Next() {
 		var i RunChargesRow
-		if err := rows.Scan(&i.CreatedAt, &i.Doc); err != nil {
+		if err := rows.Scan(&i.CreatedAt, &i.Cost); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
