@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"agentos/internal/domain"
+	"agentos/internal/durable"
 	"agentos/internal/home"
 	"agentos/internal/project/catalog"
 	"agentos/internal/project/yamldoc"
@@ -52,16 +53,7 @@ func replaceFile(name string, content []byte) error {
 	if info, err := os.Stat(name); err == nil {
 		mode = info.Mode().Perm()
 	}
-	draft, err := os.CreateTemp(filepath.Dir(name), ".agentos-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Chmod(mode), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), name)
+	return durable.WriteFile(name, true, content, mode)
 }
 
 // workingCopy is ./agentos.yml as a copy of one project on one server.

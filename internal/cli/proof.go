@@ -15,6 +15,7 @@ import (
 	"agentos/internal/api"
 	"agentos/internal/client"
 	"agentos/internal/domain"
+	"agentos/internal/durable"
 	"agentos/internal/proof"
 )
 
@@ -66,7 +67,7 @@ func (c *connection) export(ctx context.Context, goalID, file string, force, noC
 	if info, err := os.Lstat(file); err == nil && (!force || !info.Mode().IsRegular()) {
 		return out, taken
 	}
-	err := proof.WriteNew(file, force, func(draft *os.File) error {
+	err := durable.Write(file, force, func(draft *os.File) error {
 		if err := c.Download(ctx, fmt.Sprintf("%s?noCode=%t", pathOf(goalID, "proof"), noCode), draft); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"agentos/internal/domain"
+	"agentos/internal/durable"
 )
 
 // Path is where the file is, or would be.
@@ -35,7 +36,7 @@ func (f *File) Edit(change func(content []byte) ([]byte, error)) error {
 	if content, err = f.changed(content, change); err != nil {
 		return err
 	}
-	if err := replace(path, content); err != nil {
+	if err := durable.WriteFile(path, true, content, 0o600); err != nil {
 		return domain.Problemf(domain.CodeSettings, "cannot write the settings: %v", err).Then("Change %s by hand.", f.path)
 	}
 	f.mu.Lock()
@@ -53,17 +54,4 @@ func (f *File) changed(content []byte, change func([]byte) ([]byte, error)) ([]b
 		return nil, domain.Problemf(domain.CodeInvalid, "the settings would not be valid: %v", err).Then("Nothing was changed. docs/configuration.md lists the keys.")
 	}
 	return content, nil
-}
-
-func replace(path string, content []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"agentos/internal/domain"
+	"agentos/internal/durable"
 )
 
 // hashes remembers those of the server's programs, as a harness is hundreds of megabytes.
@@ -102,20 +103,16 @@ func (s shelf) store(path, hash string, content io.Reader) error {
 	if err := os.MkdirAll(string(s), 0o755); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(string(s), "draft-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	sum := sha256.New()
-	_, err = io.Copy(io.MultiWriter(draft, sum), content)
-	if err = errors.Join(err, draft.Chmod(0o755), draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if hex.EncodeToString(sum.Sum(nil)) != hash {
-		return errors.New("a program arrived damaged")
-	}
-	return os.Rename(draft.Name(), path)
+	return durable.Write(path, true, func(draft *os.File) error {
+		sum := sha256.New()
+		if _, err := io.Copy(io.MultiWriter(draft, sum), content); err != nil {
+			return err
+		}
+		if hex.EncodeToString(sum.Sum(nil)) != hash {
+			return errors.New("a program arrived damaged")
+		}
+		return draft.Chmod(0o755)
+	})
 }
 
 // tidy is for a time when nothing arrives.
