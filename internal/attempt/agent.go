@@ -88,6 +88,7 @@ func (a *Agents) work(ctx context.Context, job Job) domain.Outcome {
 	defer sandbox.Close()
 
 	w := &working{Agents: a, job: job, permit: permit, sandbox: sandbox, end: end, token: store.NewSecret()}
+	w.followShare(job.State)
 	w.watched = watch(sandbox, a.Settings(), end)
 	defer w.watched.stop()
 	session, err := w.prepare(ctx)

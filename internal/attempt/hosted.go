@@ -26,7 +26,7 @@ func (a *Agents) outpost(job Job, purse store.Account) backend.Outpost {
 
 // newOutpost gives a hosted backend what a harness gets from the doors.
 func (w *working) newOutpost() *backend.Outpost {
-	job, account := w.job, w.account(w.model.share)
+	job, account := w.job, w.account()
 	o := w.outpost(job, account)
 	o.Hosts, o.Tools, o.Heard = w.permit.Manifest.Resources(domain.GrantHost), w.tools, &meter{watched: w.watched}
 	o.Variables = map[string]string{}

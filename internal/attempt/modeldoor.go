@@ -23,7 +23,6 @@ type modelDoor struct {
 	provider provider.Provider
 	messages chan string // for the agent
 
-	slice         atomic.Int64
 	spendStop     atomic.Pointer[domain.End]
 	providerError atomic.Pointer[model.Notice] // the latest
 }
@@ -31,7 +30,6 @@ type modelDoor struct {
 func (w *working) newModelDoor(subscription string) *modelDoor {
 	job, end := w.job, w.end
 	d := &modelDoor{job: job, messages: make(chan string, 16)}
-	d.slice.Store(int64(job.State.Task(job.Attempt.TaskID).Slice))
 	route := job.Attempt.Route
 	served, _ := w.providerOf(route)
 	prices := served.Prices
@@ -39,7 +37,7 @@ func (w *working) newModelDoor(subscription string) *modelDoor {
 	config := model.Config{
 		Token: w.token, Prices: prices, Client: w.Client, Troubles: w.Troubles,
 		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route), Account: served.Account, APIs: served.APIs, Compatible: served.Configured()},
-		Ledger:   w.account(d.share),
+		Ledger:   w.account(),
 	}
 	if subscription != "" {
 		config.Token, config.Provider.Key = subscription, subscription
@@ -69,7 +67,7 @@ func (w *working) newModelDoor(subscription string) *modelDoor {
 				w.meet(*notice.Trouble)
 			}
 		case model.SpendStop:
-			stop := SpendStop(context.Background(), job.State, w.account(d.share), notice.Message)
+			stop := SpendStop(context.Background(), job.State, w.account(), notice.Message)
 			d.spendStop.CompareAndSwap(nil, &stop)
 			end((*Ending)(&stop))
 		}
@@ -77,8 +75,6 @@ func (w *working) newModelDoor(subscription string) *modelDoor {
 	d.Door = model.New(config)
 	return d
 }
-
-func (d *modelDoor) share() domain.Money { return domain.Money(d.slice.Load()) }
 
 // stopped returns the spend stop, if there was one. It outranks whatever the harness says.
 func (d *modelDoor) stopped() *domain.End { return d.spendStop.Load() }

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"agentos/internal/backend"
 	"agentos/internal/domain"
@@ -26,7 +27,8 @@ type working struct {
 	sandbox *workspace.Sandbox
 	watched *watched
 	end     context.CancelCauseFunc
-	token   string // the attempt's own, good only at its own doors
+	token   string       // the attempt's own, good only at its own doors
+	share   atomic.Int64 // see followShare
 	model   *modelDoor
 	tools   *tools.Door
 }

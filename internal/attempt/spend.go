@@ -9,11 +9,16 @@ import (
 )
 
 // account is the attempt's way to the ledger.
-func (w *working) account(slice func() domain.Money) store.Account {
+func (w *working) account() store.Account {
 	return store.Account{
-		Store: w.Store, Project: w.job.State.Run.Project, Attempt: w.job.Attempt, Slice: slice,
+		Store: w.Store, Project: w.job.State.Run.Project, Attempt: w.job.Attempt, Slice: func() domain.Money { return domain.Money(w.share.Load()) },
 		ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: w.job.Log.Now,
 	}
+}
+
+// followShare takes the task's share of the budget from its run's state. The share shrinks as the agent delegates.
+func (w *working) followShare(state *domain.RunState) {
+	w.share.Store(int64(state.Task(w.job.Attempt.TaskID).Slice))
 }
 
 // SpendStop ends an attempt for lack of money. It names the task's share or a daily cap when that, and not the run's, has the least left.

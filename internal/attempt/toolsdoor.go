@@ -28,10 +28,10 @@ func (w *working) newToolsDoor() *tools.Door {
 			}
 			return w.sandbox.ReadFile(ctx, file, blob.MaxSize, to)
 		},
-		Twins: &w.twins, GitHub: w.Permits.Remotes, Account: w.account(w.model.share),
+		Twins: &w.twins, GitHub: w.Permits.Remotes, Account: w.account(),
 		Turn: func(command func(*decide.Turn) error) error {
 			return job.Turn(func(t *decide.Turn) error {
-				defer func() { w.model.slice.Store(int64(t.State.Task(job.Attempt.TaskID).Slice)) }()
+				defer w.followShare(t.State)
 				return command(t)
 			})
 		},

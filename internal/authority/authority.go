@@ -3,13 +3,11 @@
 package authority
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"agentos/internal/domain"
@@ -31,12 +29,15 @@ func (i *Issuer) Subject(ctx context.Context, slug, agent string) (policy.Subjec
 	if err != nil {
 		return policy.Subject{}, nil, err
 	}
-	profile, exists := catalog.Agents[agent]
-	if !exists {
+	if _, exists := catalog.Agents[agent]; !exists {
 		return policy.Subject{}, nil, domain.Problemf(domain.CodeNotFound, "the project %s has no agent %q", slug, agent).
 			Then("See its agents with: agentos agent list --project %s", slug)
 	}
-	return policy.Subject{Organization: i.Organization(), Project: catalog.Policy, Profile: profile, Repos: catalog.Repos}, catalog, nil
+	return i.subjectIn(catalog, agent), catalog, nil
+}
+
+func (i *Issuer) subjectIn(catalog *project.Catalog, agent string) policy.Subject {
+	return policy.Subject{Organization: i.Organization(), Project: catalog.Policy, Profile: catalog.Agents[agent], Repos: catalog.Repos}
 }
 
 // Denial is a run that its agent may not, or may no longer, work on.
@@ -161,22 +162,7 @@ func place(subject policy.Subject, catalog *project.Catalog, state *domain.RunSt
 
 // Under returns the manifest that a recorded attempt would have under a revision of its project.
 func (i *Issuer) Under(catalog *project.Catalog, state *domain.RunState, attempt domain.Attempt) domain.Manifest {
-	subject := policy.Subject{Organization: i.Organization(), Project: catalog.Policy, Profile: catalog.Agents[attempt.Agent], Repos: catalog.Repos}
-	return place(subject, catalog, state, attempt).Manifest()
-}
-
-// ReposFor returns the repositories that an agent would get as the attempt's delegate, each with whether it could write.
-func (l Live) ReposFor(agent string) (map[string]bool, error) {
-	child, mandate := l.Subject, *l.Mandate
-	mandate.Route = cmp.Or(mandate.Crew[agent].Route, mandate.Route)
-	child.Profile, child.Mandate, child.Spawns, child.Above = l.Catalog.Agents[agent], &mandate, nil, []domain.Manifest{l.issued, l.Manifest}
-	manifest, repos := child.Manifest(), map[string]bool{}
-	for _, c := range mandate.Workspace.Checkouts {
-		if policy.Allows(manifest, domain.GrantRepoRead, c.Repo.Resource()) {
-			repos[c.Repo.Name] = policy.Allows(manifest, domain.GrantRepoWrite, c.Repo.Resource())
-		}
-	}
-	return repos, Covers(manifest, domain.Mandate{Route: mandate.Route})
+	return place(i.subjectIn(catalog, attempt.Agent), catalog, state, attempt).Manifest()
 }
 
 // perCall are the kinds of grant that the tools door checks at each call, and so can take away from a running agent.
@@ -216,44 +202,4 @@ func (a *Authority) Check(ctx context.Context) (Live, error) {
 		}
 	}
 	return live, nil
-}
-
-// Live is an attempt's authority at one call.
-type Live struct {
-	Standing
-	issued domain.Manifest
-}
-
-// Allows reports whether the attempt started with a grant and still has it.
-func (l Live) Allows(kind domain.GrantKind, resource string) bool {
-	return policy.Allows(l.issued, kind, resource) && policy.Allows(l.Manifest, kind, resource)
-}
-
-// AllowsClass is Allows for a class of outside tools.
-func (l Live) AllowsClass(class domain.MutationClass) bool {
-	return policy.AllowsClass(l.issued, class) && policy.AllowsClass(l.Manifest, class)
-}
-
-// Resources lists what the attempt still has of one kind.
-func (l Live) Resources(kind domain.GrantKind) []string {
-	both := slices.Concat(l.issued.Resources(kind), l.Manifest.Resources(kind))
-	slices.Sort(both)
-	return slices.DeleteFunc(slices.Compact(both), func(resource string) bool { return !l.Allows(kind, resource) })
-}
-
-// Servers returns the outside servers of which the attempt still has any tool.
-func (l Live) Servers() []domain.MCPServer {
-	var servers []domain.MCPServer
-	tools := l.Resources(domain.GrantTool)
-	for _, access := range l.Profile.MCP {
-		if slices.ContainsFunc(tools, func(tool string) bool { return strings.HasPrefix(tool, access.Server.Name+"/") }) {
-			servers = append(servers, access.Server)
-		}
-	}
-	return servers
-}
-
-// Stands reports whether a call has a standing approval. The operator may give one to a running agent.
-func (l Live) Stands(call domain.Call) bool {
-	return call.Class.MayStand() && policy.Allows(l.Manifest, domain.GrantStanding, call.Name())
 }

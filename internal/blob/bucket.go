@@ -103,3 +103,19 @@ func (b *bucket) unusable(action string, err error) error {
 	cause := strings.TrimSuffix(err.Error(), ".")
 	return domain.Problemf(domain.CodeSettings, "cannot %s the bucket %q at %s: %s", action, b.name, b.client.EndpointURL().Host, cause).Then("%s", next)
 }
+
+func (b *bucket) written(hash string) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	info, err := b.client.StatObject(ctx, b.name, path.Join(b.prefix, hash), minio.StatObjectOptions{})
+	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+		return time.Time{}, nil
+	}
+	return info.LastModified, err
+}
+
+func (b *bucket) remove(hash string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return b.client.RemoveObject(ctx, b.name, path.Join(b.prefix, hash), minio.RemoveObjectOptions{})
+}

@@ -3,8 +3,12 @@ package blob
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
+
+	"agentos/internal/durable"
 )
 
 // disk is a folder with a file for each blob.
@@ -17,12 +21,7 @@ func (d disk) keep(draft *os.File, ref Ref) error {
 	if err := os.Rename(draft.Name(), filepath.Join(string(d), ref.Hash)); err != nil {
 		return err
 	}
-	dir, err := os.Open(string(d))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Sync()
+	return durable.SyncFolder(string(d))
 }
 
 func (d disk) open(hash string) (io.ReadCloser, int64, error) {
@@ -35,4 +34,21 @@ func (d disk) open(hash string) (io.ReadCloser, int64, error) {
 		return nil, 0, errors.Join(err, file.Close())
 	}
 	return file, info.Size(), nil
+}
+
+func (d disk) written(hash string) (time.Time, error) {
+	info, err := os.Stat(filepath.Join(string(d), hash))
+	if errors.Is(err, fs.ErrNotExist) {
+		return time.Time{}, nil
+	} else if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime(), nil
+}
+
+func (d disk) remove(hash string) error {
+	if err := os.Remove(filepath.Join(string(d), hash)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }

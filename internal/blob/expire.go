@@ -2,14 +2,7 @@ package blob
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
 	"time"
-
-	"github.com/minio/minio-go/v7"
 )
 
 // Expire removes a blob that nothing refers to, unless it has been written since a time:
@@ -28,32 +21,4 @@ func (s *Store) Expire(ctx context.Context, hash string, since time.Time) (remov
 		return false, err
 	}
 	return true, s.shelf.remove(hash)
-}
-
-func (d disk) written(hash string) (time.Time, error) {
-	info, err := os.Stat(filepath.Join(string(d), hash))
-	if errors.Is(err, fs.ErrNotExist) {
-		return time.Time{}, nil
-	} else if err != nil {
-		return time.Time{}, err
-	}
-	return info.ModTime(), nil
-}
-
-func (b *bucket) written(hash string) (time.Time, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	defer cancel()
-	info, err := b.client.StatObject(ctx, b.name, path.Join(b.prefix, hash), minio.StatObjectOptions{})
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
-		return time.Time{}, nil
-	}
-	return info.LastModified, err
-}
-
-func (m moved) written(hash string) (time.Time, error) {
-	written, err := m.shelf.written(hash)
-	if err == nil && written.IsZero() {
-		return m.before.written(hash)
-	}
-	return written, err
 }

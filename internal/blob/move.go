@@ -3,8 +3,11 @@ package blob
 import (
 	"context"
 	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Upload copies into the bucket what the disk held before there was one, and returns how many blobs that is.
@@ -38,4 +41,30 @@ func upload(to shelf, path, hash string) error {
 		return err
 	}
 	return to.keep(file, Ref{Hash: hash, Size: info.Size()})
+}
+
+// moved is a shelf that took over from another.
+type moved struct {
+	shelf
+	before shelf
+}
+
+func (m moved) open(hash string) (io.ReadCloser, int64, error) {
+	content, size, err := m.shelf.open(hash)
+	if errors.Is(err, fs.ErrNotExist) {
+		return m.before.open(hash)
+	}
+	return content, size, err
+}
+
+func (m moved) written(hash string) (time.Time, error) {
+	written, err := m.shelf.written(hash)
+	if err == nil && written.IsZero() {
+		return m.before.written(hash)
+	}
+	return written, err
+}
+
+func (m moved) remove(hash string) error {
+	return errors.Join(m.shelf.remove(hash), m.before.remove(hash))
 }

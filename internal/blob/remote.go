@@ -3,9 +3,6 @@ package blob
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io"
-	"io/fs"
 	"net/url"
 	"os"
 	"strings"
@@ -43,20 +40,6 @@ func OpenURL(ctx context.Context, address, dir string, redactor *redact.Redactor
 	}
 	s.shelf = moved{shelf: remote, before: s.shelf}
 	return s, nil
-}
-
-// moved is a shelf that took over from another.
-type moved struct {
-	shelf
-	before shelf
-}
-
-func (m moved) open(hash string) (io.ReadCloser, int64, error) {
-	content, size, err := m.shelf.open(hash)
-	if errors.Is(err, fs.ErrNotExist) {
-		return m.before.open(hash)
-	}
-	return content, size, err
 }
 
 type location struct {

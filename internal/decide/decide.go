@@ -177,12 +177,12 @@ func deliver(s *domain.RunState) []domain.Decision {
 		return nil
 	}
 	tried := s.Latest(domain.KindDelivery)
-	if tried == nil || tried.End.Reason == domain.EndInterrupted || slices.Index(s.Attempts, tried) < s.Run.ResumedAfter || !maps.Equal(tried.From, tried.From.With(pending)) {
+	if tried == nil || tried.End.Reason == domain.EndInterrupted || !sinceResume(s, tried) || !maps.Equal(tried.From, tried.From.With(pending)) {
 		return one(dispatch(s.Tasks[0], domain.Continue, "the work belongs on its branch", domain.Dispatch{Kind: domain.KindDelivery, From: pending}))
 	}
 	// A result that may not be pushed is not done. After any other failure the work
 	// is safe in the mirror, and an unreachable checkout must not hold the run open.
-	if tried.End.Reason == domain.EndDenied && s.Run.Ending != nil && s.Run.Ending.Status == domain.Completed {
+	if tried.End.Reason == domain.EndDenied && s.Run.EndsAs(domain.Completed) {
 		return one(stopOn(s, tried.End, ""))
 	}
 	return nil
@@ -245,6 +245,11 @@ func stopOn(s *domain.RunState, end *domain.End, flags string) domain.Decision {
 
 func resumeWith(s *domain.RunState, flags string) string {
 	return strings.TrimSpace("To go on from here: " + s.Command("resume") + " " + flags)
+}
+
+// sinceResume reports an attempt that was dispatched after the operator last resumed the run.
+func sinceResume(s *domain.RunState, a *domain.Attempt) bool {
+	return slices.Index(s.Attempts, a) >= s.Run.ResumedAfter
 }
 
 func isLive(a *domain.Attempt) bool { return a != nil && a.Live() }

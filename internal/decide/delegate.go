@@ -58,9 +58,18 @@ func (t *Turn) Delegate(attemptID string, fence int64, child domain.Task, left d
 
 // reportsTo tells an agent what came of the tasks that one of its attempts delegated.
 func reportsTo(s *domain.RunState, a *domain.Attempt) string {
+	return reportsOf(s, func(t *domain.Task) bool { return t.Origin == domain.Delegated && t.Subject == a.ID })
+}
+
+// specialistsOf tells a step's agent what came of the specialists that went before it.
+func specialistsOf(s *domain.RunState, step *domain.Task) string {
+	return reportsOf(s, func(t *domain.Task) bool { return t.Origin == domain.Consulted && t.ParentID == step.ID })
+}
+
+func reportsOf(s *domain.RunState, match func(*domain.Task) bool) string {
 	var reports []string
 	for _, task := range s.Tasks {
-		if task.Origin == domain.Delegated && task.Subject == a.ID {
+		if match(task) {
 			reports = append(reports, report(s, task))
 		}
 	}

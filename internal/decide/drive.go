@@ -49,7 +49,7 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 	switch reason, reports := last.End.Reason, reportsTo(s, last); {
 	case reason == domain.EndSpend && slices.Index(s.Attempts, last) >= max(s.Run.ResumedAfter, s.Run.RaisedAfter):
 		return decided(outOfMoney(s, last.End))
-	case reason == domain.EndSlice && counts(s, task, last):
+	case reason == domain.EndSlice && heldAgainst(s, task, last):
 		return step{impasse: new(stop(s, domain.StopSpend, about(task, fmt.Sprintf("it used its share of the budget, %s", task.Slice)), "", ""))}
 	case last.Agent != task.Agent:
 		return send(s, task, domain.Continue, task.Agent+" takes over", domain.Dispatch{Feedback: "You have taken this task over from " + last.Agent + "."})
@@ -57,7 +57,7 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 		return send(s, task, domain.Continue, "what it delegated has ended", domain.Dispatch{Feedback: reports, Resume: checkpoint(s, task)})
 	case unheard(s, last):
 		return carryOn(s, task, last, "the operator has answered")
-	case reason == domain.EndFinished && owes(task) == "":
+	case reason == domain.EndFinished && owedTool(task) == "":
 		return step{finished: last}
 	case reason == domain.EndFinished || reason.Failure():
 		return retry(s, task)
@@ -114,8 +114,8 @@ func outOfMoney(s *domain.RunState, end *domain.End) domain.Decision {
 	return domain.Decision{Action: domain.Continue, Reason: fmt.Sprintf("the cap is reached, and the contingency raises it to %s", raised.Cost), Budget: &raised}
 }
 
-// owes names the tool through which the task's agent has yet to answer, if any.
-func owes(task *domain.Task) string {
+// owedTool names the tool through which the task's agent has yet to answer, if any.
+func owedTool(task *domain.Task) string {
 	if task.Proposal != nil || task.Review != nil || task.Acceptance != nil || task.Findings != nil {
 		return ""
 	}

@@ -48,7 +48,7 @@ func (t *Turn) Observe(news domain.PullNews) {
 // IsNews reports whether Observe would make anything of a look.
 func IsNews(s *domain.RunState, news domain.PullNews) bool {
 	out := s.Run.Outward
-	if !out.Open() || s.Run.Ending != nil && s.Run.Ending.Status == domain.Cancelled {
+	if !out.Open() || s.Run.EndsAs(domain.Cancelled) {
 		return false
 	}
 	news.Rounds, news.Draft = out.Pull.Rounds, news.Draft && out.Pull.Draft
@@ -93,14 +93,14 @@ func (t *Turn) hearRemark(remark domain.Remark) {
 // reopen lifts what keeps a run from acting on its pull request, if there is anything to act on.
 func (t *Turn) reopen() {
 	s := t.State
-	if cause(s) == "" {
+	if roundCause(s) == "" {
 		return
 	}
 	switch ending := s.Run.Ending; {
 	case ending == nil:
 		t.withdraw(func(item *domain.InboxItem) bool {
 			gate := item.Kind == domain.AboutGate || item.Kind == domain.AboutResult
-			return gate && (cause(s) != conflictOf(s) || whole(s.Task(item.TaskID)))
+			return gate && (roundCause(s) != conflictOf(s) || isRunsWork(s.Task(item.TaskID)))
 		})
 	case ending.Status == domain.Completed:
 		s.Run.Ending = nil
@@ -118,10 +118,10 @@ func (t *Turn) conclude(seen domain.PullRequest) {
 	pull := run.Outward.Pull
 	pull.State, pull.By, pull.Draft, pull.Conflict, pull.Clean, run.Outward.Remarks = seen.State, seen.By, false, false, false, nil
 	switch {
-	case run.Ending != nil && run.Ending.Status == domain.Cancelled:
+	case run.EndsAs(domain.Cancelled):
 	case seen.State == domain.PullClosed:
 		t.end(domain.Cancel, "", domain.Ending{Status: domain.Cancelled, Cause: "its pull request was closed"})
-	case run.Ending == nil || run.Ending.Status != domain.Completed:
+	case !run.EndsAs(domain.Completed):
 		t.windDown(nil)
 		pull.Head = cmp.Or(seen.Head, pull.Head)
 		t.backToMerged()
@@ -130,83 +130,10 @@ func (t *Turn) conclude(seen domain.PullRequest) {
 	}
 }
 
-// landed reports a run whose pull request was merged before it had completed.
-func landed(s *domain.RunState) bool {
-	pull := s.Run.Outward.Pull
-	return pull != nil && pull.State == domain.PullMerged && (s.Run.Ending == nil || !s.Run.Ending.Status.Final())
-}
-
-// backToMerged takes back a push that came after the merge, and so is no part of it.
-func (t *Turn) backToMerged() {
-	s := t.State
-	if !landed(s) {
-		return
-	}
-	name, merged, head := s.Run.Workspace.Proposing().Repo.Name, s.Run.Proposed(), s.Run.Outward.Pull.Head
-	at := slices.IndexFunc(s.Attempts, func(a *domain.Attempt) bool { return a.Kind == domain.KindPush && a.From[name] == head })
-	if at < 0 || merged.Commit == head {
-		return
-	}
-	merged.Commit, merged.Bases = head, s.Run.Workspace.Bases()
-	// The bases move only after a fetch, which starts from those before.
-	if next := slices.IndexFunc(s.Attempts[at:], func(a *domain.Attempt) bool { return a.Kind == domain.KindFetch }); next >= 0 {
-		merged.Bases = s.Attempts[at+next].From
-	}
-	s.Run.Outward.Pushed[name] = merged
-}
-
-// land completes such a run, once its attempts have ended.
-func land(s *domain.RunState) []domain.Decision {
-	if len(s.Live()) > 0 {
-		return nil
-	}
-	by := cmp.Or(s.Run.Outward.Pull.By, "someone")
-	decision := complete(by+" merged its pull request", domain.Assessment{Confidence: domain.Moderate})
-	decision.By, decision.Landed = by, true
-	for _, task := range openBelow(s, s.Tasks[0]) {
-		closing := domain.Closing{TaskID: task.ID, As: domain.Dropped, Cause: "the pull request was merged without it"}
-		if work, _ := s.WorkOf(task); task.Role == domain.RoleOperator || task.Card() && task.Commits != nil && work[s.Run.Workspace.Proposing().Repo.Name] == s.Run.Proposed().Commit {
-			closing.As, closing.Cause = domain.Finished, ""
-		}
-		decision.Close = append(decision.Close, closing)
-	}
-	return one(decision)
-}
-
-// takeLanded makes what was merged the run's result. Whatever its checks left open rests on the word of the one who merged it.
-func (t *Turn) takeLanded(by string) {
-	s, run := t.State, &t.State.Run
-	name, merged := run.Workspace.Proposing().Repo.Name, run.Proposed()
-	if later := run.Commits[name]; later != merged.Commit && !s.Chain() {
-		t.note(domain.EventWarning, "", nil, "the result is what was merged, %s; the later work, %s, stays in the mirror", domain.Short(merged.Commit), later)
-	}
-	run.Commits = run.Commits.With(domain.Commits{name: merged.Commit})
-	t.rebase(merged.Bases)
-	t.grade(nil)
-	for _, e := range slices.Backward(s.Evaluations) {
-		if e.Subject != "" && e.Digest == run.Digest() {
-			t.grade(e.Results)
-			t.markWaived(e.Waived)
-			break
-		}
-	}
-	t.gradeCI()
-	for i := range run.Criteria {
-		if c := &run.Criteria[i]; !c.Met() {
-			reason := by + " merged " + run.Outward.Pull.URL
-			c.EvidenceIDs = append(slices.Clone(c.EvidenceIDs), t.vouch(c.ID, by, reason, "a merge on GitHub", t.Now))
-			c.Approval = &domain.Approval{By: by, Reason: reason, Digest: run.Digest(), At: t.Now}
-			if c.Status = domain.Passed; c.Evaluator.Type != domain.EvaluatorHuman {
-				c.Status = domain.Waived
-			}
-		}
-	}
-}
-
 func conflictOf(s *domain.RunState) string { return "conflict:" + s.Run.Outward.Pull.Head }
 
-// cause names what the next round would be for, or is empty. Once someone else has pushed, a failure of CI is theirs to judge.
-func cause(s *domain.RunState) string {
+// roundCause names what the next round would be for, or is empty. Once someone else has pushed, a failure of CI is theirs to judge.
+func roundCause(s *domain.RunState) string {
 	out := s.Run.Outward
 	switch {
 	case !out.Open():
@@ -224,14 +151,14 @@ func cause(s *domain.RunState) string {
 // dismiss drops the feedback that waits, as the operator takes the work as it stands.
 func (t *Turn) dismiss() {
 	out := &t.State.Run.Outward
-	for out.Remarks = nil; cause(t.State) != ""; {
-		out.Heard = append(out.Heard, cause(t.State))
+	for out.Remarks = nil; roundCause(t.State) != ""; {
+		out.Heard = append(out.Heard, roundCause(t.State))
 	}
 }
 
 // heed starts the round that the pull request calls for.
 func heed(s *domain.RunState, task *domain.Task, _ time.Time) (step, bool) {
-	out, why := s.Run.Outward, cause(s)
+	out, why := s.Run.Outward, roundCause(s)
 	fetch := dispatch(s.Tasks[0], domain.Continue, "the pull request conflicts with its base", domain.Dispatch{Kind: domain.KindFetch, From: s.Run.Workspace.Bases(), OfPull: true})
 	switch look := s.Latest(domain.KindFetch); {
 	case look != nil && look.OfPull && look.End.Reason != domain.EndFinished:
@@ -249,7 +176,7 @@ func heed(s *domain.RunState, task *domain.Task, _ time.Time) (step, bool) {
 	case why != conflictOf(s):
 		return rework(s, task, why, "CI failed on the pull request",
 			"The work is in a pull request, and the repository's CI fails on it. Mend the cause; do not weaken CI.\n\n"+domain.Untrusted("CI", out.Pull.CI.Summary+"\n\n"+out.CILog)), true
-	case whole(task):
+	case isRunsWork(task):
 		return round(s, why, fetch), true
 	}
 	return step{}, false
@@ -303,23 +230,4 @@ func (t *Turn) beginRound(r domain.Round) {
 		out.Heard = append(out.Heard, r.Heard)
 	}
 	out.Rounds, s.Tasks[0].Since = append(out.Rounds, len(s.Attempts)), len(s.Attempts)
-}
-
-// add spawns a task. In a chain, the operator's own steps that are ready wait for a card or a new base that joins it late.
-func (t *Turn) add(task domain.Task) {
-	s := t.State
-	if task.ChainID == "" && (task.Origin != domain.Upstream || !s.Chain()) {
-		t.spawn(task)
-		return
-	}
-	spawn := t.spawn
-	if task.ChainID != "" {
-		spawn = t.addStep
-	}
-	added := spawn(task)
-	for _, step := range openBelow(s, s.Tasks[0]) {
-		if step.Role == domain.RoleOperator {
-			step.DependsOn = append(slices.Clone(step.DependsOn), added.ID)
-		}
-	}
 }

@@ -31,17 +31,3 @@ func CheckFindings(found domain.Findings) error {
 	f.when(slices.ContainsFunc(found.Missed, unfit), "each gap is a text of up to 2,000 bytes")
 	return f.refusal("postmortem")
 }
-
-// withRequired adds to a definition of done the project's standing criteria that it lacks. An empty one is yet to be drafted, and stays so.
-func withRequired(criteria, required []domain.Criterion) []domain.Criterion {
-	all := append([]domain.Criterion{}, criteria...)
-	for _, standing := range required {
-		stated := slices.ContainsFunc(all, func(c domain.Criterion) bool {
-			return c.Evaluator == standing.Evaluator && c.PassCondition == standing.PassCondition
-		})
-		if !stated && len(criteria) > 0 {
-			all = append(all, standing)
-		}
-	}
-	return all
-}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"agentos/internal/domain"
@@ -104,15 +103,4 @@ func (t *Turn) settleStep(task *domain.Task, answer domain.Answer) {
 		Description: "The operator has looked at the work so far, and asks for this:\n\n" + cmp.Or(answer.Text, "Go over it again, and improve it."),
 	})
 	task.DependsOn = append(slices.Clone(task.DependsOn), changes.ID)
-}
-
-// specialistsOf tells a step's agent what came of the specialists that went before it.
-func specialistsOf(s *domain.RunState, step *domain.Task) string {
-	var reports []string
-	for _, task := range s.Tasks {
-		if task.Origin == domain.Consulted && task.ParentID == step.ID {
-			reports = append(reports, report(s, task))
-		}
-	}
-	return strings.Join(reports, "\n\n")
 }

@@ -62,7 +62,7 @@ func (t *Turn) Answer(itemID, text string, arguments json.RawMessage, by string)
 	if len(text) > maxAnswer || len(arguments) > MaxArguments {
 		return domain.Problemf(domain.CodeTooLarge, "an answer may have 16 KiB of text, and 32 KiB of arguments").Then("Put long text among the project's files, and name it.")
 	}
-	answer, err := readAnswer(item.Question, text)
+	answer, err := ReadAnswer(item.Question, text)
 	if err != nil {
 		return err
 	}
@@ -143,9 +143,9 @@ var synonyms = map[string][]string{
 	domain.OptionHappened: {"yes", "y"}, domain.OptionFailed: {"no", "n"},
 }
 
-// readAnswer takes an option by its name or number. Any other text is words for
+// ReadAnswer takes an option by its name or number. Any other text is words for
 // the agent, so that no sentence can approve by accident.
-func readAnswer(q domain.Question, text string) (domain.Answer, error) {
+func ReadAnswer(q domain.Question, text string) (domain.Answer, error) {
 	word := strings.ToLower(strings.TrimRight(text, ".!"))
 	if q.Kind == domain.AboutTask {
 		// An alternative may itself be a number, and then wins over the one with that number.

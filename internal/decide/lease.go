@@ -3,7 +3,6 @@ package decide
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"agentos/internal/domain"
@@ -127,44 +126,6 @@ func (t *Turn) End(attemptID string, fence int64, outcome domain.Outcome) error 
 		t.escalate(outcome.Questions[i], a)
 	}
 	return nil
-}
-
-// record binds an evaluation to what its attempt was dispatched to judge.
-func (t *Turn) record(a *domain.Attempt, e domain.Evaluation) {
-	e.ID, e.RunID, e.AttemptID, e.Subject, e.Digest, e.CreatedAt = t.NewID("v"), a.RunID, a.ID, a.Subject, a.Digest(), t.Now
-	e.Waived = a.Waived
-	t.State.Evaluations = append(t.State.Evaluations, &e)
-	if a.Kind == domain.KindBaseline {
-		t.note(domain.EventEvaluation, a.ID, e, "on the base: %s", e.Status)
-		return
-	}
-	// A rival's result is not the run's until it has won.
-	if t.State.Task(a.TaskID).ParentID == "" {
-		t.raiseRisk(e.Risk)
-		t.grade(e.Results)
-		t.markWaived(e.Waived)
-	}
-	t.note(domain.EventEvaluation, a.ID, e, "on the result %s: %s", domain.Short(e.Digest), e.Status)
-}
-
-func (t *Turn) raiseRisk(risk domain.Risk) {
-	if run := &t.State.Run; !run.Risk.Class.AtLeast(risk.Class) {
-		run.Risk = risk
-		t.note(domain.EventWarning, "", risk, "the risk is now %s: %s", risk.Class, strings.Join(risk.Reasons, "; "))
-	}
-}
-
-// grade sets the criteria to results. Those without one are pending again.
-func (t *Turn) grade(results []domain.CriterionResult) {
-	for i := range t.State.Run.Criteria {
-		c := &t.State.Run.Criteria[i]
-		c.Status, c.Summary, c.JudgedBy, c.EvidenceIDs, c.Approval = domain.Pending, "", "", nil, nil
-		for _, result := range results {
-			if result.CriterionID == c.ID {
-				c.Status, c.Summary, c.JudgedBy, c.EvidenceIDs = result.Status, result.Summary, result.JudgedBy, result.EvidenceIDs
-			}
-		}
-	}
 }
 
 func describe(a *domain.Attempt) string {

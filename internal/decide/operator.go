@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"slices"
+
 	"agentos/internal/domain"
 )
 
@@ -97,7 +99,7 @@ func (t *Turn) stillDrafting() error {
 // Pause ends the run's attempts and keeps their work for a resume.
 func (t *Turn) Pause(by string) error {
 	switch run := t.State.Run; {
-	case run.Status == domain.AwaitingApproval || run.Ending != nil && run.Ending.Status.Final():
+	case run.Status == domain.AwaitingApproval || run.EndsForGood():
 		return t.refuse("paused")
 	case run.Ending == nil:
 		t.end(domain.Pause, by, domain.Ending{Status: domain.Paused, Cause: by + " paused it", Remedy: resumeWith(t.State, "")})
@@ -108,7 +110,7 @@ func (t *Turn) Pause(by string) error {
 // Stop ends the run as a rail would. Unlike a pause, that marks it as not having got there.
 func (t *Turn) Stop(by string) error {
 	switch run := t.State.Run; {
-	case run.Status == domain.AwaitingApproval || run.Ending != nil && run.Ending.Status.Final():
+	case run.Status == domain.AwaitingApproval || run.EndsForGood():
 		return t.refuse("stopped")
 	case run.Ending == nil || run.Ending.Status == domain.Paused:
 		t.end(domain.Stop, by, *stop(t.State, domain.StopPolicy, by+" stopped it", "", "").Ending)
@@ -123,7 +125,7 @@ func (t *Turn) Complete(by string) error {
 			return t.Answer(item.ID, domain.OptionAccept, nil, by)
 		}
 	}
-	if ending := t.State.Run.Ending; ending != nil && ending.Status == domain.Completed {
+	if t.State.Run.EndsAs(domain.Completed) {
 		return nil
 	}
 	return domain.Problemf(domain.CodeConflict, "no result waits for your judgement").
@@ -132,13 +134,12 @@ func (t *Turn) Complete(by string) error {
 
 // Cancel ends the run for good. Its work stays on its branch.
 func (t *Turn) Cancel(by string) error {
-	if ending := t.State.Run.Ending; ending != nil && ending.Status.Final() {
-		if ending.Status == domain.Completed {
-			return t.refuse("cancelled")
-		}
-		return nil
+	switch run := &t.State.Run; {
+	case run.EndsAs(domain.Completed):
+		return t.refuse("cancelled")
+	case !run.EndsAs(domain.Cancelled):
+		t.end(domain.Cancel, by, domain.Ending{Status: domain.Cancelled, Cause: by + " cancelled it"})
 	}
-	t.end(domain.Cancel, by, domain.Ending{Status: domain.Cancelled, Cause: by + " cancelled it"})
 	return nil
 }
 
@@ -146,7 +147,7 @@ func (t *Turn) Cancel(by string) error {
 // stopped or paused. On an active run it only changes the limits.
 func (t *Turn) Resume(by string, limits domain.Budget) error {
 	s, run := t.State, &t.State.Run
-	if run.Status == domain.AwaitingApproval || run.Ending != nil && run.Ending.Status.Final() {
+	if run.Status == domain.AwaitingApproval || run.EndsForGood() {
 		return t.refuse("resumed")
 	}
 	if run.Ending != nil && run.Status == domain.Active {
@@ -195,4 +196,18 @@ func (t *Turn) refuse(verb string) error {
 		return problem.Then("Go on with: %s", t.State.Command("resume"))
 	}
 	return problem.Then("File a new %s.", noun)
+}
+
+// withRequired adds to a definition of done the project's standing criteria that it lacks. An empty one is yet to be drafted, and stays so.
+func withRequired(criteria, required []domain.Criterion) []domain.Criterion {
+	all := append([]domain.Criterion{}, criteria...)
+	for _, standing := range required {
+		stated := slices.ContainsFunc(all, func(c domain.Criterion) bool {
+			return c.Evaluator == standing.Evaluator && c.PassCondition == standing.PassCondition
+		})
+		if !stated && len(criteria) > 0 {
+			all = append(all, standing)
+		}
+	}
+	return all
 }

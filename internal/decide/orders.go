@@ -14,7 +14,7 @@ import (
 // What is under way on it ends first, with its work kept. A run that is stopped or paused goes on.
 func (t *Turn) Order(taskID string, order domain.Order) error {
 	s := t.State
-	if !s.Run.Approved || s.Run.Ending != nil && s.Run.Ending.Status.Final() {
+	if !s.Run.Approved || s.Run.EndsForGood() {
 		return t.refuse("redirected")
 	}
 	task := s.Task(cmp.Or(taskID, s.Tasks[0].ID))

@@ -36,8 +36,10 @@ func beforeShowing(s *domain.RunState, d *domain.Decision, now time.Time) (next 
 	return step{}, false
 }
 
-// whole reports whether the work that a task is about is the run's, and not one step's that has yet to be merged.
-func whole(task *domain.Task) bool { return task.ParentID == "" || task.Role == domain.RoleOperator }
+// isRunsWork reports whether the work that a task is about is the run's, and not one step's that has yet to be merged.
+func isRunsWork(task *domain.Task) bool {
+	return task.ParentID == "" || task.Role == domain.RoleOperator
+}
 
 // unpushed returns those of a task's commits that their remotes lack.
 func unpushed(s *domain.RunState, task *domain.Task) domain.Commits {
@@ -73,7 +75,7 @@ func push(s *domain.RunState, task *domain.Task, _ time.Time) (step, bool) {
 		return rework(s, task, tried.ID, "the operator sent the change to CI back", words), true
 	case tried.End.Reason != domain.EndFinished || len(tried.Commits) == 0:
 		return again, true
-	case !whole(task):
+	case !isRunsWork(task):
 		return step{}, false // the branch gets the step's work once that is merged
 	}
 	theirs := takeIn(s, "Take in the branch's other commits", "Someone has added commits to the work's branch. Make the work fit them.")
@@ -101,7 +103,7 @@ func PushQuestion(s *domain.RunState, change domain.Doubt, fingerprint string, n
 		Recommendation: "Once it is pushed, it runs with the CI's secrets, before anyone reviews it. Read all of it first: agentos diff " + id,
 		Options: []domain.Option{
 			{ID: domain.OptionAccept, Consequence: "push it"},
-			{ID: domain.OptionRetry, Consequence: "send it back to the agent; any other text does so too, as your instructions"},
+			optionSendBack,
 		},
 	}, now).Question
 }
@@ -128,7 +130,7 @@ func publish(s *domain.RunState, reason string, want domain.Showing) domain.Deci
 // propose opens the pull request, or has it show a new push. The run does not go on without it.
 func propose(s *domain.RunState, _ *domain.Task, _ time.Time) (step, bool) {
 	want, tried := showing(s), s.Latest(domain.KindPublish)
-	fresh := tried != nil && slices.Index(s.Attempts, tried) >= s.Run.ResumedAfter
+	fresh := tried != nil && sinceResume(s, tried)
 	switch {
 	case want.Commit == "" || fresh && want == s.Run.Outward.Shown:
 		return step{}, false
@@ -169,7 +171,7 @@ func reportEnding(s *domain.RunState, now time.Time) []domain.Decision {
 
 // reporting reports a run that has come to rest, and only tells GitHub so.
 func reporting(s *domain.RunState) bool {
-	return s.Run.Ending != nil && s.Run.Ending.Status == s.Run.Status && !slices.ContainsFunc(s.Live(), func(a *domain.Attempt) bool { return a.Kind != domain.KindPublish })
+	return s.Run.EndsAs(s.Run.Status) && !slices.ContainsFunc(s.Live(), func(a *domain.Attempt) bool { return a.Kind != domain.KindPublish })
 }
 
 // takeOutward records what a push or a publication came to.
@@ -202,8 +204,8 @@ func (t *Turn) takeOutward(a *domain.Attempt, outcome domain.Outcome) {
 	}
 }
 
-// mirrorPull makes the cards and the criteria say what is known of the pull request.
-func (t *Turn) mirrorPull() {
+// reflectPull makes the cards and the criteria say what is known of the pull request.
+func (t *Turn) reflectPull() {
 	s := t.State
 	out := &s.Run.Outward
 	if out.Pull == nil {

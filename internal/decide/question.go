@@ -16,6 +16,12 @@ import (
 // answerWithin is long enough to span a weekend.
 const answerWithin = 72 * time.Hour
 
+// The options that several questions share.
+var (
+	optionSendBack = domain.Option{ID: domain.OptionRetry, Consequence: "send it back to the agent; any other text does so too, as your instructions"}
+	optionStop     = domain.Option{ID: domain.OptionStop, Consequence: "stop, and keep the work"}
+)
+
 // phrasing holds the question and the recommendation for each kind of doubt.
 var phrasing = map[domain.DoubtKind]struct{ question, recommendation string }{
 	domain.DoubtTestsChanged: {
@@ -64,7 +70,7 @@ func askAboutResult(evaluation *domain.Evaluation, now time.Time) domain.Decisio
 			Recommendation: phrasing[first.Kind].recommendation,
 			Options: []domain.Option{
 				{ID: domain.OptionAccept, Consequence: "complete the goal, labelled as resting on your judgement"},
-				{ID: domain.OptionRetry, Consequence: "send it back to the agent; any other text does so too, as your instructions"},
+				optionSendBack,
 				{ID: domain.OptionStop, Consequence: "stop, and keep the work on its branch"},
 			},
 			Default:      domain.OptionStop,
@@ -76,7 +82,7 @@ func askAboutResult(evaluation *domain.Evaluation, now time.Time) domain.Decisio
 
 func escalation(reason string, q domain.Question, now time.Time) domain.Decision {
 	q.Severity, q.Default = cmp.Or(q.Severity, domain.Moderate), cmp.Or(q.Default, domain.OptionStop)
-	if q.Options = append(q.Options, domain.Option{ID: domain.OptionStop, Consequence: "stop, and keep the work"}); q.DueAt.IsZero() {
+	if q.Options = append(q.Options, optionStop); q.DueAt.IsZero() {
 		q.DueAt = now.Add(answerWithin)
 	}
 	return domain.Decision{Action: domain.Escalate, Reason: reason, Question: &q}
@@ -165,7 +171,7 @@ func OutcomeQuestion(call domain.Call, now time.Time) domain.Question {
 		Options: []domain.Option{
 			{ID: domain.OptionHappened, Consequence: "the agent goes on as if it had succeeded"},
 			{ID: domain.OptionFailed, Consequence: "the agent is told that it did not run, and may ask for it anew"},
-			{ID: domain.OptionStop, Consequence: "stop, and keep the work"},
+			optionStop,
 		},
 		Default: domain.OptionStop, DueAt: now.Add(answerWithin),
 	}

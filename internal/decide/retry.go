@@ -30,8 +30,8 @@ func failures(s *domain.RunState, task *domain.Task) []failure {
 		case own && (a.Kind == domain.KindAgent && a.End.Reason.Failure() || a.End.Reason == domain.EndConflict):
 			// A conflict with newer work is a new one.
 			all = append(all, failure{a, a.End.Cause, a.End.Output, domain.Hash(string(a.End.Reason), a.End.Cause, a.Onto.Digest())})
-		case own && a.End.Reason == domain.EndFinished && owes(task) != "":
-			all = append(all, failure{a, "it ended without calling " + owes(task), "", owes(task)})
+		case own && a.End.Reason == domain.EndFinished && owedTool(task) != "":
+			all = append(all, failure{a, "it ended without calling " + owedTool(task), "", owedTool(task)})
 		case task.ParentID == "" && (own || a.Kind == domain.KindMerge) || own && task.Checked:
 			if f, failed := rejection(s, a); failed {
 				all = append(all, f)
@@ -69,8 +69,8 @@ func sentBack(s *domain.RunState, evaluation *domain.Evaluation) *domain.Answer 
 		if item == nil || !item.Chose(domain.OptionRetry) || earlier.Signature != evaluation.Signature {
 			continue
 		}
-		sinceResume := slices.Index(s.Attempts, s.Attempt(earlier.AttemptID)) >= s.Run.ResumedAfter
-		if earlier == evaluation || sinceResume && (item.Answer.Text == "" || earlier.Digest == evaluation.Digest) {
+		recent := sinceResume(s, s.Attempt(earlier.AttemptID))
+		if earlier == evaluation || recent && (item.Answer.Text == "" || earlier.Digest == evaluation.Digest) {
 			return item.Answer
 		}
 	}
@@ -99,7 +99,7 @@ func retry(s *domain.RunState, task *domain.Task) step {
 		allowed = max(allowed, sameFailureLimit)
 	}
 	for _, f := range all {
-		if !counts(s, task, f.attempt) {
+		if !heldAgainst(s, task, f.attempt) {
 			continue
 		}
 		// A conflict is nobody's fault.
@@ -136,8 +136,8 @@ func retry(s *domain.RunState, task *domain.Task) step {
 	return send(s, task, domain.Retry, reason, next)
 }
 
-// counts reports whether an attempt is recent enough to be held against its task.
-func counts(s *domain.RunState, task *domain.Task, a *domain.Attempt) bool {
+// heldAgainst reports whether an attempt is recent enough to be held against its task.
+func heldAgainst(s *domain.RunState, task *domain.Task, a *domain.Attempt) bool {
 	return slices.Index(s.Attempts, a) >= max(s.Run.ResumedAfter, task.Since)
 }
 

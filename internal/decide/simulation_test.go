@@ -172,7 +172,7 @@ func anyOutcome(t *rapid.T, s *stage, a *domain.Attempt) domain.Outcome {
 func holdsInvariants(t *rapid.T, s *stage) {
 	run, live := s.state.Run, s.state.Live()
 	// A run that has ended may still be telling GitHub so. One whose pull request a person merged early ends on their word.
-	if run.Ending != nil && run.Ending.Status == run.Status {
+	if run.EndsAs(run.Status) {
 		live = slices.DeleteFunc(live, func(a *domain.Attempt) bool { return a.Kind == domain.KindPublish })
 	}
 	landed := slices.ContainsFunc(s.log, func(d domain.Decision) bool { return d.Landed })

@@ -55,7 +55,7 @@ func (t *Turn) submitting(attemptID string, fence int64, tool string) (*domain.T
 
 // Propose takes a planner's draft or plan. left is what remains of the run's cap.
 func (t *Turn) Propose(attemptID string, fence int64, p domain.Proposal, left domain.Money) error {
-	task, err := t.submitting(attemptID, fence, "plan_submit")
+	task, err := t.submitting(attemptID, fence, domain.RolePlan.Tool())
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func (f *faults) ofTasks(s *domain.RunState, p domain.Proposal, left domain.Mone
 
 // SubmitReview takes a reviewer's verdict.
 func (t *Turn) SubmitReview(attemptID string, fence int64, review domain.Review) error {
-	task, err := t.submitting(attemptID, fence, "review_submit")
+	task, err := t.submitting(attemptID, fence, domain.RoleReview.Tool())
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (t *Turn) SubmitReview(attemptID string, fence int64, review domain.Review)
 
 // Accept takes the answer of the agent that a task is to be handed to.
 func (t *Turn) Accept(attemptID string, fence int64, acceptance domain.Acceptance) error {
-	task, err := t.submitting(attemptID, fence, "task_accept")
+	task, err := t.submitting(attemptID, fence, domain.RoleAccept.Tool())
 	if err == nil {
 		task.Acceptance = &acceptance
 	}

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"agentos/internal/domain"
@@ -32,8 +33,8 @@ func (t *Turn) Advance() {
 		}
 	}
 	t.setStatus(status(t.State))
-	t.mirrorPull()
-	t.mirror()
+	t.reflectPull()
+	t.reflectRun()
 }
 
 func (t *Turn) apply(d domain.Decision) {
@@ -88,7 +89,7 @@ func (t *Turn) apply(d domain.Decision) {
 	case d.Question != nil:
 		t.ask(*d.Question)
 	case d.Ending != nil:
-		t.mirrorPull()
+		t.reflectPull()
 		t.windDown(d.Ending)
 	}
 }
@@ -195,4 +196,23 @@ func (t *Turn) setStatus(to domain.Status) {
 
 func (t *Turn) note(kind domain.EventType, attemptID string, data any, format string, args ...any) {
 	t.Notes = append(t.Notes, domain.Note{Type: kind, AttemptID: attemptID, At: t.Now, Text: fmt.Sprintf(format, args...), Data: data})
+}
+
+// add spawns a task. In a chain, the operator's own steps that are ready wait for a card or a new base that joins it late.
+func (t *Turn) add(task domain.Task) {
+	s := t.State
+	if task.ChainID == "" && (task.Origin != domain.Upstream || !s.Chain()) {
+		t.spawn(task)
+		return
+	}
+	spawn := t.spawn
+	if task.ChainID != "" {
+		spawn = t.addStep
+	}
+	added := spawn(task)
+	for _, step := range openBelow(s, s.Tasks[0]) {
+		if step.Role == domain.RoleOperator {
+			step.DependsOn = append(slices.Clone(step.DependsOn), added.ID)
+		}
+	}
 }

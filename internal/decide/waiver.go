@@ -13,7 +13,7 @@ import (
 // The other criteria are then checked again.
 func (t *Turn) Waive(criterionID, reason string, scope domain.WaiverScope, lasts time.Duration, by string) error {
 	run := &t.State.Run
-	if run.Ending != nil && run.Ending.Status.Final() {
+	if run.EndsForGood() {
 		return t.refuse("changed")
 	}
 	at := slices.IndexFunc(run.Criteria, func(c domain.Criterion) bool { return c.ID == criterionID })

@@ -176,3 +176,26 @@ type Outcome struct {
 	Evidence   []Evidence
 	Evaluation *Evaluation
 }
+
+// Remote names what an attempt on a hosted route has made at its provider.
+type Remote struct {
+	Source      string `json:"source,omitempty"` // the upload
+	Environment string `json:"environment,omitempty"`
+	Agent       string `json:"agent,omitempty"`
+	Session     string `json:"session,omitempty"`
+}
+
+// Fate is what came of an attempt, as routing and the cost reports count it.
+type Fate string
+
+// The fates. All but FateOpen are final.
+const (
+	FateOpen      Fate = "open" // it finished, and its work has yet to prove good or bad
+	FateSucceeded Fate = "succeeded"
+	FateFailed    Fate = "failed"
+	FateTrouble   Fate = "trouble" // its provider's
+	FateNeutral   Fate = "neutral" // it was cut short, or was no agent's
+)
+
+// Outward reports whether attempts of the kind act on a remote. They cost nothing, and no time limit counts them.
+func (k AttemptKind) Outward() bool { return k == KindPush || k == KindPublish }

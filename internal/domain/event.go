@@ -124,3 +124,8 @@ type CheckProgress struct {
 	// Before says that the code is the base's, on which a failure is no bad news.
 	Before bool `json:"before,omitempty"`
 }
+
+// Denied is the Data of an EventRefused for something that the attempt was not granted.
+type Denied struct {
+	Denied bool `json:"denied"`
+}

@@ -51,5 +51,5 @@ func (m *Money) UnmarshalJSON(data []byte) (err error) {
 
 // FromDollars rounds an amount that a model has given. One beyond any budget stays beyond it.
 func FromDollars(amount float64) Money {
-	return Money(math.Round(max(-1e9, min(amount, 1e9)) * float64(Dollar)))
+	return Money(math.Round(max(-maxDollars, min(amount, maxDollars)) * float64(Dollar)))
 }

@@ -3,7 +3,6 @@ package domain
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -41,29 +40,6 @@ type ProposedTask struct {
 	Budget          float64  `json:"budgetUsd,omitempty" jsonschema:"its share of the budget. Using it up leads to a new plan, so be generous. Default: no share of its own"`
 	Agent           string   `json:"agent,omitempty" jsonschema:"default: builder. Use operator for what only a person can do"`
 	Rivals          int      `json:"rivals,omitempty" jsonschema:"2 or 3 to have that many builders compete, where the approach is in doubt"`
-}
-
-// Review is a reviewer's answer.
-type Review struct {
-	Verdict  string   `json:"verdict" jsonschema:"approve, reject or unsure"`
-	Summary  string   `json:"summary" jsonschema:"what you examined, and what you found"`
-	MustFix  []string `json:"mustFix,omitempty" jsonschema:"with reject: each fault, with its file and line"`
-	Criteria []Grade  `json:"criteria,omitempty" jsonschema:"one for each criterion that has a rubric"`
-	Assessment
-}
-
-// The verdicts of a review.
-const (
-	ReviewApproves = "approve"
-	ReviewRejects  = "reject"
-	ReviewIsUnsure = "unsure"
-)
-
-// Grade is a reviewer's verdict on one rubric.
-type Grade struct {
-	ID       string `json:"id"`
-	Met      bool   `json:"met"`
-	Evidence string `json:"evidence" jsonschema:"what you saw that shows it"`
 }
 
 // Acceptance is an agent's answer to a handoff.
@@ -111,42 +87,4 @@ func (s *RunState) Outline() string {
 		fmt.Fprintf(&b, "Missing: %s\n", shown(gap))
 	}
 	return strings.TrimSpace(b.String())
-}
-
-// Progress is the run's log of what has been tried and what came of it, oldest first. It only
-// ever grows. If it is over limit bytes, the oldest entries are left out.
-func (s *RunState) Progress(limit int) string {
-	ended := slices.DeleteFunc(slices.Clone(s.Attempts), (*Attempt).Live)
-	slices.SortStableFunc(ended, func(a, b *Attempt) int { return a.EndedAt.Compare(b.EndedAt) })
-	var lines []string
-	for _, a := range slices.Backward(ended) {
-		line := s.progressOf(a)
-		if limit -= len(line); limit < 0 {
-			lines = append(lines, "(earlier entries are left out)")
-			break
-		}
-		if line != "" {
-			lines = append(lines, "- "+line)
-		}
-	}
-	slices.Reverse(lines)
-	return strings.Join(lines, "\n")
-}
-
-func (s *RunState) progressOf(a *Attempt) string {
-	name := s.Task(a.TaskID).Name
-	evaluation := last(s.Evaluations, func(e *Evaluation) bool { return e.AttemptID == a.ID })
-	switch {
-	case evaluation != nil && a.Kind == KindCheck:
-		return fmt.Sprintf("%s: the checks of %s: %s", name, Short(evaluation.Digest), evaluation.Status)
-	case a.Kind == KindMerge && (!s.Chain() || a.End.Reason != EndFinished):
-		return fmt.Sprintf("%s: the merge of its work: %s", name, cmp.Or(a.End.Cause, string(a.End.Reason)))
-	case a.Kind != KindAgent:
-		return ""
-	}
-	line := fmt.Sprintf("%s: attempt %d by %s: %s", name, a.Number, a.Agent, Headline(cmp.Or(a.End.Cause, string(a.End.Reason)), 200))
-	if a.Summary != "" && a.Route.Command == "" {
-		line += ". It said: " + Headline(strings.Join(strings.Fields(a.Summary), " "), 400)
-	}
-	return line
 }

@@ -163,8 +163,3 @@ type FoundChange struct {
 	Append bool     `json:"append,omitempty" jsonschema:"add the value to a list, or as a paragraph to a text"`
 	Reason string   `json:"reason"`
 }
-
-// Denied is the Data of an EventRefused for something that the attempt was not granted.
-type Denied struct {
-	Denied bool `json:"denied"`
-}

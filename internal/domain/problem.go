@@ -1,6 +1,9 @@
 package domain
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Code classifies a Problem. Codes are part of the API and never change meaning.
 type Code string
@@ -44,3 +47,9 @@ func (p *Problem) Then(format string, args ...any) *Problem {
 }
 
 func (p *Problem) Error() string { return p.Message }
+
+// HasCode reports whether err is, or wraps, a Problem with the code.
+func HasCode(err error, code Code) bool {
+	problem, public := errors.AsType[*Problem](err)
+	return public && problem.Code == code
+}

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -44,4 +45,34 @@ type Trouble struct {
 	Until   time.Time `json:"until,omitzero"`
 	Status  int       `json:"status,omitempty"`
 	Message string    `json:"message,omitempty"` // the provider's own words, without the key
+}
+
+// AboutAccount is a question about a provider account. It belongs to no run's state, as any number of runs may wait for it.
+const AboutAccount QuestionKind = "account"
+
+// AccountTrouble is the trouble for which an account is closed to new attempts until Until.
+type AccountTrouble struct {
+	Trouble
+	Provider string `json:"provider"` // its name
+	URL      string `json:"url"`
+	// Guessed says that Until is ours, as the provider stated no reset.
+	Guessed bool   `json:"guessed,omitempty"`
+	ItemID  string `json:"itemId,omitempty"` // set if only the operator can mend it
+}
+
+// Cause says what is wrong.
+func (t AccountTrouble) Cause() string {
+	return t.Provider + " " + map[TroubleKind]string{
+		TroubleRate: "has limited the account's rate", TroubleQuota: "says that the account's quota is used up",
+		TroubleOutage: "is failing or out of reach", TroubleCredential: "rejected the API key",
+	}[t.Kind]
+}
+
+// AwaitedItem returns the inbox item about an account, if all that is live in the run waits for one.
+func (s *RunState) AwaitedItem() string {
+	live := s.Live()
+	if len(live) == 0 || slices.ContainsFunc(live, func(a *Attempt) bool { return a.Wait == nil || a.Wait.ItemID == "" }) {
+		return ""
+	}
+	return live[0].Wait.ItemID
 }

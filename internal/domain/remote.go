@@ -202,6 +202,3 @@ func (r *Run) Proposed() Pushed {
 
 // CIWait is how long a criterion waits for CI's verdict on a commit.
 const CIWait = 2 * time.Hour
-
-// Outward reports whether attempts of the kind act on a remote. They cost nothing, and no time limit counts them.
-func (k AttemptKind) Outward() bool { return k == KindPush || k == KindPublish }

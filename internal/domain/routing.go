@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"slices"
 	"time"
 )
 
@@ -128,90 +127,24 @@ type Wait struct {
 	ItemID  string    `json:"itemId,omitempty"`  // the inbox item about that account
 }
 
-// Compute is what an attempt's sandbox costs. Each minute is paid ahead, and what is not used comes back at the end.
-type Compute struct {
-	PerHour Money `json:"perHourUsd"`
-	Minutes int64 `json:"minutes"` // paid for so far
-}
-
-// CostOf returns the price of a length of time, rounded up to a micro-dollar.
-func (c Compute) CostOf(d time.Duration) Money {
-	const hour = int64(time.Hour / time.Millisecond)
-	whole, part := d.Milliseconds()/hour, d.Milliseconds()%hour
-	return c.PerHour*Money(whole) + Money((int64(c.PerHour)*part+hour-1)/hour)
-}
-
-// Paid is what has been booked ahead.
-func (c Compute) Paid() Money { return c.CostOf(time.Duration(c.Minutes) * time.Minute) }
-
-// Remote names what an attempt on a hosted route has made at its provider.
-type Remote struct {
-	Source      string `json:"source,omitempty"` // the upload
-	Environment string `json:"environment,omitempty"`
-	Agent       string `json:"agent,omitempty"`
-	Session     string `json:"session,omitempty"`
-}
-
-// Fate is what came of an attempt, as routing and the cost reports count it.
-type Fate string
-
-// The fates. All but FateOpen are final.
-const (
-	FateOpen      Fate = "open" // it finished, and its work has yet to prove good or bad
-	FateSucceeded Fate = "succeeded"
-	FateFailed    Fate = "failed"
-	FateTrouble   Fate = "trouble" // its provider's
-	FateNeutral   Fate = "neutral" // it was cut short, or was no agent's
-)
-
-// AboutAccount is a question about a provider account. It belongs to no run's state, as any number of runs may wait for it.
-const AboutAccount QuestionKind = "account"
-
-// AccountTrouble is the trouble for which an account is closed to new attempts until Until.
-type AccountTrouble struct {
-	Trouble
-	Provider string `json:"provider"` // its name
-	URL      string `json:"url"`
-	// Guessed says that Until is ours, as the provider stated no reset.
-	Guessed bool   `json:"guessed,omitempty"`
-	ItemID  string `json:"itemId,omitempty"` // set if only the operator can mend it
-}
-
-// Cause says what is wrong.
-func (t AccountTrouble) Cause() string {
-	return t.Provider + " " + map[TroubleKind]string{
-		TroubleRate: "has limited the account's rate", TroubleQuota: "says that the account's quota is used up",
-		TroubleOutage: "is failing or out of reach", TroubleCredential: "rejected the API key",
-	}[t.Kind]
-}
-
-// AwaitedItem returns the inbox item about an account, if all that is live in the run waits for one.
-func (s *RunState) AwaitedItem() string {
-	live := s.Live()
-	if len(live) == 0 || slices.ContainsFunc(live, func(a *Attempt) bool { return a.Wait == nil || a.Wait.ItemID == "" }) {
-		return ""
-	}
-	return live[0].Wait.ItemID
-}
-
-// SandboxTime is how long the attempt has had a sandbox.
-func (a *Attempt) SandboxTime(now time.Time) time.Duration {
-	if a.StartedAt.IsZero() || !a.Kind.NeedsSandbox() {
-		return 0
-	}
-	return max(0, cmp.Or(a.EndedAt, now).Sub(a.StartedAt))
-}
-
-// Computed is the time of all the run's sandboxes together.
-func (s *RunState) Computed(now time.Time) (total time.Duration) {
-	for _, a := range s.Attempts {
-		total += a.SandboxTime(now)
-	}
-	return total
-}
-
-// Proven reports a goal that is completed on checks alone, with no waiver and nobody's judgement.
-func (s *RunState) Proven() bool {
-	return s.Goal != nil && s.Run.Status == Completed &&
-		!slices.ContainsFunc(s.Run.Criteria, func(c Criterion) bool { return c.Status != Passed || c.Approval != nil || c.JudgedBy != "" })
+// Route says which harness runs which model, and where.
+type Route struct {
+	Policy  string `json:"policy"` // how the rest was chosen
+	Backend string `json:"backend"`
+	Model   string `json:"model,omitempty"`
+	Asked   string `json:"asked,omitempty"` // the model as the agent's profile had it: an alias, or nothing
+	Target  string `json:"target"`
+	Command string `json:"command,omitempty"` // the command backend's shell line
+	Harness string `json:"harness,omitempty"` // the harness's program on the server's machine
+	// Provider is the base URL of the model API. A key is only ever sent to the URL that it came with.
+	Provider string `json:"provider,omitempty"`
+	// ProviderName is what the settings call it, and API is how the harness speaks to it.
+	ProviderName string `json:"providerName,omitempty"`
+	API          API    `json:"api,omitempty"`
+	// Subscription names the secret with which the harness signs in, in place of a key. Its value enters the sandbox.
+	Subscription string `json:"subscription,omitempty"`
+	// Hosted says that the harness and its sandbox are the provider's.
+	Hosted bool `json:"hosted,omitempty"`
+	// KeyID tells the key that pays for the run from the provider's others. It reveals nothing of it.
+	KeyID string `json:"keyId,omitempty"`
 }

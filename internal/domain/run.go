@@ -34,6 +34,12 @@ type Run struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
+// EndsAs reports whether the run has ended with the status, or is winding down to it.
+func (r *Run) EndsAs(status Status) bool { return r.Ending != nil && r.Ending.Status == status }
+
+// EndsForGood is EndsAs for any status that is Final.
+func (r *Run) EndsForGood() bool { return r.Ending != nil && r.Ending.Status.Final() }
+
 // Ending is how a run ends, or rests until it is resumed.
 type Ending struct {
 	Status     Status     `json:"status"`

@@ -96,3 +96,9 @@ func (s *RunState) Command(verb string) string {
 	noun, id := s.Subject()
 	return "agentos " + noun + " " + verb + " " + id
 }
+
+// Proven reports a goal that is completed on checks alone, with no waiver and nobody's judgement.
+func (s *RunState) Proven() bool {
+	return s.Goal != nil && s.Run.Status == Completed &&
+		!slices.ContainsFunc(s.Run.Criteria, func(c Criterion) bool { return c.Status != Passed || c.Approval != nil || c.JudgedBy != "" })
+}

@@ -22,10 +22,13 @@ func Headline(text string, limit int) string {
 	return strings.TrimSpace(line)
 }
 
-// Count writes "1 test" or "2 tests".
+// Count writes "1 test", "2 tests" or "2 entries".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
+	}
+	if stem, cut := strings.CutSuffix(noun, "ry"); cut {
+		noun = stem + "rie"
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -10,9 +10,12 @@ import (
 // browser starts the machine's Chromium without its own sandbox, which cannot nest in ours.
 const browser = home + "/.browser/chromium"
 
+// Browsers are the names under which Chromium is looked for on PATH, as words for a shell.
+const Browsers = "chromium chromium-browser google-chrome google-chrome-stable"
+
 const writeBrowser = `mkdir -p "$HOME/.browser" && cat >"$HOME/.browser/chromium" <<'EOF' && chmod +x "$HOME/.browser/chromium" || exit
 #!/bin/sh
-for name in chromium chromium-browser google-chrome google-chrome-stable; do
+for name in ` + Browsers + `; do
   command -v $name >/dev/null && exec $name --no-sandbox "$@"
 done
 echo "No Chromium or Chrome is installed on the machine that runs AgentOS. Install one, and put it on PATH." >&2

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -147,7 +148,7 @@ func (r *Repo) log(ctx context.Context, job int64) (string, error) {
 	}
 	response, err := (&http.Client{Timeout: 5 * requestTimeout}).Do(request)
 	if err != nil {
-		return "", fmt.Errorf("the log's host gave no answer") //nolint:perfsprint // the cause holds the signed address
+		return "", errors.New("the log's host gave no answer") // the cause holds the signed address
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -147,7 +146,7 @@ func (k kind) checkKeys(a domain.Assertion) error {
 }
 
 func checkValues(a domain.Assertion) error {
-	address, err := url.Parse(a.URL)
+	_, validURL := domain.WebAddress(a.URL)
 	switch {
 	case a.Artifact != "" && (a.File != "" || a.Command != ""):
 		return invalid("a criterion reads an attachment, or else a file or a command's output").Then("Leave artifact out, or the others.")
@@ -155,14 +154,14 @@ func checkValues(a domain.Assertion) error {
 		return invalid("%q is not an attachment's name", a.Artifact).Then("Give one with no folder, or give a path in the checkout as file.")
 	case a.File != "" && (path.IsAbs(a.File) || strings.HasPrefix(path.Clean(a.File)+"/", "../")):
 		return invalid("%q is not a path in the checkout", a.File).Then("Give one such as out/report.json.")
-	case a.URL != "" && (err != nil || address.Host == "" || address.User != nil || address.Scheme != "http" && address.Scheme != "https"):
+	case a.URL != "" && !validURL:
 		return invalid("a criterion's url must be an http or https address without a password").Then("Give one such as http://localhost:3000/health.")
 	case IsInline(a.Schema):
 		if _, err := compileSchema(a.Schema); err != nil {
 			return err
 		}
 	}
-	_, err = protect.Programs(a.Command)
+	_, err := protect.Programs(a.Command)
 	return err
 }
 

@@ -79,7 +79,7 @@ func Tell(log *timeline.Log, entries []domain.Memory, query string) string {
 		text.WriteString(line(m))
 		recall.EntryIDs = append(recall.EntryIDs, m.ID)
 	}
-	count := strings.Replace(domain.Count(len(entries), "entry"), "entrys", "entries", 1)
+	count := domain.Count(len(entries), "entry")
 	if recall.Search {
 		log.Note(domain.EventMemory, fmt.Sprintf("a search of memory for %q found %s", domain.Headline(log.Redactor.String(query), 200), count), recall)
 	} else if len(entries) > 0 {

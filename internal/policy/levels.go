@@ -149,13 +149,13 @@ func closing(own []domain.Grant, inherits bool) map[domain.GrantKind][]string {
 	return limits
 }
 
+// emptyLimits allow nothing of any kind.
 func emptyLimits() map[domain.GrantKind][]string {
-	return map[domain.GrantKind][]string{
-		domain.GrantModel: {}, domain.GrantRepoRead: {}, domain.GrantRepoWrite: {}, domain.GrantHost: {}, domain.GrantSetupHost: {},
-		domain.GrantForward: {}, domain.GrantRegistry: {}, domain.GrantSecret: {}, domain.GrantTool: {}, domain.GrantStanding: {}, domain.GrantInbox: {},
-		domain.GrantFolderRead: {}, domain.GrantFolderWrite: {}, domain.GrantFolderDelete: {}, domain.GrantCollaborator: {},
-		domain.GrantMemoryRead: {}, domain.GrantMemoryPropose: {}, domain.GrantConfidential: {},
+	limits := make(map[domain.GrantKind][]string, len(neededFor))
+	for kind := range neededFor {
+		limits[kind] = []string{}
 	}
+	return limits
 }
 
 const goalsFolder = "/goals"

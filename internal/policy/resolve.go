@@ -101,26 +101,34 @@ func within(pieces []domain.Grant, limits []string, level string) []domain.Grant
 	return kept
 }
 
-// needs returns the capabilities without which a grant is withheld. The first is the one that it confers.
+// neededFor has every kind of grant, with the capabilities without which it is withheld. The first is the one that it confers.
+var neededFor = map[domain.GrantKind][]string{
+	domain.GrantModel:         {modelCall},
+	domain.GrantRepoRead:      {codeRead},
+	domain.GrantRepoWrite:     {codeWrite, codeRead},
+	domain.GrantHost:          {networkHost},
+	domain.GrantSetupHost:     {networkHost},
+	domain.GrantForward:       {networkForward},
+	domain.GrantRegistry:      {networkRegistry},
+	domain.GrantSecret:        {secretExpose},
+	domain.GrantTool:          nil, // it goes by the class of each call
+	domain.GrantStanding:      {standing},
+	domain.GrantFolderRead:    {filesRead},
+	domain.GrantFolderWrite:   {filesWrite},
+	domain.GrantFolderDelete:  {filesDelete},
+	domain.GrantInbox:         {inboxUse},
+	domain.GrantCollaborator:  {delegate},
+	domain.GrantMemoryRead:    {memoryRead},
+	domain.GrantMemoryPropose: {memoryPropose},
+	domain.GrantConfidential:  {confidential},
+}
+
+// needs is neededFor, but that every public address takes more than a named host does.
 func needs(g domain.Grant) []string {
-	switch g.Kind {
-	case domain.GrantHost, domain.GrantSetupHost:
-		if g.Resource == Anything {
-			return []string{networkOpen, networkHost}
-		}
-		return []string{networkHost}
-	case domain.GrantRepoWrite:
-		return []string{codeWrite, codeRead}
-	case domain.GrantTool:
-		return nil
-	default:
-		return []string{map[domain.GrantKind]string{
-			domain.GrantModel: modelCall, domain.GrantRepoRead: codeRead, domain.GrantForward: networkForward, domain.GrantRegistry: networkRegistry,
-			domain.GrantSecret: secretExpose, domain.GrantStanding: standing, domain.GrantInbox: inboxUse, domain.GrantCollaborator: delegate,
-			domain.GrantFolderRead: filesRead, domain.GrantFolderWrite: filesWrite, domain.GrantFolderDelete: filesDelete,
-			domain.GrantMemoryRead: memoryRead, domain.GrantMemoryPropose: memoryPropose, domain.GrantConfidential: confidential,
-		}[g.Kind]}
+	if (g.Kind == domain.GrantHost || g.Kind == domain.GrantSetupHost) && g.Resource == Anything {
+		return []string{networkOpen, networkHost}
 	}
+	return neededFor[g.Kind]
 }
 
 func isImplied(name string) bool {

@@ -3,6 +3,7 @@ package project
 import (
 	"bytes"
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"strconv"
@@ -59,20 +60,13 @@ func (s *Service) Amend(ctx context.Context, slug string, a domain.Amendment) (R
 		}
 		// A form is a whole entry, or a whole section that has none.
 		form, depth := Form{Section: a.Path[0]}, 1
-		if section.Kind() == reflect.Map {
-			if len(a.Path) == 1 {
-				return domain.Problemf(domain.CodeInvalid, "%s is changed one entry at a time", form.Section).Then("Name the entry.")
-			}
+		if section.Kind() == reflect.Map && len(a.Path) > 1 {
 			form.Name, depth = a.Path[1], 2
 		}
 		if form.Value, err = with(ValueAt(d.before.File, a.Path[:depth]), a.Path[depth:], value); err != nil {
 			return err
 		}
-		if depth == 2 {
-			return d.submitEntry(form, section)
-		}
-		d.update(a.Path[:1], yamldoc.Long(section.Interface()), form.Value, yamldoc.KeysOf(section.Type()))
-		return nil
+		return d.submit(form)
 	})
 }
 
@@ -89,23 +83,14 @@ func (s *Service) revise(ctx context.Context, slug string, edit func(*draft) err
 	if err != nil {
 		return r, err
 	}
-	if r.Before, err = s.Current(ctx, slug); err != nil {
-		return r, err
-	}
-	if r.Before.Revision != catalog.Revision(file.Content) {
+	d, err := s.edited(ctx, slug, file, edit)
+	if errors.Is(err, store.ErrStale) {
 		return s.revise(ctx, slug, edit)
-	}
-	d := &draft{before: r.Before, content: file.Content}
-	if d.doc, err = yamldoc.Parse(catalog.FileName, file.Content); err != nil {
+	} else if err != nil {
 		return r, err
 	}
-	if err = edit(d); err == nil {
-		err = d.err
-	}
-	if err != nil {
-		return r, err
-	}
-	r.Old, r.New, r.version, file.Content = file.Content, d.content, file.Version, d.content
+	r = Revised{Before: d.before, Old: file.Content, New: d.content, version: file.Version}
+	file.Content = d.content
 	r.After, err = s.check(slug, file)
 	return r, err
 }

@@ -13,7 +13,7 @@ import (
 // EnsureDefault creates the default project, unless it exists.
 func EnsureDefault(ctx context.Context, s *store.Store, now time.Time) error {
 	project := domain.Project{Slug: domain.DefaultProject, Name: domain.DefaultProject, CreatedAt: now}
-	if _, err := s.ProjectVersion(ctx, project.Slug); !notFound(err) {
+	if _, err := s.ProjectVersion(ctx, project.Slug); !domain.HasCode(err, domain.CodeNotFound) {
 		return err
 	}
 	content := catalog.Blank(project.Slug)

@@ -2,7 +2,6 @@ package project
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -65,22 +64,32 @@ func (s *Service) edit(ctx context.Context, slug string, edit func(*draft) error
 
 func (s *Service) draft(ctx context.Context, slug string, dryRun bool, edit func(*draft) error) (Outcome, error) {
 	return s.change(ctx, slug, dryRun, func(file store.ProjectFile) (store.ProjectFile, error) {
-		before, err := s.Current(ctx, slug)
-		if err != nil {
-			return file, err
+		d, err := s.edited(ctx, slug, file, edit)
+		if err == nil {
+			file.Content = d.content
 		}
-		if before.Revision != catalog.Revision(file.Content) {
-			return file, store.ErrStale
-		}
-		doc, err := yamldoc.Parse(catalog.FileName, file.Content)
-		if err != nil {
-			return file, err
-		}
-		d := &draft{before: before, doc: doc, content: file.Content}
-		err = errors.Join(edit(d), d.err)
-		file.Content = d.content
 		return file, err
 	})
+}
+
+// edited makes an edit in memory. It fails with store.ErrStale if file is no longer the project's.
+func (s *Service) edited(ctx context.Context, slug string, file store.ProjectFile, edit func(*draft) error) (*draft, error) {
+	before, err := s.Current(ctx, slug)
+	if err != nil {
+		return nil, err
+	}
+	if before.Revision != catalog.Revision(file.Content) {
+		return nil, store.ErrStale
+	}
+	doc, err := yamldoc.Parse(catalog.FileName, file.Content)
+	if err != nil {
+		return nil, err
+	}
+	d := &draft{before: before, doc: doc, content: file.Content}
+	if err := edit(d); err != nil {
+		return nil, err
+	}
+	return d, d.err
 }
 
 func exists(kind, name, next string) error {

@@ -82,7 +82,7 @@ func (s *Service) change(ctx context.Context, slug string, dryRun bool, next rew
 
 func (s *Service) tryChange(ctx context.Context, slug string, dryRun bool, next rewrite) (Outcome, error) {
 	old, err := s.store.ProjectFile(ctx, slug)
-	if err != nil && !notFound(err) {
+	if err != nil && !domain.HasCode(err, domain.CodeNotFound) {
 		return Outcome{}, err
 	}
 	file, err := next(old)
@@ -112,7 +112,7 @@ func (s *Service) tryChange(ctx context.Context, slug string, dryRun bool, next 
 		return outcome, s.store.Write(ctx, func(ctx context.Context, tx *store.Tx) error { return tx.Once(ctx, slug, s.now()) })
 	}
 	project, err := s.store.Project(ctx, slug)
-	if notFound(err) {
+	if domain.HasCode(err, domain.CodeNotFound) {
 		project = domain.Project{Slug: slug, CreatedAt: s.now()}
 	} else if err != nil {
 		return Outcome{}, err

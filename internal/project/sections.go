@@ -95,23 +95,25 @@ func (s *Service) Section(ctx context.Context, slug, key string) (Section, error
 
 // Submit writes what a form has changed. All else in the file stays as it was written.
 func (s *Service) Submit(ctx context.Context, slug string, form Form) (Outcome, error) {
-	return s.draft(ctx, slug, form.DryRun, func(d *draft) error {
-		section, err := sectionOf(d.before.File, form.Section)
-		switch hasEntries := section.Kind() == reflect.Map; {
-		case err != nil:
-			return err
-		case form.Revision != "" && form.Revision != d.before.Revision:
-			return domain.Problemf(domain.CodeConflict, "the project has changed since the form was filled in").Then("Load it again, and redo the change.")
-		case hasEntries && form.Name == "":
-			return domain.Problemf(domain.CodeInvalid, "%s is changed one entry at a time", form.Section).Then("Name the entry.")
-		case !hasEntries && form.Name != "":
-			return domain.Problemf(domain.CodeNotFound, "%s has no entries", form.Section).Then("Leave the name out.")
-		case hasEntries:
-			return d.submitEntry(form, section)
-		}
-		d.update([]string{form.Section}, yamldoc.Long(section.Interface()), form.Value, yamldoc.KeysOf(section.Type()))
-		return nil
-	})
+	return s.draft(ctx, slug, form.DryRun, func(d *draft) error { return d.submit(form) })
+}
+
+func (d *draft) submit(form Form) error {
+	section, err := sectionOf(d.before.File, form.Section)
+	switch hasEntries := section.Kind() == reflect.Map; {
+	case err != nil:
+		return err
+	case form.Revision != "" && form.Revision != d.before.Revision:
+		return domain.Problemf(domain.CodeConflict, "the project has changed since the form was filled in").Then("Load it again, and redo the change.")
+	case hasEntries && form.Name == "":
+		return domain.Problemf(domain.CodeInvalid, "%s is changed one entry at a time", form.Section).Then("Name the entry.")
+	case !hasEntries && form.Name != "":
+		return domain.Problemf(domain.CodeNotFound, "%s has no entries", form.Section).Then("Leave the name out.")
+	case hasEntries:
+		return d.submitEntry(form, section)
+	}
+	d.update([]string{form.Section}, yamldoc.Long(section.Interface()), form.Value, yamldoc.KeysOf(section.Type()))
+	return nil
 }
 
 func (d *draft) submitEntry(form Form, section reflect.Value) error {

@@ -7,7 +7,6 @@ package provider
 import (
 	"errors"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -133,8 +132,7 @@ func For(all []Provider, spoken []domain.API, model string) (best Provider, foun
 // CleanURL checks a base URL, and removes the slash at its end.
 func CleanURL(address string) (string, error) {
 	address = strings.TrimRight(strings.TrimSpace(address), "/")
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.User != nil || strings.ContainsAny(address, "?#") {
+	if _, valid := domain.WebAddress(address); !valid || strings.ContainsAny(address, "?#") {
 		return "", errors.New("is not an http or https URL without a password or query")
 	}
 	return address, nil

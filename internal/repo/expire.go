@@ -11,7 +11,7 @@ import (
 // Expire lets go of those commits that have not been kept or imported since a time, and returns how many.
 // What another kept commit descends from stays. No branch of the operator's is in a mirror, so none is touched.
 func (r Mirror) Expire(ctx context.Context, commits []string, since time.Time, dryRun bool) (expired int, err error) {
-	unlock, err := r.all.fetching.Lock(ctx, r.id)
+	unlock, err := r.all.keeping.Lock(ctx, r.id)
 	if err != nil {
 		return 0, err
 	}

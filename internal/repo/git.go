@@ -29,8 +29,8 @@ type call struct {
 	// operator gives git the operator's settings and credentials, which it needs
 	// to reach their repositories. Without it, no setting can change a result.
 	operator bool
-	// prepare, if it is set, comes first.
-	prepare func(context.Context) error
+	// prepare, if it is set, is first given the arguments.
+	prepare func(ctx context.Context, args ...string) error
 }
 
 // gitError is git's own complaint.
@@ -43,7 +43,7 @@ var locating = []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMO
 
 func (c call) run(ctx context.Context) (string, error) {
 	if c.prepare != nil {
-		if err := c.prepare(ctx); err != nil {
+		if err := c.prepare(ctx, c.args...); err != nil {
 			return "", err
 		}
 	}
@@ -80,8 +80,7 @@ func (c call) line(ctx context.Context) (string, error) {
 
 // refused reports whether git ran and said no.
 func refused(err error) bool {
-	var said *gitError
-	return errors.As(err, &said)
+	return errors.As(err, new(*gitError))
 }
 
 func splitNUL(text string) []string {

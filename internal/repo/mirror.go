@@ -1,20 +1,17 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"agentos/internal/blob"
-	"agentos/internal/domain"
 )
 
 // Mirror is one bare repository.
@@ -28,20 +25,12 @@ func (r Mirror) dir() string { return filepath.Join(r.all.dir, r.id+".git") }
 // git runs in the mirror. In a cluster, the commits that its arguments name are first brought from the other nodes.
 func (r Mirror) git(args ...string) call {
 	c := r.local(args...)
-	c.prepare = func(ctx context.Context) error { return r.obtain(ctx, args...) }
+	c.prepare = r.obtain
 	return c
 }
 
 func (r Mirror) local(args ...string) call {
 	return call{dir: r.dir(), args: args, env: []string{"GIT_DIR=" + r.dir()}}
-}
-
-// keptRef holds a base or an agent's work in the mirror. Such refs are never packed or moved.
-func keptRef(commit string) string { return "refs/kept/" + commit }
-
-// kept also dates the ref anew, so that it does not expire under the run that is being filed on it.
-func (r Mirror) kept(commit string) bool {
-	return os.Chtimes(filepath.Join(r.dir(), keptRef(commit)), time.Time{}, time.Now()) == nil
 }
 
 // Pack writes the objects that commit needs and that have, if not empty, lacks.
@@ -98,91 +87,10 @@ func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit string) error
 	return r.keep(ctx, commit)
 }
 
-func (r Mirror) keep(ctx context.Context, commit string) error { return r.retain(ctx, commit, false) }
-
-// retain is keep, for a commit that may have brought tags.
-func (r Mirror) retain(ctx context.Context, commit string, withTags bool) error {
-	if err := r.hold(ctx, commit); err != nil {
-		return err
-	}
-	return r.publish(ctx, commit, withTags)
-}
-
-func (r Mirror) hold(ctx context.Context, commit string) error {
-	unlock, err := r.all.fetching.Lock(ctx, r.id)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if err := r.create(ctx, commit); err != nil {
-		return err
-	}
-	if _, err = r.local("update-ref", keptRef(commit), commit).run(ctx); err == nil {
-		r.tidy(ctx)
-	}
-	return err
-}
-
-// manyPacks is where git starts to slow down. Each piece of work arrives as a pack of its own.
-const manyPacks = 32
-
-// tidy rolls the small packs into one. It drops no object, so it is safe beside any other use of the mirror.
-func (r Mirror) tidy(ctx context.Context) {
-	if files, _ := os.ReadDir(filepath.Join(r.dir(), "objects", "pack")); len(files) > 2*manyPacks {
-		_, _ = r.git("repack", "--quiet", "-d", "-n", "--geometric=2", "--no-write-bitmap-index").run(ctx) // at worst it stays slow
-	}
-}
-
 // Descends reports whether ancestor is commit or in its history.
 func (r Mirror) Descends(ctx context.Context, commit, ancestor string) bool {
 	_, err := r.git("merge-base", "--is-ancestor", ancestor, commit).run(ctx)
 	return err == nil
-}
-
-// Changed lists the paths that differ between two commits. A rename counts as both.
-func (r Mirror) Changed(ctx context.Context, from, to string) ([]string, error) {
-	out, err := r.git("diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to).run(ctx)
-	return splitNUL(out), err
-}
-
-// Stat describes each path that differs between two commits.
-func (r Mirror) Stat(ctx context.Context, from, to string) ([]domain.FileChange, error) {
-	out, err := r.git("diff-tree", "-r", "-z", "--raw", "--numstat", "--no-renames", from, to).run(ctx)
-	// A raw entry and its path for each file, and then its counts.
-	fields := splitNUL(out)
-	changes := make([]domain.FileChange, len(fields)/3)
-	for i := range changes {
-		raw, c := fields[2*i], &changes[i]
-		c.Path, c.Status = fields[2*i+1], cmp.Or(map[byte]string{'A': "added", 'D': "deleted"}[raw[len(raw)-1]], "modified")
-		_, _ = fmt.Sscan(fields[2*len(changes)+i], &c.Added, &c.Removed) // a binary file has dashes
-	}
-	return changes, err
-}
-
-// Diff writes the patch between two commits. folder, if any, is put before every path.
-func (r Mirror) Diff(ctx context.Context, from, to, folder string, w io.Writer) error {
-	diff := r.git("-c", "core.quotePath=false", "diff-tree", "-r", "--patch", "--binary", "--find-renames",
-		"--src-prefix="+path.Join("a", folder)+"/", "--dst-prefix="+path.Join("b", folder)+"/", from, to)
-	diff.stdout = w
-	_, err := diff.run(ctx)
-	return err
-}
-
-// History writes all that a push from one commit to another would disclose, as patches:
-// every commit's changes, binary ones as text, and then their messages as if added to a file.
-func (r Mirror) History(ctx context.Context, from, to string, w io.Writer) error {
-	log := r.git("-c", "core.quotePath=false", "log", "--patch", "--text", "--no-renames", "--unified=0", "--diff-merges=first-parent", "--format=", from+".."+to)
-	log.stdout = w
-	if _, err := log.run(ctx); err != nil {
-		return err
-	}
-	messages, err := r.git("log", "--format=%an %ae %cn %ce%n%B", from+".."+to).line(ctx)
-	if err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(w, "diff --git a/(messages) b/(messages)\n--- /dev/null\n+++ b/(messages)\n@@ -0,0 +1,%d @@\n+%s\n",
-		strings.Count(messages, "\n")+1, strings.ReplaceAll(messages, "\n", "\n+"))
-	return err
 }
 
 // Bundle writes a git bundle that leads from base to a kept commit.
@@ -199,9 +107,14 @@ const receivePack = "git -c receive.denyCurrentBranch=refuse -c receive.autogc=f
 // Push moves a branch of the operator's repository forward to commit, or makes
 // it. It refuses a branch that is checked out or has commits of its own.
 func (r Mirror) Push(ctx context.Context, checkout, commit, branch string) error {
-	push := r.git("-c", "push.followTags=false", "-c", "push.pushOption=", "push", "--quiet", "--no-verify", "--no-signed", "--recurse-submodules=no",
-		"--receive-pack="+receivePack, "--", checkout, commit+":refs/heads/"+branch)
+	push := r.git(pushArgs(checkout, commit, branch, "--receive-pack="+receivePack)...)
 	push.operator = true
 	_, err := push.run(ctx)
 	return err
+}
+
+// pushArgs move one branch forward and do nothing else, whatever the operator's settings say.
+func pushArgs(to, commit, branch string, options ...string) []string {
+	push := []string{"-c", "push.followTags=false", "-c", "push.pushOption=", "push", "--quiet", "--no-verify", "--no-signed", "--no-force", "--recurse-submodules=no"}
+	return slices.Concat(push, options, []string{"--", to, commit + ":refs/heads/" + branch})
 }

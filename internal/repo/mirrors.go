@@ -3,11 +3,8 @@ package repo
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -21,9 +18,9 @@ import (
 
 // Mirrors is the folder of all mirrors.
 type Mirrors struct {
-	dir                string
-	fetching, creating keyed.Mutex
-	shelf              *shelf // nil unless it is a cluster's
+	dir               string
+	keeping, creating keyed.Mutex
+	shelf             *shelf // nil unless it is a cluster's
 
 	mu    sync.Mutex
 	trees map[string]*Tree // the last few that were listed
@@ -43,37 +40,6 @@ var (
 
 // IsRemote reports whether source is a URL rather than a path.
 func IsRemote(source string) bool { return remoteSource.MatchString(source) }
-
-// Origin is a repository to import.
-type Origin struct {
-	Source string // a path or a URL
-	Ref    string // names the commit; HEAD if empty
-	// Token is sent to Source's host over HTTP, and to no other. It appears in no argument or file.
-	Token string
-	// SSH is the command that reaches Source with a key of the control plane's. See LendKey.
-	SSH string
-}
-
-// env is what git needs to reach the origin and its submodules.
-func (o Origin) env() []string {
-	// Transports that run a command named by the URL are left out.
-	env := []string{"GIT_ALLOW_PROTOCOL=file:git:http:https:ssh"}
-	if o.SSH != "" {
-		return append(env, "GIT_SSH_COMMAND="+o.SSH, "GIT_SSH_VARIANT=ssh")
-	}
-	parsed, err := url.Parse(o.Source)
-	if o.Token == "" || err != nil || !strings.HasPrefix(parsed.Scheme, "http") {
-		return env
-	}
-	login := o.Token
-	if !strings.Contains(login, ":") {
-		login = "x-access-token:" + login
-	}
-	return append(env, "GIT_CONFIG_COUNT=2",
-		fmt.Sprintf("GIT_CONFIG_KEY_0=http.%s://%s/.extraHeader", parsed.Scheme, parsed.Host),
-		"GIT_CONFIG_VALUE_0=Authorization: Basic "+base64.StdEncoding.EncodeToString([]byte(login)),
-		"GIT_CONFIG_KEY_1=http.followRedirects", "GIT_CONFIG_VALUE_1=false")
-}
 
 // Import mirrors a commit with its submodules. The result has no mount or setup yet.
 func (m *Mirrors) Import(ctx context.Context, origin Origin) (domain.Checkout, error) {
@@ -97,7 +63,7 @@ func (m *Mirrors) resolve(ctx context.Context, source, ref string, env []string)
 	if describe(source).Uploaded() && !commitID.MatchString(ref) {
 		return domain.Repo{}, "", domain.Problemf(domain.CodeRepository, "an uploaded repository has no %q, only commits", ref).Then("Name a commit by its id.")
 	}
-	if repo := describe(source); commitID.MatchString(ref) && (!repo.Local || m.Get(repo.ID).kept(ref)) {
+	if repo := describe(source); commitID.MatchString(ref) && (!repo.Local || m.Get(repo.ID).renew(ref)) {
 		return repo, ref, nil
 	}
 	if IsRemote(source) {
@@ -148,64 +114,6 @@ func unreachable(source string, err error) error {
 	}
 	return domain.Problemf(domain.CodeRepository, "cannot fetch from %s: %v", source, err).
 		Then("Check that `git clone` can copy it whole on the server's machine, without a prompt.")
-}
-
-// fetch brings a commit into the mirror for good, with the tags in its history.
-func (r Mirror) fetch(ctx context.Context, source, commit string, env []string) error {
-	if err := r.obtain(ctx, commit); err != nil {
-		return err
-	}
-	if !r.kept(commit) {
-		if err := r.download(ctx, source, commit, env); err != nil {
-			return err
-		}
-	}
-	return r.publish(ctx, commit, true)
-}
-
-func (r Mirror) download(ctx context.Context, source, commit string, env []string) error {
-	if describe(source).Uploaded() {
-		return domain.Problemf(domain.CodeRepository, "the commit %s has not been uploaded from %s", domain.Short(commit), source).Then("File it with agentos, in that repository.")
-	}
-	unlock, err := r.all.fetching.Lock(ctx, r.id)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if err := r.create(ctx, commit); err != nil {
-		return err
-	}
-	fetch := func(options ...string) error {
-		c := r.local(slices.Concat([]string{"-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--force", "--no-write-fetch-head", "--no-recurse-submodules"},
-			options, []string{"--", source, commit + ":" + keptRef(commit)})...)
-		c.operator, c.env = true, append(c.env, env...)
-		_, err := c.run(ctx)
-		return err
-	}
-	if err = fetch("--update-shallow"); refused(err) && !IsRemote(source) && (Checkout{source}).partial(ctx) {
-		return fetch("--depth=1")
-	}
-	return err
-}
-
-// create makes the mirror if it is missing, and clears the locks of a fetch that was killed.
-func (r Mirror) create(ctx context.Context, commit string) error {
-	unlock, err := r.all.creating.Lock(ctx, r.id)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if _, err := os.Stat(r.dir()); err == nil {
-		return errors.Join(os.RemoveAll(filepath.Join(r.dir(), "shallow.lock")), os.RemoveAll(filepath.Join(r.dir(), keptRef(commit)+".lock")))
-	}
-	draft := r.dir() + ".new"
-	if err := errors.Join(os.RemoveAll(draft), os.MkdirAll(draft, 0o700)); err != nil {
-		return err
-	}
-	if _, err := (call{dir: draft, args: []string{"init", "--quiet", "--bare", "--template=", "--object-format=" + ObjectFormat(commit)}}).run(ctx); err != nil {
-		return err
-	}
-	return os.Rename(draft, r.dir())
 }
 
 // ObjectFormat names the hash that a commit id was made with.

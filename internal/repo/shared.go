@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,25 +43,6 @@ func (m *Mirrors) ShareAll(ctx context.Context) (count int, _ error) {
 		}
 	}
 	return count, nil
-}
-
-// keptHere lists the commits that this node's mirror keeps, newest first.
-func (r Mirror) keptHere() []string {
-	refs, _ := os.ReadDir(filepath.Join(r.dir(), keptRef(""))) // there may be no mirror
-	var commits []string
-	dates := map[string]time.Time{}
-	for _, ref := range refs {
-		if info, err := ref.Info(); err == nil && commitID.MatchString(ref.Name()) {
-			commits, dates[ref.Name()] = append(commits, ref.Name()), info.ModTime()
-		}
-	}
-	slices.SortFunc(commits, func(a, b string) int { return dates[b].Compare(dates[a]) })
-	return commits
-}
-
-func (r Mirror) isHere(commit string) bool {
-	_, err := os.Stat(filepath.Join(r.dir(), keptRef(commit)))
-	return err == nil
 }
 
 // searchedAncestors is how far back a commit is looked for that the other side has.

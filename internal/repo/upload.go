@@ -72,7 +72,7 @@ func (m *Mirrors) Receive(ctx context.Context, source string, upload io.Reader) 
 	if err := r.obtain(ctx, b.Have); err != nil {
 		return "", err
 	}
-	if b.Have != "" && !r.kept(b.Have) {
+	if b.Have != "" && !r.renew(b.Have) {
 		return "", unusable("it builds on a commit that the server does not keep")
 	}
 	if err := r.add(ctx, b.Snapshot, b.Have, io.MultiReader(head, upload)); err != nil {

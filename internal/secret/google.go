@@ -73,7 +73,7 @@ func (m *secretManager) read(ctx context.Context, resource string) (string, erro
 	}
 	token.SetAuthHeader(request)
 	response, err := http.DefaultClient.Do(request)
-	if failed := (*url.Error)(nil); errors.As(err, &failed) {
+	if failed, is := errors.AsType[*url.Error](err); is {
 		err = failed.Err
 	}
 	if err != nil {

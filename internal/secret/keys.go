@@ -58,3 +58,25 @@ func (k *Keys) Providers() []string {
 	defer k.mu.Unlock()
 	return slices.Collect(maps.Keys(k.latest))
 }
+
+// Account returns the id of the key that Of gives for a route. That is the route's own, unless a newer key has replaced it.
+func (k *Keys) Account(route domain.Route) string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if latest := k.latest[route.Provider]; k.rotating && !route.Subscribed() && k.byID[route.KeyID] == "" && latest != "" {
+		return latest
+	}
+	return route.KeyID
+}
+
+func (k *Keys) forget(baseURL, key string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for id, known := range k.byID {
+		if known == key {
+			if delete(k.byID, id); k.latest[baseURL] == id {
+				k.latest[baseURL] = ""
+			}
+		}
+	}
+}

@@ -113,15 +113,3 @@ func (p *ProviderKeys) Delete(ctx context.Context, name string) error {
 	}
 	return p.Vault.store.Signal(ctx, store.TopicSettings)
 }
-
-func (k *Keys) forget(baseURL, key string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for id, known := range k.byID {
-		if known == key {
-			if delete(k.byID, id); k.latest[baseURL] == id {
-				k.latest[baseURL] = ""
-			}
-		}
-	}
-}

@@ -57,7 +57,7 @@ func readFile(path string) (string, error) {
 		return "", domain.Problemf(domain.CodeInvalid, "the file's path is not absolute").Then(next)
 	}
 	value, err := readRegular(path)
-	if failed := (*fs.PathError)(nil); errors.As(err, &failed) {
+	if failed, is := errors.AsType[*fs.PathError](err); is {
 		err = failed.Err
 	}
 	if err != nil {

@@ -75,7 +75,7 @@ func (v *Vault) Value(ctx context.Context, project, name string) (string, error)
 		return "", err
 	}
 	value, err := v.learn(ctx, ref)
-	if problem := (*domain.Problem)(nil); errors.As(err, &problem) {
+	if problem, public := errors.AsType[*domain.Problem](err); public {
 		return "", domain.Problemf(problem.Code, "cannot read the secret %q (%s): %s", name, ref.ProviderRef, problem.Message).
 			Then("%s Or set it anew with: agentos secret set %s --project %s", problem.Next, name, project)
 	}

@@ -47,7 +47,7 @@ func (t Target) Check(name string) error {
 		return errors.New("its name, its region and each of at most 32 labels must be 1 to 40 lower-case letters, digits and dashes")
 	case t.Kind != "" && !slices.Contains(targetKinds, t.Kind):
 		return fmt.Errorf("kind is %q, which is not one of %q", t.Kind, targetKinds)
-	case t.Runner != "" && t.Runner != "local" && t.Runner != "cloud":
+	case t.Runner != "" && t.Runner != domain.RunnerLocal && t.Runner != domain.RunnerCloud:
 		return errors.New("runner is local or cloud")
 	case t.Capacity < 0 || t.PricePerHour < 0 || domain.Money(t.PricePerHour) > MaxPricePerHour:
 		return fmt.Errorf("its capacity cannot be below zero, and its price must be from 0 to %s an hour", MaxPricePerHour)

@@ -37,6 +37,14 @@ const (
 	LimitDisk      = link.LimitDisk
 )
 
+// KnownLimit returns name if it is one of those, and otherwise "". It is for what a guest or a worker says.
+func KnownLimit(name string) string {
+	if name == LimitMemory || name == LimitProcesses || name == LimitDisk {
+		return name
+	}
+	return ""
+}
+
 // processSlack puts the kernel's refusal a little above the limit, so that a
 // sandbox that ran into it is still seen over the limit once a process has given up.
 const processSlack = 16

@@ -9,6 +9,9 @@ import (
 // SystemFolders are the host's folders that every local sandbox sees, read-only.
 var SystemFolders = []string{"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"}
 
+// SystemPath ends every sandbox's PATH, so that git and a shell are always found.
+var SystemPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}
+
 // Within reports whether the clean path name is folder or lies beneath it.
 func Within(name, folder string) bool {
 	rest, ok := strings.CutPrefix(name, folder)

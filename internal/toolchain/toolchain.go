@@ -37,9 +37,6 @@ func variables() []string {
 	return slices.Compact(names)
 }
 
-// systemPath ends every sandbox's PATH, so that git and a shell are always found.
-var systemPath = []string{"/usr/local/bin", "/usr/bin", "/bin"}
-
 // discovery is the state of one call of Discover.
 type discovery struct {
 	env      map[string]string
@@ -73,7 +70,7 @@ func Discover(env map[string]string, exclude ...string) (domain.Toolchain, error
 	d.findHome()
 	d.findManagers()
 
-	for _, entry := range append(filepath.SplitList(env["PATH"]), systemPath...) {
+	for _, entry := range append(filepath.SplitList(env["PATH"]), target.SystemPath...) {
 		d.addPathEntry(entry)
 	}
 	d.addUnlisted()

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"agentos/internal/ecosystem"
 )
 
 // Answer is what a GET from inside a sandbox came to.
@@ -31,6 +33,6 @@ func (s *Sandbox) Fetch(ctx context.Context, url string) (Answer, error) {
 
 // Screenshot writes a PNG of a page, as the machine's Chromium shows it.
 func (s *Sandbox) Screenshot(ctx context.Context, url string, to io.Writer) error {
-	_, err := s.exec(ctx, own{script: script("screenshot"), args: []string{url}, env: proxyVariables(), stdout: &limited{to: to}})
+	_, err := s.exec(ctx, own{script: script("screenshot"), args: []string{url, ecosystem.Browsers}, env: proxyVariables(), stdout: &limited{to: to}})
 	return err
 }

@@ -70,3 +70,6 @@ func prefixes(texts ...string) []netip.Prefix {
 	}
 	return all
 }
+
+// Public reports whether an address is on the internet: not this machine's, its network's or its cloud's.
+func Public(addr netip.Addr) bool { return classify(addr) == public }

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"agentos/internal/budget"
 )
 
@@ -97,5 +99,36 @@ func (c *call) unaffordable(room budget.Room, countErr error) error {
 		notice: SpendStop,
 		message: fmt.Sprintf("the budget is spent: the next model call could take %s, with %s left",
 			describe(c.asked.Least().Worst(), room.Left), describe(room.Left, room.Left)),
+	}
+}
+
+const countTimeout = 20 * time.Second
+
+// countTokens asks the provider for the size of the request's input. It returns
+// 0 and no error if the provider cannot count it.
+func (c *call) countTokens(ctx context.Context) (int64, error) {
+	api := c.request.api
+	if api.count == "" || api != messagesAPI && (c.request.compatible || c.door.config.Provider.Subscription) {
+		return 0, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, countTimeout)
+	defer cancel()
+	response, _, err := c.post(ctx, api.count, c.request.countBody())
+	if err != nil {
+		return 0, brokenProvider("could not be reached", err)
+	}
+	defer response.Body.Close()
+	body, err := readAnswer(response)
+	if err != nil {
+		return 0, err
+	}
+	switch status := response.StatusCode; status {
+	case http.StatusOK:
+		// Edits that the count applied need not apply to the call itself.
+		return max(tokenCount(gjson.GetBytes(body, "input_tokens")), tokenCount(gjson.GetBytes(body, "context_management.original_input_tokens"))), nil
+	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity, http.StatusNotImplemented:
+		return 0, nil
+	default:
+		return 0, c.providerError(status, response.Header, body)
 	}
 }

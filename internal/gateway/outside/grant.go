@@ -83,7 +83,7 @@ func (k keeping) put(ctx context.Context, part, value string) error {
 }
 
 func unlessMissing(err error) error {
-	if problem, ok := errors.AsType[*domain.Problem](err); ok && problem.Code == domain.CodeNotFound {
+	if domain.HasCode(err, domain.CodeNotFound) {
 		return nil
 	}
 	return err

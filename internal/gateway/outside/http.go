@@ -45,8 +45,8 @@ func (d *Dialer) openHTTP(ctx context.Context, project string, server domain.MCP
 }
 
 func addressOf(server domain.MCPServer) (*url.URL, error) {
-	address, err := url.Parse(server.URL)
-	if err != nil || address.Host == "" || address.User != nil || address.Scheme != "https" && address.Scheme != "http" {
+	address, valid := domain.WebAddress(server.URL)
+	if !valid {
 		return nil, domain.Problemf(domain.CodeInvalid, "the url of the MCP server %s is not an http or https address without a user name", server.Name).
 			Then("Correct it in agentos.yml.")
 	}

@@ -49,7 +49,7 @@ func (d *Door) fsList(ctx context.Context, live authority.Live, in listing) (str
 	}
 	page, err := d.Files.List(ctx, d.State.Run.Project, folder, in.Cursor, listLength)
 	// A granted folder is there for its agent, even before anything is put in it.
-	if problem, bad := errors.AsType[*domain.Problem](err); bad && problem.Code == domain.CodeNotFound && slices.Contains(live.Resources(domain.GrantFolderRead), folder) {
+	if domain.HasCode(err, domain.CodeNotFound) && slices.Contains(live.Resources(domain.GrantFolderRead), folder) {
 		page.Items, err = []files.File{}, nil
 	}
 	if err != nil {

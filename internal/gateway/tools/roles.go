@@ -23,11 +23,12 @@ func (d *Door) left(ctx context.Context, withinSlice bool) (domain.Money, error)
 	}
 	run, err := d.Store.Balance(ctx, store.RunScope(d.Attempt.RunID))
 	left := state.Run.Budget.Cost - run.Spent.Cost
-	if slice := state.Task(d.Attempt.TaskID).Slice; err != nil || !withinSlice || slice == 0 {
+	slice := state.Task(d.Attempt.TaskID).Slice
+	if err != nil || !withinSlice || slice == 0 {
 		return left, err
 	}
 	own, err := d.Store.Balance(ctx, store.TaskScope(d.Attempt.TaskID))
-	return min(left, state.Task(d.Attempt.TaskID).Slice-own.Spent.Cost), err
+	return min(left, slice-own.Spent.Cost), err
 }
 
 func (d *Door) planSubmit(ctx context.Context, _ authority.Live, proposal domain.Proposal) (string, error) {

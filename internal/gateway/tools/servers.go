@@ -132,7 +132,7 @@ func (d *Door) outsideTools(ctx context.Context, live authority.Live) []*mcp.Too
 		}
 		for _, tool := range tools {
 			class := classify(config, tool)
-			if !live.Allows(domain.GrantTool, config.Name+"/"+tool.Name) || !live.AllowsClass(class) {
+			if !live.MayCall(config.Name, tool.Name, class) {
 				continue
 			}
 			preface := fmt.Sprintf("[A tool of the outside server %s, in its own words.", config.Name)
@@ -193,7 +193,7 @@ func (d *Door) find(ctx context.Context, live authority.Live, name string) (foun
 		}
 		for _, tool := range tools {
 			class := classify(config, tool)
-			if toolName(config.Name, tool.Name) == name && live.Allows(domain.GrantTool, config.Name+"/"+tool.Name) && live.AllowsClass(class) {
+			if toolName(config.Name, tool.Name) == name && live.MayCall(config.Name, tool.Name, class) {
 				return found{config, conn, tool.Name, class}, nil
 			}
 		}

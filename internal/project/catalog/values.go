@@ -75,7 +75,7 @@ func (r *resolver) address(at path, text string, schemes ...string) {
 
 // problem notes another package's refusal.
 func (r *resolver) problem(at path, err error) {
-	if problem := (*domain.Problem)(nil); errors.As(err, &problem) {
+	if problem, public := errors.AsType[*domain.Problem](err); public {
 		r.Fault(at, "%s. %s", domain.Headline(problem.Message, 300), problem.Next)
 	} else if err != nil {
 		r.Fault(at, "%v", err)

@@ -84,7 +84,7 @@ func furnished(operators domain.Toolchain, image, identity string, env []string)
 			t.Env[name] = value
 		}
 	}
-	for _, folder := range []string{"/usr/local/bin", "/usr/bin", "/bin"} {
+	for _, folder := range target.SystemPath {
 		if !slices.Contains(t.Path, folder) {
 			t.Path = append(t.Path, folder)
 		}

@@ -140,9 +140,7 @@ func (s *sandbox) noteLocked(verb link.Verb) bool {
 		return false
 	}
 	_ = stream.Close()
-	if slices.Contains([]string{target.LimitMemory, target.LimitProcesses, target.LimitDisk}, report.Exceeded) {
-		s.exceeded = cmp.Or(s.exceeded, report.Exceeded)
-	}
+	s.exceeded = cmp.Or(s.exceeded, target.KnownLimit(report.Exceeded))
 	return true
 }
 

@@ -214,16 +214,9 @@ func (s *sandbox) Exceeded() string {
 	case <-s.ended:
 	default:
 		if now, err := s.link.call(context.Background(), request{Op: opExceeded, Sandbox: s.control.StreamID()}, nil); err == nil && now.Exists {
-			return knownLimit(now.Exceeded)
+			return target.KnownLimit(now.Exceeded)
 		}
 		<-s.ended
 	}
-	return knownLimit(s.exceeded)
-}
-
-func knownLimit(name string) string {
-	if name == target.LimitMemory || name == target.LimitProcesses || name == target.LimitDisk {
-		return name
-	}
-	return ""
+	return target.KnownLimit(s.exceeded)
 }

@@ -2,85 +2,16 @@ package model
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"math"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
 
-const (
-	statusOverloaded = 529
-	countTimeout     = 20 * time.Second
-)
-
-// providerHeaders returns the client's headers that describe its request, and
-// the real key. Any other header could choose whom the provider bills, or where
-// a proxy in between sends the key.
-func providerHeaders(inbound http.Header, api *dialect, provider Provider) http.Header {
-	header := http.Header{"Content-Type": {"application/json"}}
-	for name, values := range inbound {
-		switch name {
-		case "Accept", "User-Agent", "X-App", "Anthropic-Version", "Anthropic-Beta", "Anthropic-Dangerous-Direct-Browser-Access",
-			"Originator", "Session-Id", "Thread-Id", "X-Openai-Internal-Codex-Responses-Lite", "X-Codex-Beta-Features", "X-Grok-Conv-Id":
-			header[name] = values
-		default:
-			if strings.HasPrefix(name, "X-Stainless-") || strings.HasPrefix(name, "X-Claude-Code-") || provider.Subscription && name == "Chatgpt-Account-Id" {
-				header[name] = values
-			}
-		}
-	}
-	if provider.Subscription || api != messagesAPI {
-		header.Set("Authorization", "Bearer "+provider.Key)
-	} else {
-		header.Set("X-Api-Key", provider.Key)
-	}
-	return header
-}
-
-// isAnswerHeader reports whether a client needs this header of the provider's.
-// The others, such as cookies and the organization's id, stay outside the sandbox.
-func isAnswerHeader(name string) bool {
-	switch name {
-	case "Content-Type", "Request-Id", "Retry-After", "Retry-After-Ms", "X-Should-Retry":
-		return true
-	default:
-		return strings.HasPrefix(name, "Anthropic-Ratelimit-")
-	}
-}
-
-// countTokens asks the provider for the size of the request's input. It returns
-// 0 and no error if the provider cannot count it.
-func (c *call) countTokens(ctx context.Context) (int64, error) {
-	api := c.request.api
-	if api.count == "" || api != messagesAPI && (c.request.compatible || c.door.config.Provider.Subscription) {
-		return 0, nil
-	}
-	ctx, cancel := context.WithTimeout(ctx, countTimeout)
-	defer cancel()
-	response, _, err := c.post(ctx, api.count, c.request.countBody())
-	if err != nil {
-		return 0, brokenProvider("could not be reached", err)
-	}
-	defer response.Body.Close()
-	body, err := readAnswer(response)
-	if err != nil {
-		return 0, err
-	}
-	switch status := response.StatusCode; status {
-	case http.StatusOK:
-		// Edits that the count applied need not apply to the call itself.
-		return max(tokenCount(gjson.GetBytes(body, "input_tokens")), tokenCount(gjson.GetBytes(body, "context_management.original_input_tokens"))), nil
-	case http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusUnprocessableEntity, http.StatusNotImplemented:
-		return 0, nil
-	default:
-		return 0, c.providerError(status, response.Header, body)
-	}
-}
+const statusOverloaded = 529
 
 var errorTypes = map[int]string{
 	http.StatusBadRequest:            "invalid_request_error",
