@@ -49,8 +49,9 @@ test-cluster: tools $(KUBE) ## the Kubernetes target
 quick: tools ## the daily subset
 	go test -short ./...
 
-bench: build tools
+bench: build tools $(NPM)
 	go run ./bench -bin $(BIN)
+	$(MAKE) web-bench
 
 tools:
 	@scripts/packages.sh test
@@ -67,7 +68,7 @@ generate: $(SQLC)
 verify: $(SQLC)
 	$(SQLC) -f internal/store/sqlc.yml diff
 	go mod tidy -diff
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/agentos
+	GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l -dwarf=false' -ldflags=-w -o /dev/null ./cmd/agentos
 
 web: $(NPM) ## the app's client types and its bundle, which are both committed
 	cd web && npm run -s types -- -o src/api/schema.d.ts && npm run -s build

@@ -18,6 +18,7 @@ func main() {
 	log.SetFlags(0)
 	bin := flag.String("bin", "bin", "the `folder` with agentos and agentos-guest")
 	only := flag.String("only", "", "run only the groups named in this `list`")
+	keep := flag.Bool("keep", false, "leave the homes in place, and print where")
 	client := flag.Bool("client", false, "act as the model client, as the gateway's group does in a sandbox")
 	flag.Parse()
 	if *client {
@@ -30,11 +31,15 @@ func main() {
 	for _, group := range []struct {
 		name string
 		run  func(*rig)
-	}{{"server", server}, {"start", start}, {"throughput", throughput}, {"board", board}, {"webhooks", webhooks}, {"workspace", workspace}, {"gateway", gateway}, {"budget", budget}, {"live", live}, {"log", longLog}, {"memory", recall}} {
+	}{
+		{"server", server}, {"start", start}, {"throughput", throughput}, {"board", board}, {"webhooks", webhooks}, {"workspace", workspace},
+		{"gateway", gateway}, {"budget", budget}, {"live", live}, {"log", longLog}, {"memory", recall},
+		{"scale", scale},
+	} {
 		if *only == "" || strings.Contains(*only, group.name) {
 			func() {
 				r := newRig(ctx, *bin)
-				defer r.close()
+				defer r.close(*keep)
 				group.run(r)
 			}()
 		}

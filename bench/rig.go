@@ -68,9 +68,13 @@ func (r *rig) stop() {
 	}
 }
 
-func (r *rig) close() {
+func (r *rig) close(keep bool) {
 	r.stop()
 	r.site.Close()
+	if keep {
+		fmt.Println("Kept:", r.dir)
+		return
+	}
 	check(tree.Remove(r.dir))
 }
 

@@ -35,6 +35,7 @@ func server(r *rig) {
 		r.stop()
 		return timed(func() { r.serve(store.NewID("home")) })
 	}), "", "300 ms")
+	time.Sleep(time.Second)
 	row("Idle memory, database included", r.memory("VmRSS"), "", "55 MiB")
 }
 

@@ -50,10 +50,15 @@ func gateway(r *rig) {
 	row("Added to first byte, 50 kB request from a sandbox", through-direct, ms(direct)+": a direct call", "2 ms")
 }
 
-func budget(r *rig) {
+// addClaude puts the pinned Claude Code on the server's PATH.
+func (r *rig) addClaude() {
 	installed := claude.Backend{Dir: filepath.Join(must(os.UserCacheDir()), "agentos-tests")}.Harness()
 	check(installed.Install(r.ctx, harness.Registry()))
 	check(os.Symlink(installed.Pinned(), r.path("tools/claude")))
+}
+
+func budget(r *rig) {
+	r.addClaude()
 	r.serve("home")
 	r.agent("loops", `for i in $(seq 20); do while curl -sf -o /dev/null "$ANTHROPIC_BASE_URL/v1/messages" -H "x-api-key: $ANTHROPIC_API_KEY" `+
 		`-H content-type:application/json -d '`+request("claude-opus-5-6", 32000, 4000)+`'; do :; done & done; wait`)
