@@ -122,6 +122,7 @@ func (s *session) root() *cobra.Command {
 		}},
 	)
 	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands(), s.machineCommands())...)
+	arrange(root)
 	return root
 }
 
