@@ -8,15 +8,28 @@ KUBE := .tools/kubernetes/bin/kubelet
 SQLC := $(TOOLS)/sqlc-v1.31.1
 NPM  := web/node_modules/.package-lock.json
 
-.PHONY: build install demo test test-race test-cluster quick bench lint generate verify tools web web-check web-test web-bench
+.PHONY: build install uninstall dist demo test test-race test-cluster quick bench lint generate verify tools web web-check web-test web-bench
 
 build: ## agentos and agentos-guest, which must stay side by side
 	go build -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
 	GOOS=linux go build -ldflags '-s -w' -o $(BIN)/ ./cmd/agentos-guest
 
-install: build
-	install -d '$(DESTDIR)$(PREFIX)/bin'
-	install -m 755 $(BIN)/agentos $(BIN)/agentos-guest '$(DESTDIR)$(PREFIX)/bin/'
+install: build ## the programs, their completions and the manual, under PREFIX
+	scripts/install.sh $(BIN) $(BIN)/agentos '$(DESTDIR)$(PREFIX)'
+	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'Add it to your PATH: export PATH="$(PREFIX)/bin:$$PATH"' ;; esac
+
+uninstall:
+	cd '$(DESTDIR)$(PREFIX)' && rm -rf bin/agentos bin/agentos-guest share/doc/agentos \
+		share/bash-completion/completions/agentos share/zsh/site-functions/_agentos share/fish/vendor_completions.d/agentos.fish
+
+DIST       ?= dist
+PLATFORMS  ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+MAINTAINER ?= The AgentOS authors
+# A release holds no path of the machine that built it. That takes its own set of compiled packages.
+DIST_GOFLAGS ?= -trimpath
+
+dist: ## an archive for each of PLATFORMS, a .deb for each Linux, and their checksums
+	VERSION='$(VERSION)' MAINTAINER='$(MAINTAINER)' GOFLAGS="$$(go env GOFLAGS) $(DIST_GOFLAGS)" scripts/dist.sh '$(DIST)' $(PLATFORMS)
 
 demo: build
 	@scripts/packages.sh run
@@ -63,6 +76,7 @@ generate: $(SQLC)
 	$(SQLC) -f internal/store/sqlc.yml generate
 	go test ./internal/api -run TestOpenAPIIsCurrent -update
 	go test ./internal/project/catalog -run Schema -update
+	go test ./docs -run TestReferenceIsCurrent -update
 	$(MAKE) web
 
 verify: $(SQLC)

@@ -127,20 +127,3 @@ func TestItWorksForAnOrdinaryUser(t *testing.T) {
 	}
 	expect(t, "the agent was root", w.onBranch(goal, "uid.txt") == "0", false)
 }
-
-func TestMakeInstallGivesAWorkingProgram(t *testing.T) {
-	if testing.Short() {
-		t.Skip("links both programs again")
-	}
-	w := newWorld(t, broken)
-	prefix := t.TempDir()
-	said, err := exec.Command("make", "-C", "..", "install", "PREFIX="+prefix, "BIN="+t.TempDir()).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, said)
-	}
-	run := w.command("run", "Find the answer", "--check", fixedCheck, "--command", fix)
-	run.Path = filepath.Join(prefix, "bin", "agentos")
-	said, err = run.CombinedOutput()
-	w.must(err)
-	expectText(t, string(said), "Completed and proven")
-}

@@ -53,7 +53,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 		return err
 	}
 	defer listener.Close()
-	self := home.Server{URL: reachableAt(listener), PID: os.Getpid(), Token: store.NewSecret(), Automatic: options.Automatic}
+	self := home.Server{URL: reachableAt(listener), PID: os.Getpid(), Token: store.NewSecret(), Automatic: options.Automatic, Version: cli.Version()}
 
 	parts, err := wire(ctx, options, self.URL, site.url)
 	if err != nil {

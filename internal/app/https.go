@@ -34,7 +34,7 @@ func listenHTTPS(options cli.ServeOptions) (site, error) {
 	listener, err := net.Listen("tcp", cmp.Or(options.Listen, ":443"))
 	if err != nil {
 		return site{}, domain.Problemf(domain.CodeSettings, "cannot listen for HTTPS: %v", err).
-			Then("Free the port, or allow it with `sudo setcap cap_net_bind_service=+ep $(command -v agentos)`, or forward port 443 to one that you give with --listen.")
+			Then("Free the port, or allow it with `sudo sysctl net.ipv4.ip_unprivileged_port_start=443`, or forward port 443 to one that you give with --listen.")
 	}
 	certificates := &autocert.Manager{
 		Prompt: autocert.AcceptTOS, HostPolicy: autocert.HostWhitelist(name), Cache: autocert.DirCache(options.Home.Path("secrets/certificates")),

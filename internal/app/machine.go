@@ -72,5 +72,8 @@ func onThisMachine(engine string) bool {
 // guestPath is beside this program. If it is missing, the target's probe says so.
 func guestPath() string {
 	self, _ := os.Executable()
+	if linked, err := filepath.EvalSymlinks(self); err == nil { // macOS names the link that was run
+		self = linked
+	}
 	return filepath.Join(filepath.Dir(self), "agentos-guest")
 }

@@ -67,6 +67,9 @@ func (s *session) connect(ctx context.Context) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
+	if server.Version != Version() {
+		s.notice("The running server is agentos %s, and this is %s. Restart it; for one in the background, run: agentos stop", server.Version, Version())
+	}
 	s.server = connectionTo(dir, server)
 	return s.server, nil
 }

@@ -56,6 +56,8 @@ type Server struct {
 	Token string `json:"token"`
 	// Automatic says that a command started it, so later ones bring it their settings.
 	Automatic bool `json:"automatic"`
+	// Version lets a command see that the server has outlived an upgrade.
+	Version string `json:"version"`
 }
 
 const (

@@ -156,7 +156,7 @@ func (t *Target) Probe(ctx context.Context) (target.Info, error) {
 	return info, nil
 }
 
-const guestAdvice = "Install agentos and agentos-guest together, from the same release, with `make install`."
+const guestAdvice = "Install agentos and agentos-guest together, from the same release and into one folder."
 
 // diagnose turns what bubblewrap said as it failed into the fix. setting reads a sysctl.
 func diagnose(output string, setting func(name string) string) *domain.Problem {

@@ -47,7 +47,7 @@ func newKit(guest string, spec target.Spec) (Kit, error) {
 		info, err := os.Stat(programs[inside])
 		if err != nil || !info.Mode().IsRegular() {
 			return nil, domain.Problemf(domain.CodeInvalid, "%s is missing", programs[inside]).
-				Then("Install agentos and agentos-guest together with `make install`, and a harness with `agentos harness install`.")
+				Then("Install agentos and agentos-guest together in one folder, and a harness with `agentos harness install`.")
 		}
 		kit = append(kit, kitFile{path: inside, host: programs[inside], size: info.Size(), stamp: info.ModTime().UnixNano()})
 	}
