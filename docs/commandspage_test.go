@@ -12,13 +12,12 @@ import (
 func commandsPage(root *cobra.Command) string {
 	var index [][]string
 	var body strings.Builder
-	flagsAt := map[string]string{}
 	for _, topic := range append(root.Groups(), &cobra.Group{Title: "More:"}) {
 		var links []string
 		for _, command := range root.Commands() {
 			if command.GroupID == topic.ID && command.IsAvailableCommand() {
 				links = append(links, link("`"+command.Name()+"`", command.CommandPath()))
-				describeCommand(&body, command, "##", flagsAt)
+				describeCommand(&body, command, "##")
 			}
 		}
 		if len(links) > 0 {
@@ -30,8 +29,8 @@ func commandsPage(root *cobra.Command) string {
 		table([]string{"Topic", "Commands"}, index) + body.String()
 }
 
-// describeCommand writes a command and those below it. flagsAt remembers where each long table of flags stands, so that it stands once.
-func describeCommand(out *strings.Builder, command *cobra.Command, level string, flagsAt map[string]string) {
+// describeCommand writes a command and those below it.
+func describeCommand(out *strings.Builder, command *cobra.Command, level string) {
 	path := command.CommandPath()
 	fmt.Fprintf(out, "\n%s %s\n\n%s.\n", level, path, prose(command.Short))
 	if command.Name() == "completion" { // its help is the library's own
@@ -44,22 +43,32 @@ func describeCommand(out *strings.Builder, command *cobra.Command, level string,
 	if _, arguments, takes := strings.Cut(command.Use, " "); takes {
 		fmt.Fprintf(out, "\nUsage: `%s %s`\n", path, arguments)
 	}
-	flags := flagRows(command)
-	listing := table([]string{"Flag", "Meaning"}, flags)
-	if first, seen := flagsAt[listing]; seen && len(flags) > 3 {
-		fmt.Fprintf(out, "\nIt takes the flags of %s.\n", link("`"+first+"`", first))
-	} else {
-		flagsAt[listing] = path
-		out.WriteString(listing)
-	}
+	out.WriteString(describeFlags(command))
 	if command.Example != "" {
 		fmt.Fprintf(out, "\n```sh\n%s\n```\n", strings.ReplaceAll("\n"+command.Example, "\n  ", "\n")[1:])
 	}
 	for _, child := range command.Commands() {
 		if child.IsAvailableCommand() {
-			describeCommand(out, child, level+"#", flagsAt)
+			describeCommand(out, child, level+"#")
 		}
 	}
+}
+
+// describeFlags refers to run's long table where a command has nearly the same.
+func describeFlags(command *cobra.Command) string {
+	run, _, _ := command.Root().Find([]string{"run"}) // the first page of the manual has it
+	own := flagRows(command)
+	var lacking []string
+	ofRun := flagRows(run)
+	for _, row := range ofRun {
+		if !slices.ContainsFunc(own, func(other []string) bool { return slices.Equal(row, other) }) {
+			lacking = append(lacking, row[0])
+		}
+	}
+	if len(lacking) == 1 && len(own) == len(ofRun)-1 {
+		return "\nIt takes the flags of " + link("`agentos run`", run.CommandPath()) + ", but for " + lacking[0] + ".\n"
+	}
+	return table([]string{"Flag", "Meaning"}, own)
 }
 
 func flagRows(command *cobra.Command) (rows [][]string) {

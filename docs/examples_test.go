@@ -61,7 +61,7 @@ func try(args []string, mention bool) error {
 		}
 		return command.ValidateArgs(command.Flags().Args())
 	}
-	if command.HasSubCommands() && len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
+	if command.HasSubCommands() && command.Use == command.Name() && len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
 		return fmt.Errorf("%s has no command %s", command.CommandPath(), rest[0])
 	}
 	for _, arg := range rest {
