@@ -24,8 +24,9 @@ import (
 // frees a Pod whose server never came back.
 const abandonedAfter = 24 * time.Hour
 
-// fillingMark lies in a volume for as long as its layers are only partly there.
-const fillingMark = ".agentos-filling"
+// fillingMark names what lies in a volume for as long as its layers are only partly there. It is gone
+// before any payload runs, so none can learn the name and have its work taken for half a filling.
+func fillingMark(order link.Order) string { return ".agentos-filling-" + order.Nonce }
 
 // keeper obeys the host for the life of one sandbox.
 type keeper struct {
@@ -99,9 +100,9 @@ func (k *keeper) obey(order link.Order, stream io.ReadWriteCloser) {
 	case verb == link.VerbCheck:
 		report.Exceeded = dog.check()
 	case verb == link.VerbOpen && commands == nil:
-		report, err = k.open()
+		report, err = k.open(fillingMark(order))
 	case verb == link.VerbFill && commands != nil:
-		err = k.fill(stream, order.Layers)
+		err = k.fill(stream, order.Layers, fillingMark(order))
 	case verb == link.VerbPack && commands != nil:
 		err = tree.Pack(stream, k.root)
 	case verb == link.VerbLink && commands != nil && dog == nil:
@@ -117,7 +118,7 @@ func (k *keeper) obey(order link.Order, stream io.ReadWriteCloser) {
 	_ = link.WriteLine(stream, report)
 }
 
-func (k *keeper) open() (link.Report, error) {
+func (k *keeper) open(mark string) (link.Report, error) {
 	fork, cut, err := isolate()
 	if err == nil {
 		err = enter(k.root, "")
@@ -133,23 +134,22 @@ func (k *keeper) open() (link.Report, error) {
 	defer k.mu.Unlock()
 	k.commands = newReaper(fork)
 	entries, err := os.ReadDir(k.root)
-	_, unmarked := os.Lstat(filepath.Join(k.root, fillingMark))
+	_, unmarked := os.Lstat(filepath.Join(k.root, mark))
 	return link.Report{Empty: len(entries) == 0 || unmarked == nil, Cut: cut, Env: os.Environ()}, err
 }
 
 // fill can be cut off at any point: the volume then still counts as empty.
-func (k *keeper) fill(archives io.Reader, count int) error {
-	mark := filepath.Join(k.root, fillingMark)
-	if err := os.Mkdir(mark, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
+func (k *keeper) fill(archives io.Reader, count int, mark string) error {
+	if err := os.Mkdir(filepath.Join(k.root, mark), 0o700); err != nil && !errors.Is(err, os.ErrExist) {
 		return err
 	}
-	if err := empty(k.root, fillingMark); err != nil {
+	if err := empty(k.root, mark); err != nil {
 		return err
 	}
 	if err := tree.Unpack(k.root, archives, count); err != nil {
 		return err
 	}
-	return cmp.Or(enter(k.root, k.home), tree.Remove(mark))
+	return cmp.Or(enter(k.root, k.home), tree.Remove(filepath.Join(k.root, mark)))
 }
 
 func empty(folder, except string) error {

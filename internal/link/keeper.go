@@ -39,6 +39,7 @@ const (
 // Order is the first line of a stream to a keeper.
 type Order struct {
 	Verb        Verb
+	Nonce       string // the volume's, to open and to fill it
 	Layers      int
 	MemoryBytes int64
 	Processes   int

@@ -43,6 +43,8 @@ type Volume struct {
 	Image    string    `json:"image"`
 	CABundle string    `json:"caBundle,omitempty"`
 	Created  time.Time `json:"created"`
+	// Nonce is random, and no payload learns it.
+	Nonce string `json:"nonce"`
 }
 
 // Encode returns the text of a label or annotation.

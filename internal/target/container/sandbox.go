@@ -57,7 +57,7 @@ func (t *Target) open(ctx context.Context, volume Volume, spec target.Spec) (*sa
 		return nil, err
 	}
 	s.keeper, _ = link.ConnectKeeper(s.guest) // fails only for a wrong configuration of its own
-	if s.opened, _, err = s.keeper.Ask(ctx, link.Order{Verb: link.VerbOpen}, nil); err == nil && s.opened.Error != "" {
+	if s.opened, _, err = s.keeper.Ask(ctx, link.Order{Verb: link.VerbOpen, Nonce: volume.Nonce}, nil); err == nil && s.opened.Error != "" {
 		err = domain.Problemf(domain.CodeNoIsolation, "the container is not a safe sandbox: %s", s.opened.Error).
 			Then("Use Linux 5.14 or later and the runtime's default seccomp profile, and let nothing add root or capabilities to the container.")
 	}
@@ -92,7 +92,7 @@ func (t *Target) fill(ctx context.Context, s *sandbox, volume Volume) error {
 		defer archive.Close()
 		archives = append(archives, archive)
 	}
-	_, err := s.ask(ctx, link.Order{Verb: link.VerbFill, Layers: len(archives)}, func(stream io.ReadWriter) error {
+	_, err := s.ask(ctx, link.Order{Verb: link.VerbFill, Nonce: volume.Nonce, Layers: len(archives)}, func(stream io.ReadWriter) error {
 		// Sent beside the wait for the report, which comes early if the volume is full.
 		go func() {
 			if _, err := io.Copy(stream, io.MultiReader(archives...)); err != nil {

@@ -173,7 +173,7 @@ func (t *Target) start(ctx context.Context, spec target.Spec) (_ *sandbox, err e
 	}
 	spec.Toolchain.Image = cmp.Or(spec.Toolchain.Image, t.config.Image, generalImage)
 	if !found {
-		volume = Volume{Name: spec.Volume, Layers: spec.Layers, Image: spec.Toolchain.Image, CABundle: spec.Toolchain.CABundle, Created: time.Now()}
+		volume = Volume{Name: spec.Volume, Layers: spec.Layers, Image: spec.Toolchain.Image, CABundle: spec.Toolchain.CABundle, Created: time.Now(), Nonce: rand.Text()}
 		if err := t.useLayers(volume); err != nil {
 			return nil, err
 		}

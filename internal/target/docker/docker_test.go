@@ -117,10 +117,18 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 
 func TestAVolumeThatWasOnlyPartlyFilledIsFilledAgain(t *testing.T) {
 	t.Parallel()
-	on := newTarget(t, configFor(t, "docker"))
+	config := configFor(t, "docker")
+	on := newTarget(t, config)
 	targettest.Layer(t, on, "base", "touch first second")
 	box := targettest.Start(t, on, target.Spec{Volume: "a", Layers: []string{"base"}})
-	box.Must("rm second; touch half; mkdir .agentos-filling") // as a crash would leave it
+	box.Must("rm second; touch half; mkdir .agentos-filling .agentos-filling-")
+	must(t, box.Close())
+	box = targettest.Start(t, on, target.Spec{Volume: "a"})
+	box.Want("ls | xargs", "first half") // what a payload can guess marks nothing
+
+	label := enginetest.Docker(t, "docker", "volume", "ls", "--filter", "label=agentos.owner="+config.Owner, "--format", `{{.Label "agentos.volume"}}`)
+	volume, _ := container.Decode(label)
+	box.Must("mkdir .agentos-filling-" + volume.Nonce) // as a crash would leave it
 	must(t, box.Close())
 	targettest.Start(t, on, target.Spec{Volume: "a"}).Want("ls -A | xargs", ".home first second")
 }
