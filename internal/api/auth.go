@@ -68,6 +68,8 @@ func (s *Server) authenticated(next http.Handler) http.Handler {
 				w.Header().Set("WWW-Authenticate", "Bearer")
 			}
 			writeError(w, problem)
+		case store.Unavailable(err):
+			writeError(w, errUnavailable)
 		case err != nil:
 			if r.Context().Err() == nil {
 				slog.Error("cannot check a token", "error", err)

@@ -8,10 +8,12 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"agentos/internal/domain"
+	"agentos/internal/store"
 )
 
 // Error is the body of every failure, as RFC 9457 has it.
@@ -53,6 +55,8 @@ func errorOf(p *domain.Problem) *Error {
 		status = http.StatusRequestEntityTooLarge
 	case domain.CodeTooMany:
 		status = http.StatusTooManyRequests
+	case domain.CodeUnavailable:
+		status = http.StatusServiceUnavailable
 	case domain.CodeInternal:
 		status = http.StatusInternalServerError
 	default:
@@ -62,9 +66,15 @@ func errorOf(p *domain.Problem) *Error {
 
 var errInternal = domain.Problemf(domain.CodeInternal, "the server failed").Then("Its log has the cause: server.log in AGENTOS_HOME, unless you started it yourself.")
 
+var errUnavailable = domain.Problemf(domain.CodeUnavailable, "the server's database does not answer, or its disk is full").
+	Then("Check both, and try again. Work under way is kept, and goes on by itself.")
+
 // public is the one place where an error becomes a response. Only a Problem's words get out.
 func (s *Server) public(err error) *Error {
 	problem := errInternal
+	if store.Unavailable(err) || errors.Is(err, syscall.ENOSPC) {
+		problem = errUnavailable
+	}
 	if !errors.As(err, &problem) && !errors.Is(err, context.Canceled) {
 		slog.Error("a request failed", "error", err)
 	}

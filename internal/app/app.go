@@ -71,6 +71,7 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	for what, catchUp := range parts.catchUps {
 		duties.Go(func() { follow(ctx, parts.Store, what, catchUp) })
 	}
+	duties.Go(func() { parts.Engine.Disk.HoldBallast(ctx) })
 	duties.Go(func() { parts.Routines.Run(ctx) })
 	duties.Go(func() { parts.watcher.Run(ctx, parts.Routines) })
 	duties.Go(func() { parts.Postmortems.Run(ctx) })

@@ -111,21 +111,22 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	}
 	lessons := &learn.Service{Store: db, Projects: projects, Memory: &memory.Service{Store: db, Projects: projects, Now: now}, Now: now}
 	checkpoints := attempt.Checkpoints{Blobs: blobs, Sealer: secret.Sealer{Dir: kept.private.In(checkpointsDir)}}
+	disk := &attempt.Disk{Dir: string(dir), Stopping: ctx.Done()}
 	agents := &attempt.Agents{
 		Store: db, Blobs: blobs, Workspaces: workspaces, Backends: backends, Keys: keys, Client: model.NewClient(), Troubles: &model.Troubles{},
-		Permits: permits, Files: shared, Lessons: lessons, Outside: dialer, Checkpoints: checkpoints,
+		Permits: permits, Files: shared, Lessons: lessons, Outside: dialer, Checkpoints: checkpoints, Disk: disk,
 		Settings: func() attempt.Settings {
 			s := config.Current()
 			return attempt.Settings{
 				Providers: s.Providers(), DailyCap: domain.Money(s.DailyBudget),
-				Idle: s.Sandbox.Idle.Std(), Wait: s.Sandbox.Wait.Std(), OutputBytes: int64(s.Sandbox.Output),
+				Idle: s.Sandbox.Idle.Std(), Wait: s.Sandbox.Wait.Std(), OutputBytes: int64(s.Sandbox.Output), StoredBytes: int64(s.Sandbox.Disk),
 				Lifetime: s.Sandbox.Lifetime.Std(), Checkpoint: s.Sandbox.Checkpoint.Std(),
 			}
 		},
 	}
 	checks := &evaluate.Checks{Store: db, Blobs: blobs, Workspaces: workspaces, Permits: permits}
 	loop := engine.New(engine.Config{
-		Store: db, Redactor: redactor, Offer: goals, Doors: agents.Troubles, Node: node, LeaseTime: options.Lease, Now: now,
+		Store: db, Redactor: redactor, Offer: goals, Doors: agents.Troubles, Node: node, LeaseTime: options.Lease, Now: now, Disk: disk,
 		Slots: func() int { return config.Current().Concurrency },
 		Executors: map[domain.AttemptKind]attempt.Executor{
 			domain.KindAgent: agents, domain.KindBaseline: checks, domain.KindCheck: checks,
@@ -141,7 +142,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 		if kind.NeedsSandbox() {
 			executor = attempt.OnTargets{Executor: executor, Targets: targets.all}
 		}
-		loop.Executors[kind] = measured.Timed(executor)
+		loop.Executors[kind] = measured.Timed(attempt.OnDisk{Executor: executor, Disk: disk})
 	}
 	watcher := &pulls.Watcher{Store: db, Engine: loop, Projects: projects, GitHub: remotes, Now: now}
 	return parts{workspaces: workspaces, watcher: watcher, workerCame: workerCame, catchUps: kept.duties(config, vault, backends), Server: &api.Server{

@@ -39,6 +39,7 @@ type Agents struct {
 	Client      *http.Client // for the model door
 	Troubles    *model.Troubles
 	Settings    func() Settings
+	Disk        *Disk
 
 	twins keyed.Mutex
 }
@@ -52,11 +53,12 @@ type Settings struct {
 	Lifetime    time.Duration // how long it keeps one sandbox
 	Checkpoint  time.Duration // between two checkpoints while it works
 	OutputBytes int64         // how much it may print
+	StoredBytes int64         // how much it may attach, and write to the project's files
 }
 
 // Run implements Executor.
 func (a *Agents) Run(ctx context.Context, job Job) domain.Outcome {
-	outcome := a.work(ctx, job)
+	outcome := a.Disk.excuse(a.work(ctx, job))
 	// If this fails, so does the Keep that guards the volume's removal.
 	_ = job.Keep(outcome)
 	return a.save(ctx, job, outcome)

@@ -11,6 +11,7 @@ import (
 	"agentos/internal/budget"
 	"agentos/internal/decide"
 	"agentos/internal/domain"
+	"agentos/internal/store"
 	"agentos/internal/timeline"
 	"agentos/internal/workspace"
 )
@@ -86,6 +87,8 @@ func EndOf(ctx context.Context, job Job, err error) domain.End {
 		return domain.End(*ending)
 	case errors.Is(err, budget.ErrRevoked) || errors.Is(err, decide.ErrFenced):
 		return domain.End(*ErrHalted)
+	case store.Unavailable(err):
+		return domain.End{Reason: domain.EndInterrupted, Cause: "the database did not answer"}
 	case errors.As(err, &denial):
 		return domain.End{Reason: domain.EndDenied, Cause: denial.Cause, Remedy: ThenResume(job, "If that is a mistake, grant it again.")}
 	case errors.As(err, &failure):

@@ -15,7 +15,7 @@ const relayEvery = 500 * time.Millisecond
 // relay passes on what others write on the thread while the attempt runs, until ctx ends.
 // What is not passed on is not lost: later attempts get the whole thread.
 func (w *working) relay(ctx context.Context) {
-	attempt, to, passed := w.job.Attempt, w.model.messages, map[string]bool{}
+	attempt, to, told := w.job.Attempt, w.model.messages, w.briefed
 	for {
 		select {
 		case <-time.After(relayEvery):
@@ -24,11 +24,10 @@ func (w *working) relay(ctx context.Context) {
 		}
 		changed := w.Store.Next(attempt.RunID)
 		thread, _ := store.List[domain.Message](ctx, w.Store, attempt.RunID) // at worst they wait for the next change
-		for _, m := range thread {
-			// The last place is kept for the warning about the budget.
-			if m.AttemptID == "" && m.At.After(attempt.StartedAt) && !passed[m.ID] && len(to) < cap(to)-1 {
+		// The last place is kept for the warning about the budget.
+		for ; told < len(thread) && len(to) < cap(to)-1; told++ {
+			if m := thread[told]; m.AttemptID == "" {
 				to <- strings.ToUpper(m.From[:1]) + m.From[1:] + " writes: " + m.Text
-				passed[m.ID] = true
 			}
 		}
 		select {

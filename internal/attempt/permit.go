@@ -38,6 +38,7 @@ type Permit struct {
 	// Recorded returns once the manifest is stored. No agent or check may start before.
 	Recorded func() error
 
+	store     *store.Store
 	vault     *secret.Vault
 	authority *authority.Authority
 	end       context.CancelCauseFunc
@@ -54,7 +55,7 @@ func (p Permits) Issue(ctx context.Context, job Job, end context.CancelCauseFunc
 	if err != nil {
 		return nil, err
 	}
-	permit := &Permit{Standing: issued.Issued, vault: p.Vault, authority: issued, end: end}
+	permit := &Permit{Standing: issued.Issued, store: p.Issuer.Store, vault: p.Vault, authority: issued, end: end}
 	if job.Attempt.Kind != domain.KindAgent {
 		grants := slices.DeleteFunc(slices.Clone(permit.Manifest.Grants), func(g domain.Grant) bool { return !slices.Contains(forChecks, g.Kind) })
 		permit.Manifest = domain.Manifest{Grants: grants, Capabilities: []string{}}
@@ -90,9 +91,12 @@ func (p *Permit) Close() {
 	p.working.Wait()
 }
 
-// Check returns the authority as of now.
-func (p *Permit) Check(ctx context.Context) (authority.Live, error) {
-	live, err := p.authority.Check(ctx)
+// Check returns the authority as of now. While the database is away, it waits.
+func (p *Permit) Check(ctx context.Context) (live authority.Live, _ error) {
+	err := p.store.Await(ctx, "read an attempt's authority", func() (err error) {
+		live, err = p.authority.Check(ctx)
+		return err
+	})
 	if errors.As(err, new(*authority.Revoked)) || errors.As(err, new(*authority.Denial)) {
 		p.end(&Ending{Reason: domain.EndRevoked, Cause: err.Error()})
 	}

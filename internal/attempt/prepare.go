@@ -31,6 +31,8 @@ type working struct {
 	share   atomic.Int64 // see followShare
 	model   *modelDoor
 	tools   *tools.Door
+	briefed int          // how many of the thread's messages its brief has
+	kept    atomic.Int64 // bytes of files and attachments
 }
 
 // prepare puts in place all that the harness needs. It opens the model door last, so that nothing is spent on a failure here.
@@ -51,7 +53,8 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	if err := w.tools.Open(ctx); err != nil {
 		return session, err
 	}
-	thread, err := tools.Thread(ctx, w.Store, job.Attempt.RunID)
+	var thread string
+	thread, w.briefed, err = tools.Thread(ctx, w.Store, job.Attempt.RunID)
 	if err != nil {
 		return session, err
 	}

@@ -29,7 +29,9 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
 	var err error
-	if outcome.Questions, err = tools.Unsettled(ctx, a.Store, job.Attempt, job.Log.Now()); err != nil {
+	if outcome.Questions, err = tools.Unsettled(ctx, a.Store, job.Attempt, job.Log.Now()); store.Unavailable(err) {
+		return a.postpone(job, outcome)
+	} else if err != nil {
 		job.Log.Warn("the run's outside calls could not be read: %v", err)
 	}
 	for _, question := range outcome.Questions {
@@ -37,6 +39,7 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	}
 	away, err := a.awayOf(ctx, job)
 	if !outcome.Saved {
+		a.Disk.awaitBallast()
 		if err == nil {
 			err = a.bringBack(ctx, job, away)
 		}
@@ -46,6 +49,9 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 		if elsewhere, moved := errors.AsType[target.Elsewhere](err); moved {
 			handOver(job, elsewhere)
 			return outcome
+		}
+		if err != nil && (store.Unavailable(err) || a.Disk.Low()) {
+			return a.postpone(job, outcome)
 		}
 		if err != nil {
 			outcome.End = domain.End{
@@ -67,6 +73,16 @@ func (a *Agents) save(ctx context.Context, job Job, outcome domain.Outcome) doma
 	}
 	away.dismantle(ctx, job)
 	Discard(ctx, a.Workspaces, job)
+	return outcome
+}
+
+// postpone has the attempt recovered, with its volume as it is, once the database answers and the disk has room.
+func (a *Agents) postpone(job Job, outcome domain.Outcome) domain.Outcome {
+	if a.Disk.Low() {
+		job.Log.Warn("the disk has no room to save the agent's work, which is kept until it has")
+		a.Disk.waitWhile(a.Disk.Low)
+	}
+	handOver(job, target.Elsewhere{Node: job.Attempt.Node})
 	return outcome
 }
 

@@ -6,6 +6,8 @@ import (
 	"io"
 	"path"
 
+	"github.com/dustin/go-humanize"
+
 	"agentos/internal/authority"
 	"agentos/internal/blob"
 	"agentos/internal/decide"
@@ -21,7 +23,7 @@ func (w *working) newToolsDoor() *tools.Door {
 	job := w.job
 	return tools.New(tools.Config{
 		Token: w.token, State: job.State, Attempt: job.Attempt, Check: w.permit.Check, Store: w.Store, Blobs: w.Blobs, Files: w.Files, Lessons: w.Lessons, Log: job.Log,
-		Wait: w.Settings().Wait, Leave: func() { w.end(errWaiting) }, Touch: w.watched.touch, Connect: w.connect,
+		Wait: w.Settings().Wait, Leave: func() { w.end(errWaiting) }, Touch: w.watched.touch, Print: w.watched.print, Keep: w.keep, Connect: w.connect,
 		ReadFile: func(ctx context.Context, file string, to io.Writer) error {
 			if !path.IsAbs(file) {
 				file = path.Join(w.sandbox.Dir, file)
@@ -36,6 +38,19 @@ func (w *working) newToolsDoor() *tools.Door {
 			})
 		},
 	})
+}
+
+// keep counts bytes that the agent is about to store on the server.
+func (w *working) keep(n int) error {
+	const next = "Keep less, or say in your summary what is left out."
+	if w.Disk.Low() {
+		return domain.Problemf(domain.CodeTooLarge, "the server's disk is nearly full").Then(next)
+	}
+	if limit := w.Settings().StoredBytes; w.kept.Add(int64(n)) > limit {
+		w.kept.Add(int64(-n))
+		return domain.Problemf(domain.CodeTooLarge, "an attempt may store %s of files and attachments in all", humanize.IBytes(uint64(limit))).Then(next)
+	}
+	return nil
 }
 
 // connect reaches an outside server. One that speaks on stdio gets a sandbox of its own, with its own secrets.

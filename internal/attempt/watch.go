@@ -34,6 +34,16 @@ func watch(sandbox *workspace.Sandbox, settings Settings, end context.CancelCaus
 
 func (w *watched) touch() { w.idle.Reset(w.settings.Idle) }
 
+// print counts bytes of output.
+func (w *watched) print(n int) error {
+	if w.touch(); w.printed.Add(int64(n)) > w.settings.OutputBytes {
+		flood := &Ending{Reason: domain.EndLimit, Cause: "the agent passed the sandbox's limit on output"}
+		w.end(flood)
+		return flood
+	}
+	return nil
+}
+
 func (w *watched) stop() {
 	w.idle.Stop()
 	w.lifetime.Stop()
@@ -55,12 +65,8 @@ type meter struct {
 }
 
 func (m *meter) Write(p []byte) (int, error) {
-	w := m.watched
-	w.touch()
-	if w.printed.Add(int64(len(p))) > w.settings.OutputBytes {
-		flood := &Ending{Reason: domain.EndLimit, Cause: "the agent passed the sandbox's limit on output"}
-		w.end(flood)
-		return 0, flood
+	if err := m.watched.print(len(p)); err != nil {
+		return 0, err
 	}
 	if m.to == nil {
 		return len(p), nil

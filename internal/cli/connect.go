@@ -193,5 +193,5 @@ func (s *session) reconnect(ctx context.Context, cause error) error {
 
 func unreachable(err error) bool {
 	var problem *domain.Problem
-	return errors.As(err, &problem) && problem.Code == domain.CodeUnreachable
+	return errors.As(err, &problem) && (problem.Code == domain.CodeUnreachable || problem.Code == domain.CodeUnavailable)
 }

@@ -15,7 +15,7 @@ func PaymentDue(a *domain.Attempt) time.Time {
 	if a.Status != domain.Running || a.Halted || a.Compute.PerHour == 0 {
 		return time.Time{}
 	}
-	return a.StartedAt.Add(time.Duration(a.Compute.Minutes)*time.Minute - payAhead)
+	return a.StartedAt.Add(time.Duration(a.Compute.Minutes)*time.Minute + a.ClockJump.Std() - payAhead)
 }
 
 // Evict halts an attempt whose next minute does not fit the budget. The one that follows it waits for room, or stops the run.

@@ -90,15 +90,13 @@ func (t *Turn) askToStart() domain.Decision {
 // Alarm files a card of the operator's that asks whether a paused source may go on. Its completion is the answer yes.
 func (t *Turn) Alarm(source domain.SourceID, failures int, causes string) {
 	title := fmt.Sprintf("The %s %s is paused", source.Kind, source.Name)
-	t.OpenTask(source.Project, domain.Mandate{Title: title, Objective: causes, Risk: domain.Risk{Class: domain.Low}}, "", "AgentOS")
-	t.State.Tasks[0].Role, t.State.Tasks[0].Status = domain.RoleOperator, domain.TaskReview
-	t.apply(domain.Decision{Action: domain.Escalate, Reason: title, Question: &domain.Question{
+	t.openQuestion(source.Project, title, causes, domain.Question{
 		Kind: domain.AboutSource, Severity: domain.High, Question: fmt.Sprintf("%s, after %s in a row. Should it go on?", title, domain.Count(failures, "failure")),
 		Evidence:       []domain.Doubt{{Kind: domain.DoubtProgress, Summary: "What went wrong, latest first:", Detail: causes}},
 		Recommendation: "Mend the cause first, or it will be paused again.",
 		Options:        []domain.Option{{ID: domain.OptionAccept, Consequence: "resume it"}, {ID: domain.OptionLeave, Consequence: "leave it paused"}},
 		Default:        domain.OptionLeave, DueAt: t.Now.Add(gateWithin),
-	}})
+	})
 }
 
 // FailToStart stops a scheduled card whose time has come, and which cannot start.

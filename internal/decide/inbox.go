@@ -111,8 +111,8 @@ func (t *Turn) settle(item *domain.InboxItem, answer domain.Answer) {
 		if task := t.State.Task(item.TaskID); task.Role == domain.RoleOperator {
 			t.settleStep(task, answer)
 		}
-	case option == domain.OptionLeave:
-		t.end(domain.Cancel, "", domain.Ending{Status: domain.Cancelled, Cause: said + " leave"})
+	case option == domain.OptionLeave || option == domain.OptionDismiss:
+		t.end(domain.Cancel, "", domain.Ending{Status: domain.Cancelled, Cause: said + " " + option})
 	case item.Kind == domain.AboutStart:
 		_ = t.Approve(answer.By) // while the question is open, nothing stands in its way
 	case item.Kind == domain.AboutSource:

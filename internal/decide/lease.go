@@ -33,6 +33,13 @@ func (t *Turn) Reclaim(a *domain.Attempt, node string, lastSeen time.Time) {
 	t.note(domain.EventPhase, a.ID, nil, "recovering %s", describe(a))
 }
 
+// NoteJump records how far the clock has jumped since a running attempt started.
+func (t *Turn) NoteJump(a *domain.Attempt, jump time.Duration) {
+	by := domain.Duration((jump - a.ClockJump.Std()).Round(time.Second))
+	a.ClockJump = domain.Duration(jump)
+	t.note(domain.EventWarning, a.ID, nil, "the clock moved by %s, as it was set or the machine slept; that does not count as time at work", by)
+}
+
 // HandOver gives a lease to the node that can reach the attempt's volume, for it to recover.
 func (t *Turn) HandOver(attemptID string, fence int64, node string) error {
 	a, err := t.leased(attemptID, fence)

@@ -1,6 +1,9 @@
 package domain
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // AttemptKind says who or what performs an attempt. All kinds share one life
 // cycle: queued, leased, ended, and recovered after a crash.
@@ -140,6 +143,13 @@ type Attempt struct {
 	CreatedAt time.Time `json:"createdAt"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
+	// ClockJump is the part of the time between those two that never passed for it, as the clock was set or the machine slept.
+	ClockJump Duration `json:"clockJump,omitempty"`
+}
+
+// WorkedUntil is when it ended, or else now, on a clock that had not jumped since its start.
+func (a *Attempt) WorkedUntil(now time.Time) time.Time {
+	return cmp.Or(a.EndedAt, now).Add(-a.ClockJump.Std())
 }
 
 // Live reports whether the attempt is queued or running.

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"cmp"
 	"time"
 )
 
@@ -26,7 +25,7 @@ func (a *Attempt) SandboxTime(now time.Time) time.Duration {
 	if a.StartedAt.IsZero() || !a.Kind.NeedsSandbox() {
 		return 0
 	}
-	return max(0, cmp.Or(a.EndedAt, now).Sub(a.StartedAt))
+	return max(0, a.WorkedUntil(now).Sub(a.StartedAt))
 }
 
 // Computed is the time of all the run's sandboxes together.

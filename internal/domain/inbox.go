@@ -22,6 +22,7 @@ const (
 	AboutPush     QuestionKind = "push"     // work that changes how CI runs
 	AboutStart    QuestionKind = "start"    // a goal from a trigger or a schedule, too risky to start unseen
 	AboutSource   QuestionKind = "source"   // a trigger or a schedule that keeps failing
+	AboutNotice   QuestionKind = "notice"   // why work waits; it asks nothing
 	AboutDeadline QuestionKind = "deadline" // it is near; the work goes on meanwhile
 )
 
@@ -75,6 +76,7 @@ const (
 	OptionDone     = "done"
 	OptionContinue = "continue"
 	OptionLeave    = "leave"
+	OptionDismiss  = "dismiss"
 	OptionExtend   = "extend"
 )
 

@@ -24,6 +24,7 @@ const (
 	CodeNoIsolation  Code = "no-isolation"
 	CodeSettings     Code = "settings"
 	CodeUnreachable  Code = "unreachable"
+	CodeUnavailable  Code = "unavailable"
 	CodeInternal     Code = "internal"
 )
 

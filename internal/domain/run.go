@@ -146,7 +146,7 @@ func (s *RunState) Elapsed(now time.Time) time.Duration {
 	}
 	for _, a := range s.Attempts {
 		if !a.Kind.Outward() {
-			span(a.StartedAt, a.EndedAt, 1, 0)
+			span(a.StartedAt, a.WorkedUntil(now), 1, 0)
 		}
 	}
 	for _, item := range s.Inbox {

@@ -117,6 +117,9 @@ func (e *Engine) newAdmission(ctx context.Context, tx *store.Tx, t *turn, queued
 func (e *Engine) world(now time.Time) route.World {
 	w := e.Offer.World()
 	w.Now, w.OnAccount, w.OnTarget = now, map[string]int{}, map[string]int{}
+	if e.Disk.Low() {
+		w.Standstill = lowDisk
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	w.Observed, w.NodeFull = e.observed, e.freeSlotsLocked() <= 0

@@ -32,13 +32,16 @@ type Config struct {
 	// LeaseTime is how long another node may be silent before its attempts are taken over.
 	LeaseTime time.Duration
 	Now       func() time.Time
+	// Uptime never jumps, and stands still while the machine sleeps. Default: the system's monotonic clock.
+	Uptime func() time.Duration
+	Disk   *attempt.Disk
 }
 
 // Engine is one node's scheduler.
 type Engine struct {
 	Config
 	journal *store.Journal
-	giveUp  chan struct{} // closed when stopping takes too long to keep waiting for the database
+	silent  silences      // the loop's own
 	learned chan struct{} // holds a token when there are outcomes that observed lacks
 	working sync.WaitGroup
 
@@ -51,8 +54,11 @@ type Engine struct {
 
 // New returns an engine. Call Run once.
 func New(config Config) *Engine {
-	e := &Engine{Config: config, giveUp: make(chan struct{}), learned: make(chan struct{}, 1), held: map[string]*lease{}, parked: map[string]parked{}}
-	e.journal = config.Store.NewJournal(e.giveUp)
+	e := &Engine{Config: config, learned: make(chan struct{}, 1), held: map[string]*lease{}, parked: map[string]parked{}}
+	e.journal = config.Store.NewJournal(config.Store.GivenUp())
+	if began := time.Now(); e.Uptime == nil {
+		e.Uptime = func() time.Duration { return time.Since(began) }
+	}
 	return e
 }
 
@@ -72,6 +78,7 @@ func (e *Engine) Do(ctx context.Context, runID string, command Command) (*domain
 // turn is a decide.Turn with the leases that this node takes in it.
 type turn struct {
 	decide.Turn
+	uptime   time.Duration // at Now
 	also     Also
 	taken    []*lease
 	entries  []store.Entry // booked, and to be stored after the run
@@ -89,7 +96,8 @@ func (e *Engine) turn(ctx context.Context, runID string, command func(*turn) err
 				return err
 			}
 		}
-		t.State, t.Now = run.State, e.Now()
+		t.State, t.Now, t.uptime = run.State, e.Now(), e.Uptime()
+		e.noteJumps(t)
 		if err := command(t); err != nil {
 			return err
 		}

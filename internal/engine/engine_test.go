@@ -38,14 +38,17 @@ type node struct {
 	t *testing.T
 }
 
-// newNode starts an engine whose clock is ahead by skew.
-func newNode(t *testing.T, config store.Config, slots int, skew time.Duration, agent executor) node {
-	e := engine.New(engine.Config{
+func newNode(t *testing.T, config store.Config, slots int, agent executor, changes ...func(*engine.Config)) node {
+	wiring := engine.Config{
 		Offer: offer{}, Doors: &model.Troubles{},
 		Store: storetest.Open(t, config), Redactor: config.Redactor, Node: store.NewID("n"), LeaseTime: time.Minute,
 		Executors: map[domain.AttemptKind]attempt.Executor{domain.KindAgent: agent},
-		Slots:     func() int { return slots }, Now: func() time.Time { return time.Now().Add(skew) },
-	})
+		Slots:     func() int { return slots }, Now: time.Now,
+	}
+	for _, change := range changes {
+		change(&wiring)
+	}
+	e := engine.New(wiring)
 	var running sync.WaitGroup
 	running.Go(func() { e.Run(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -66,8 +69,11 @@ func (n node) file() string {
 func (n node) rest(runID string) *domain.RunState {
 	for {
 		changed := n.Store.Next(runID)
-		state, err := n.Store.RunState(n.t.Context(), runID)
-		if err != nil {
+		var state *domain.RunState
+		if err := n.Store.Await(n.t.Context(), "read the run", func() (err error) {
+			state, err = n.Store.RunState(n.t.Context(), runID)
+			return err
+		}); err != nil {
 			n.t.Fatal(err)
 		}
 		if state.Run.Status != domain.Active {
@@ -99,9 +105,9 @@ func TestEveryAttemptRunsOnceAndWithinTheSlots(t *testing.T) {
 				return finished("")
 			}
 		}
-		nodes := []node{newNode(t, config, 3, 0, agent())}
+		nodes := []node{newNode(t, config, 3, agent())}
 		if config.URL != "" {
-			nodes = append(nodes, newNode(t, config, 3, 0, agent()))
+			nodes = append(nodes, newNode(t, config, 3, agent()))
 		}
 		var runs []string
 		for range 30 {
@@ -119,7 +125,7 @@ func TestEveryAttemptRunsOnceAndWithinTheSlots(t *testing.T) {
 func TestASilentNodeIsFencedOffAndItsLateResultRefused(t *testing.T) {
 	config := onPostgres(t)
 	started, wake, refusal := make(chan struct{}), make(chan struct{}), make(chan error)
-	slow := newNode(t, config, 1, 0, func(_ context.Context, job attempt.Job) domain.Outcome {
+	slow := newNode(t, config, 1, func(_ context.Context, job attempt.Job) domain.Outcome {
 		if job.Attempt.Number > 1 {
 			return finished("in time")
 		}
@@ -130,8 +136,8 @@ func TestASilentNodeIsFencedOffAndItsLateResultRefused(t *testing.T) {
 	})
 	runID := slow.file()
 	<-started
-	// To a node whose clock is two minutes on, the lease has run out.
-	state := newNode(t, config, 1, 2*time.Minute, func(context.Context, attempt.Job) domain.Outcome { return finished("in time") }).rest(runID)
+	// To a node that expects renewals far more often, the first is silent.
+	state := newNode(t, config, 1, func(context.Context, attempt.Job) domain.Outcome { return finished("in time") }, leasing(300*time.Millisecond)).rest(runID)
 	close(wake)
 	if err := <-refusal; !errors.Is(err, decide.ErrFenced) {
 		t.Errorf("the late result: %v", err)
@@ -143,8 +149,8 @@ func TestASilentNodeIsFencedOffAndItsLateResultRefused(t *testing.T) {
 
 func TestACancelOnOneNodeEndsTheAttemptOnAnother(t *testing.T) {
 	config, started := onPostgres(t), make(chan struct{})
-	desk := newNode(t, config, 0, 0, nil)
-	newNode(t, config, 1, 0, func(ctx context.Context, job attempt.Job) domain.Outcome {
+	desk := newNode(t, config, 0, nil)
+	newNode(t, config, 1, func(ctx context.Context, job attempt.Job) domain.Outcome {
 		close(started)
 		<-ctx.Done()
 		return domain.Outcome{End: attempt.EndOf(ctx, job, ctx.Err())}
@@ -161,7 +167,7 @@ func TestACancelOnOneNodeEndsTheAttemptOnAnother(t *testing.T) {
 
 func TestAFaultInOneAttemptStopsOnlyItsRun(t *testing.T) {
 	var calls atomic.Int64
-	n := newNode(t, storetest.SQLite(t), 1, 0, func(context.Context, attempt.Job) domain.Outcome {
+	n := newNode(t, storetest.SQLite(t), 1, func(context.Context, attempt.Job) domain.Outcome {
 		if calls.Add(1) == 1 {
 			panic("a fault")
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"slices"
+	"time"
 
 	"agentos/internal/attempt"
 	"agentos/internal/decide"
@@ -19,8 +20,10 @@ import (
 type lease struct {
 	attempt    domain.Attempt
 	recovering bool
-	hasSlot    bool // guarded by Engine.mu
-	committed  bool // guarded by Engine.mu
+	began      time.Duration // the uptime at its start
+	followed   time.Duration // the jump of the clock that the loop has last acted on
+	hasSlot    bool          // guarded by Engine.mu
+	committed  bool          // guarded by Engine.mu
 	ctx        context.Context
 	end        context.CancelCauseFunc
 }
@@ -32,7 +35,7 @@ func (e *Engine) claim(t *turn, a *domain.Attempt, needsSlot bool) *lease {
 	if e.stopping || needsSlot && e.freeSlotsLocked() <= 0 {
 		return nil
 	}
-	l := &lease{attempt: *a, hasSlot: needsSlot}
+	l := &lease{attempt: *a, hasSlot: needsSlot, began: t.uptime}
 	e.takeLocked(t, l)
 	return l
 }
@@ -95,7 +98,12 @@ func (e *Engine) end(attemptID string, cause error) {
 
 // execute performs an attempt and stores its outcome.
 func (e *Engine) execute(l *lease, state *domain.RunState) {
-	defer e.release(l)
+	var err error
+	defer func() {
+		if e.release(l); err != nil {
+			e.Store.Wake(store.TopicWork) // the attempt may be this node's to recover
+		}
+	}()
 	e.mu.Lock()
 	l.committed = true
 	e.mu.Unlock()
@@ -110,7 +118,7 @@ func (e *Engine) execute(l *lease, state *domain.RunState) {
 	e.mu.Lock()
 	l.hasSlot = false
 	e.mu.Unlock()
-	if err := e.persist(a, func(t *decide.Turn) error { return t.End(a.ID, a.Fence, outcome) }); err != nil && !errors.Is(err, decide.ErrFenced) {
+	if err = e.persist(a, func(t *decide.Turn) error { return t.End(a.ID, a.Fence, outcome) }); err != nil && !errors.Is(err, decide.ErrFenced) {
 		slog.Warn("an attempt's outcome was not stored", "attempt", a.ID, "error", err)
 	}
 }
@@ -130,8 +138,14 @@ func (e *Engine) perform(l *lease, job attempt.Job) (outcome domain.Outcome) {
 }
 
 // persist repeats a command of an attempt's own until it is stored, refused or fenced off.
+// Once the store has given up it tries nothing, as a step that was stored without the one before could lose work.
 func (e *Engine) persist(a domain.Attempt, command Command) (err error) {
-	store.Persist(e.giveUp, "store an attempt's outcome", func() error {
+	select {
+	case <-e.Store.GivenUp():
+		return attempt.ErrInterrupted
+	default:
+	}
+	store.Persist(e.Store.GivenUp(), "store an attempt's outcome", func() error {
 		if _, err = e.Do(context.Background(), a.RunID, command); errors.Is(err, decide.ErrFenced) || errors.As(err, new(*domain.Problem)) {
 			return nil
 		}

@@ -18,11 +18,12 @@ const stopPatience = 20 * time.Second
 // Run schedules until ctx ends. It then interrupts this node's attempts, and
 // returns once their work is saved; they go on after the next start.
 func (e *Engine) Run(ctx context.Context) {
-	heartbeat := time.NewTicker(e.LeaseTime / 6)
+	heartbeat := time.NewTicker(e.heartbeat())
 	defer heartbeat.Stop()
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { e.watch(ctx) })
+	watching.Go(func() { e.watchDisk(ctx) })
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for ctx.Err() == nil {
@@ -32,17 +33,25 @@ func (e *Engine) Run(ctx context.Context) {
 			slog.Error("cannot schedule", "error", err)
 			changed, due = nil, time.Second
 		}
+		if store.Unavailable(err) {
+			e.silent = silences{}
+		}
 		timer.Reset(due)
 		select {
 		case <-ctx.Done():
 		case <-changed:
 		case <-timer.C:
 		case <-heartbeat.C:
+			if err := e.followClock(ctx); err != nil {
+				slog.Error("cannot record a jump of the clock", "error", err)
+			}
 			e.renew(ctx)
 		}
 	}
 	e.stop(heartbeat)
 }
+
+func (e *Engine) heartbeat() time.Duration { return e.LeaseTime / 6 }
 
 // fireTimers gives a turn to each run whose time has come, and returns how long it is until the next one's.
 func (e *Engine) fireTimers(ctx context.Context) (time.Duration, error) {
@@ -63,6 +72,7 @@ func (e *Engine) tend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	e.silent.look(leases, e.Node, e.Uptime(), 2*e.heartbeat())
 	queue, err := e.newQueue(ctx, leases)
 	for _, l := range leases {
 		e.mu.Lock()
@@ -75,7 +85,7 @@ func (e *Engine) tend(ctx context.Context) error {
 		case held:
 		case l.Queued:
 			turnErr = queue.offer(ctx, l)
-		case l.Node == e.Node || e.Now().Sub(l.SeenAt) > e.LeaseTime:
+		case l.Node == e.Node || e.silent.of[l.AttemptID].lasted >= e.LeaseTime:
 			turnErr = e.reclaim(ctx, l)
 		}
 		err = errors.Join(err, turnErr)
@@ -129,8 +139,7 @@ func (e *Engine) stop(heartbeat *time.Ticker) {
 		l.end(attempt.ErrInterrupted)
 	}
 	e.mu.Unlock()
-	patience := time.AfterFunc(stopPatience, func() { close(e.giveUp) })
-	defer patience.Stop()
+	time.AfterFunc(stopPatience, e.Store.GiveUp)
 	saved := make(chan struct{})
 	go func() {
 		e.working.Wait()

@@ -43,17 +43,19 @@ var opus = domain.Route{Backend: "claude-code", Model: "claude-opus-5-6", Provid
 // routed is a node whose clock the test can move on.
 type routed struct {
 	node
-	ahead atomic.Int64
+	clock clock
 	fewer atomic.Int64 // slots than 50
 }
 
 func newRouted(t *testing.T, config store.Config, o offer, agent executor) *routed {
 	n := &routed{}
-	e := engine.New(engine.Config{
+	wiring := engine.Config{
 		Store: storetest.Open(t, config), Redactor: config.Redactor, Node: store.NewID("n"), LeaseTime: time.Hour, Offer: o, Doors: &model.Troubles{},
 		Executors: map[domain.AttemptKind]attempt.Executor{domain.KindAgent: agent},
-		Slots:     func() int { return 50 - int(n.fewer.Load()) }, Now: func() time.Time { return time.Now().Add(time.Duration(n.ahead.Load())) },
-	})
+		Slots:     func() int { return 50 - int(n.fewer.Load()) },
+	}
+	n.clock.drive(&wiring)
+	e := engine.New(wiring)
 	var running sync.WaitGroup
 	running.Go(func() { e.Run(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -72,7 +74,7 @@ func (n *routed) fileOn(r domain.Route, limits domain.Budget) *domain.RunState {
 
 // pass moves the clock on, and gives the run the turn that its timer would.
 func (n *routed) pass(d time.Duration, runID string) {
-	n.ahead.Add(int64(d))
+	n.clock.passed.Add(int64(d))
 	_, err := n.Do(n.t.Context(), runID, func(*decide.Turn) error { return nil })
 	n.must(err)
 }

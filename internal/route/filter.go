@@ -63,6 +63,8 @@ func (w World) candidate(r Request, route domain.Route, target Target) *candidat
 	// With n places taken, the first is free after about an nth of an attempt.
 	queue := 0.0
 	switch most := w.Config.Accounts[route.ProviderName].Concurrency; {
+	case w.Standstill != "":
+		c.full = w.Standstill
 	case target.Away:
 		c.full, queue = target.Name+" is away", 1
 	case c.account != "" && most > 0 && w.OnAccount[c.account] >= most:

@@ -52,6 +52,8 @@ type World struct {
 	// OnAccount and OnTarget count the running attempts. They need be filled only if Limited.
 	OnAccount, OnTarget map[string]int
 	NodeFull            bool
+	// Standstill, if set, is why this node can start nothing anywhere.
+	Standstill string
 }
 
 // Limited reports whether any account or target has a limit of its own.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -112,21 +111,4 @@ func (j *Journal) commit(notes map[string][]domain.Note) error {
 		}
 		return nil
 	})
-}
-
-// Persist repeats a write that must not be lost to a full disk or a dropped
-// connection, until it succeeds or giveUp is closed.
-func Persist(giveUp <-chan struct{}, what string, write func() error) {
-	for pause := 50 * time.Millisecond; ; pause = min(2*pause, 5*time.Second) {
-		err := write()
-		if err == nil {
-			return
-		}
-		slog.Error("cannot "+what, "error", err)
-		select {
-		case <-giveUp:
-			return
-		case <-time.After(pause):
-		}
-	}
 }

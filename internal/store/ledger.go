@@ -67,6 +67,7 @@ func ProjectScope(project string, t time.Time) string {
 }
 
 // Account lets one attempt spend within every budget that encloses it. It is the model door's ledger.
+// Reserve and Settle wait for a database that is Unavailable.
 type Account struct {
 	Store        *Store
 	Project      string
@@ -109,7 +110,7 @@ func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount)
 	e.HeldCost, e.HeldTokens = worst.Cost, worst.Tokens
 	e.Charge = domain.Charge{Model: model, Cost: worst.Cost, Usage: domain.Usage{InputTokens: worst.Tokens}, Estimated: true}
 	opened := false
-	err = a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
+	err = a.Store.insist(ctx, "reserve a call", func(ctx context.Context, tx *Tx) error {
 		run, err := tx.q.LockRun(ctx, e.RunID)
 		if err != nil {
 			return err
@@ -135,7 +136,7 @@ func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount)
 	switch {
 	case errors.Is(err, errNoRoom) && opened:
 		// Two attempts that each waited with their opening in hand would wait for each other.
-		return "", room, a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
+		return "", room, a.Store.insist(ctx, "free a reservation", func(ctx context.Context, tx *Tx) error {
 			_, err := tx.q.LockRun(ctx, e.RunID)
 			if err == nil {
 				_, err = tx.releaseOpening(ctx, a.Attempt.ID)
@@ -152,7 +153,7 @@ func (a Account) Reserve(ctx context.Context, model string, worst budget.Amount)
 
 // Settle books what a call cost and frees its hold. Only the first settlement of an id counts.
 func (a Account) Settle(ctx context.Context, id string, charge domain.Charge) (room budget.Room, err error) {
-	err = a.Store.Write(ctx, func(ctx context.Context, tx *Tx) error {
+	err = a.Store.insist(ctx, "book a call", func(ctx context.Context, tx *Tx) error {
 		run, err := tx.q.LockRun(ctx, a.Attempt.RunID)
 		if err != nil {
 			return err
@@ -232,7 +233,8 @@ func (tx *Tx) settleAbandoned(ctx context.Context, attemptID string, now time.Ti
 	return err
 }
 
-// book adds to balances, and so locks them, always innermost first.
+// book adds to balances, and so locks them, always innermost first. Two transactions that each book on both
+// sides of a midnight can still deadlock. PostgreSQL then ends one, whose error is Unavailable.
 func (tx *Tx) book(ctx context.Context, scopes []string, change Balance) ([]Balance, error) {
 	balances := make([]Balance, len(scopes))
 	for i, scope := range scopes {

@@ -38,6 +38,7 @@ type Config struct {
 // Open connects to the database and brings its schema up to date.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	s := &Store{blobs: config.Blobs, redactor: config.Redactor}
+	s.patience, s.giveUp = context.WithCancel(context.Background())
 	var err error
 	if config.URL == "" {
 		err = s.openSQLite(ctx, config.Path)
@@ -86,7 +87,7 @@ func (s *Store) openPostgres(ctx context.Context, address string, silence time.D
 	if err != nil {
 		return domain.Problemf(domain.CodeInvalid, "the database's address is not valid: %v", err).Then(next)
 	}
-	if config.ConnectTimeout == 0 {
+	if config.DialFunc = marking(config.DialFunc); config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
 	impatient := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {

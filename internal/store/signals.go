@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"hash/crc32"
 	"log/slog"
 	"slices"
@@ -145,12 +144,10 @@ func (p *peers) relay(ctx context.Context, conn *pgx.Conn, to *signals) error {
 	}
 }
 
-func (p *peers) tell(ctx context.Context, tx *sql.Tx, topics []string) error {
-	// A notification holds 8,000 bytes.
+// notices packs topics for the other nodes. A notification holds 8,000 bytes.
+func (p *peers) notices(topics []string) (notices []string) {
 	for some := range slices.Chunk(topics, 200) {
-		if _, err := tx.ExecContext(ctx, "SELECT pg_notify('agentos', $1)", p.self+" "+strings.Join(some, " ")); err != nil {
-			return err
-		}
+		notices = append(notices, p.self+" "+strings.Join(some, " "))
 	}
-	return nil
+	return notices
 }

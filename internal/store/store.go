@@ -4,6 +4,7 @@
 package store
 
 import (
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
@@ -28,10 +29,13 @@ type Store struct {
 	writers        writers // on SQLite
 	decoded        decodedDocs
 	peers          *peers // nil on SQLite
+	patience       context.Context
+	giveUp         context.CancelFunc
 }
 
 // Close releases the database.
 func (s *Store) Close() error {
+	s.giveUp()
 	if s.peers != nil {
 		s.peers.close()
 		_ = s.locks.Close() // it has written nothing

@@ -37,14 +37,16 @@ func (s *Store) Write(ctx context.Context, change func(context.Context, *Tx) err
 	if err := change(ctx, tx); err != nil {
 		return err
 	}
-	if err := s.peers.tell(ctx, raw, tx.topics); err != nil {
-		return err
-	}
-	return s.commit(raw, tx.topics)
+	return s.commit(ctx, raw, tx.topics)
 }
 
-func (s *Store) commit(raw *sql.Tx, topics []string) error {
-	if err := raw.Commit(); err != nil {
+func (s *Store) commit(ctx context.Context, raw *sql.Tx, topics []string) (err error) {
+	if s.peers == nil {
+		err = raw.Commit()
+	} else {
+		err = s.commitRemotely(ctx, raw, topics)
+	}
+	if err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
 	s.signals.fire(topics...)
@@ -103,13 +105,15 @@ func (s *Store) join(ctx context.Context, change func(context.Context, *Tx) erro
 		case w.waiting.Load() > 0 && time.Since(g.began) < groupFor:
 			return
 		default:
-			g.err = s.commit(g.raw, g.topics)
+			g.err = s.commit(ctx, g.raw, g.topics)
 		}
 		w.open = nil
 		close(g.ended)
 	}()
 	return g, g.apply(ctx, &Tx{store: s, q: s.writes.WithTx(g.raw)}, change)
 }
+
+var errGroupLost = errors.New("the transaction was lost")
 
 // apply undoes a change that fails or panics. The first needs no savepoint, as its failure ends the group.
 func (g *group) apply(ctx context.Context, tx *Tx, change func(context.Context, *Tx) error) (err error) {
@@ -121,7 +125,7 @@ func (g *group) apply(ctx context.Context, tx *Tx, change func(context.Context, 
 		defer func() {
 			// A full disk can end the whole transaction, and the savepoint with it.
 			if _, lost := g.raw.ExecContext(ctx, ending); lost != nil {
-				g.err = fmt.Errorf("the transaction was lost: %s", errors.Join(err, lost).Error())
+				g.err = fmt.Errorf("%w: %s", errGroupLost, errors.Join(err, lost).Error())
 			}
 		}()
 	}

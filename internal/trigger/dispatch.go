@@ -51,11 +51,15 @@ func (s *Service) dispatch(ctx context.Context, fire domain.Fire) error {
 	if err != nil || source.Paused != "" {
 		return cmp.Or(err, error(held("it is paused")))
 	}
+	// On a full disk it would fail through no fault of its own.
+	if s.Engine.Disk.Low() {
+		return held("the server's disk is nearly full")
+	}
 	job, err := s.define(ctx, fire.Source)
 	if err == nil {
 		err = s.start(ctx, job, fire)
 	}
-	if err == nil || errors.Is(err, errSettled) || errors.As(err, new(held)) || ctx.Err() != nil {
+	if err == nil || errors.Is(err, errSettled) || errors.As(err, new(held)) || store.Unavailable(err) || ctx.Err() != nil {
 		return err
 	}
 	problem, public := errors.AsType[*domain.Problem](err)

@@ -36,6 +36,9 @@ const Path = "/mcp"
 // maxCalls bounds the calls that one sandbox has in progress.
 const maxCalls = 64
 
+// callWeight is about what a call adds to the database besides its arguments.
+const callWeight = 2 << 10
+
 // Config describes one attempt's door.
 type Config struct {
 	Token   string
@@ -64,6 +67,8 @@ type Config struct {
 	Leave func()
 	// Touch is told of every sign of life.
 	Touch func()
+	// Print counts a call as so many bytes of output, and Keep counts bytes of a file that is to be stored. Each fails past its limit.
+	Print, Keep func(bytes int) error
 }
 
 // Door is the http.Handler of one attempt.
@@ -196,6 +201,9 @@ func (d *Door) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			return nil, errClosed
 		}
 		if isCall {
+			if d.Print(callWeight+len(call.Params.Arguments)) != nil {
+				return nil, errClosed
+			}
 			return d.call(ctx, live, call.Params), nil
 		}
 		// The SDK's own answer, which is empty, has the fields that the client's protocol version needs.

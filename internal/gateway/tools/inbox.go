@@ -151,7 +151,7 @@ func (d *Door) inboxRead(ctx context.Context, _ authority.Live, _ struct{}) (str
 	if err != nil {
 		return "", err
 	}
-	thread, err := Thread(ctx, d.Store, d.Attempt.RunID)
+	thread, _, err := Thread(ctx, d.Store, d.Attempt.RunID)
 	for _, item := range state.Inbox {
 		// An approval is not over until its call is made.
 		if err == nil && item.Answer != nil && !item.Approved() && item.TaskID == d.Attempt.TaskID {

@@ -67,7 +67,7 @@ func (d *Door) copySource(ctx context.Context, s source, to io.Writer) error {
 	if (s.Content == nil) == (s.From == "") {
 		return invalid("the content is missing, or given twice").Then("Give either content or from.")
 	}
-	if s.Content != nil {
+	if to = (counted{to, d.Keep}); s.Content != nil {
 		_, err := io.WriteString(to, *s.Content)
 		return err
 	}
@@ -79,6 +79,19 @@ func (d *Door) copySource(ctx context.Context, s source, to io.Writer) error {
 		return invalid("there is no file %s in your sandbox", s.From).Then("Check the path.")
 	}
 	return err
+}
+
+// counted writes only what count allows.
+type counted struct {
+	io.Writer
+	count func(bytes int) error
+}
+
+func (c counted) Write(p []byte) (int, error) {
+	if err := c.count(len(p)); err != nil {
+		return 0, err
+	}
+	return c.Writer.Write(p)
 }
 
 type attachment struct {

@@ -15,8 +15,8 @@ import (
 const threadLength = 48 << 10
 
 // Thread tells an agent what has been said on its run, oldest first: messages,
-// the operator's answers, and the calls that have changed something outside.
-func Thread(ctx context.Context, s *store.Store, runID string) (string, error) {
+// the operator's answers, and the calls that have changed something outside. It also returns how many messages there are.
+func Thread(ctx context.Context, s *store.Store, runID string) (string, int, error) {
 	type entry struct {
 		at   time.Time
 		text string
@@ -24,11 +24,11 @@ func Thread(ctx context.Context, s *store.Store, runID string) (string, error) {
 	var entries, deliveries []entry
 	messages, err := store.List[domain.Message](ctx, s, runID)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	state, err := s.RunState(ctx, runID)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	for _, m := range messages {
 		if said, source := (entry{m.At, m.From + " wrote: " + m.Text}), state.Run.Source; source != nil && m.From == source.String() {
@@ -71,7 +71,7 @@ func Thread(ctx context.Context, s *store.Store, runID string) (string, error) {
 		lines = append(lines, "- "+strings.ReplaceAll(entries[i].text, "\n", "\n  "))
 	}
 	slices.Reverse(lines)
-	return strings.Join(lines, "\n"), err
+	return strings.Join(lines, "\n"), len(messages), err
 }
 
 // Told puts an item's answer in words for the agent.

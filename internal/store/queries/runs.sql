@@ -104,7 +104,8 @@ SELECT doc FROM inbox WHERE id = $1;
 
 -- name: AddRecord :exec
 INSERT INTO records (id, run_id, kind, ordinal, doc)
-VALUES ($1, $2, $3, (SELECT coalesce(max(r.ordinal), 0) + 1 FROM records r WHERE r.run_id = $2 AND r.kind = $3), $4);
+VALUES ($1, $2, $3, (SELECT coalesce(max(r.ordinal), 0) + 1 FROM records r WHERE r.run_id = $2 AND r.kind = $3), $4)
+ON CONFLICT (id) DO NOTHING;
 
 -- name: CountRecords :one
 SELECT count(*) FROM records WHERE run_id = $1 AND kind = $2;

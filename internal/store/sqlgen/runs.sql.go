@@ -12,6 +12,7 @@ import (
 const addRecord = `-- name: AddRecord :exec
 INSERT INTO records (id, run_id, kind, ordinal, doc)
 VALUES ($1, $2, $3, (SELECT coalesce(max(r.ordinal), 0) + 1 FROM records r WHERE r.run_id = $2 AND r.kind = $3), $4)
+ON CONFLICT (id) DO NOTHING
 `
 
 type AddRecordParams struct {

@@ -5,9 +5,12 @@ package bubblewrap
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"agentos/internal/domain"
 	"agentos/internal/guest/census"
@@ -45,8 +48,17 @@ type sandbox struct {
 	exceeded string
 }
 
+// fairShare is the most that one sandbox may add to the disk that it shares with the server and all others: half of what is free.
+func fairShare(dir string) int64 {
+	var stat unix.Statfs_t
+	if unix.Statfs(dir, &stat) != nil || stat.Blocks == 0 {
+		return math.MaxInt64
+	}
+	return max(1, int64(stat.Bavail)*stat.Bsize/2)
+}
+
 func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*sandbox, error) {
-	disk, err := tree.NewWatch(ctx, v.data(), v.fresh, limits.DiskBytes)
+	disk, err := tree.NewWatch(ctx, v.data(), v.fresh, min(limits.DiskBytes, fairShare(v.dir)))
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,98 @@
+package storetest
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+// Cable leads to one of the tests' PostgreSQL databases, and breaks when it is told to.
+type Cable struct {
+	URL string
+	// LoseCommits breaks each connection just before its COMMIT arrives, and LoseAnswers just after.
+	LoseCommits, LoseAnswers atomic.Bool
+	// Lost counts those breaks.
+	Lost atomic.Int64
+
+	mu     sync.Mutex
+	pulled bool
+	open   []net.Conn
+}
+
+// NewCable leads to an address that Postgres returned, until the test ends.
+func NewCable(t testing.TB, address string) *Cable {
+	t.Helper()
+	database, err := url.Parse(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := &Cable{URL: "postgres://test@" + listener.Addr().String() + database.Path + "?sslmode=disable"}
+	t.Cleanup(func() { _ = listener.Close(); c.Pull() })
+	go func() {
+		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
+			go c.carry(near)
+		}
+	}()
+	return c
+}
+
+// Pull breaks all connections, and refuses new ones until Mend.
+func (c *Cable) Pull() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, conn := range c.open {
+		_ = conn.Close()
+	}
+	c.pulled, c.open = true, nil
+}
+
+// Mend lets connections through again.
+func (c *Cable) Mend() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pulled = false
+}
+
+func (c *Cable) admit(near net.Conn) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.open = append(c.open, near)
+	return !c.pulled
+}
+
+// commitMessage is a simple query as the driver sends it.
+var commitMessage = []byte("Q\x00\x00\x00\x0bcommit\x00")
+
+func (c *Cable) carry(near net.Conn) {
+	defer near.Close()
+	if !c.admit(near) {
+		return
+	}
+	far, err := net.Dial("unix", cluster.dir+"/.s.PGSQL.5432")
+	if err != nil {
+		return
+	}
+	defer far.Close()
+	go func() {
+		_, _ = io.Copy(near, far)
+		_ = near.Close()
+	}()
+	for buffer := make([]byte, 64<<10); err == nil; {
+		var n int
+		if n, err = near.Read(buffer); bytes.Equal(buffer[:n], commitMessage) && (c.LoseCommits.Load() || c.LoseAnswers.Load()) {
+			c.Lost.Add(1)
+			if _ = near.Close(); c.LoseCommits.Load() {
+				return
+			}
+		}
+		_, _ = far.Write(buffer[:n]) // if it is gone, so is near in a moment
+	}
+}
