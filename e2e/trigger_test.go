@@ -275,3 +275,54 @@ triggers: {in: {secret: hook, agent: reader, approvalGate: true, key: payload.id
 	card := w.restTask(w.taskCommand(0, "task", "send-back", id, "Look again."))
 	expectText(t, card.Run.Summary, "Mind the gap", "earlier deliveries", "number8")
 }
+
+func TestADeliveryThatNoAgentHeardIsNotLost(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, w *world) {
+		w.declare(`agents: {reader: {command: 'cat $AGENTOS_ATTACHMENTS/payload.json'}, failer: {command: 'exit 1'}}
+triggers:
+  in: {secret: hook, agent: reader, approvalGate: true, key: payload.id, repeats: attach}
+  failing: {secret: other, agent: failer, key: payload.id, repeats: attach}`)
+		h := w.hook("acme", "in")
+		first := w.started(h.send(http.StatusAccepted, "1", `{"id": 1}`).ID)
+		heard := h.send(http.StatusAccepted, "2", `{"id": 1, "n": "in time"}`)
+		w.restTask(w.taskCommand(0, "task", "send-back", first, "Look again."))
+		late := h.send(http.StatusAccepted, "3", `{"id": 1, "n": "too late"}`)
+		expect(t, "while the card waits", late.Status, domain.FireAttached)
+		w.agentos(0, "task", "done", first)
+		w.until("it starts new work", func() bool { return get[domain.Fire](w, "/fires/"+late.ID).Status == domain.FireStarted })
+		expectText(t, w.agentos(0, "logs", w.started(late.ID)).stdout, "too late")
+		expect(t, "one that an agent was told", get[domain.Fire](w, "/fires/"+heard.ID).Status, domain.FireAttached)
+
+		h = w.hook("acme", "failing")
+		stopped := w.started(h.send(http.StatusAccepted, "1", `{"id": 1}`).ID)
+		h.send(http.StatusAccepted, "2", `{"id": 1}`)
+		h.send(http.StatusAccepted, "3", `{"id": 1}`)
+		expect(t, "notices", len(w.notices()), 1)
+		expectText(t, w.notices()[0].Recommendation, "agentos task resume "+stopped)
+	})
+}
+
+func (w *world) notices() []domain.InboxItem {
+	return slices.DeleteFunc(w.questions("open"), func(item domain.InboxItem) bool { return item.Kind != domain.AboutNotice })
+}
+
+func TestATriggersDailyBudgetHoldsForRunsThatGoOnLater(t *testing.T) {
+	w := newWorld(t, broken).script(talkative)
+	w.declare("agents: {spender: {command: %q}}\ntriggers: {in: {secret: hook, agent: spender, approvalGate: true, budget: 0.2, dailyBudget: 0.3}}",
+		`if grep -q Spend "$AGENTOS_PROMPT_FILE"; then while `+callModel(sonnet, 2000)+"; do :; done; fi")
+	h := w.hook("acme", "in")
+	cards := []string{w.started(h.send(http.StatusAccepted, "1", "{}").ID), w.started(h.send(http.StatusAccepted, "2", "{}").ID)}
+	var last api.TaskState
+	for _, card := range cards {
+		last = w.restTask(w.taskCommand(0, "task", "send-back", card, "Spend."))
+	}
+	expectWall(t, h.state().Today, w.provider.Meter(), 30*domain.Cent)
+	expectText(t, last.Run.Ending.Cause, "the trigger's runs have spent")
+
+	h.send(http.StatusAccepted, "3", "{}")
+	w.until("the operator is told", func() bool { return len(w.notices()) == 1 })
+	expectText(t, w.notices()[0].Title, "daily budget of $0.30")
+	w.agentos(0, "inbox", "answer", w.notices()[0].ID, "dismiss")
+	h.send(http.StatusAccepted, "4", "{}")
+	expect(t, "what waits, and notices", fmt.Sprint(h.state().Queued, len(w.notices())), "2 0")
+}

@@ -64,7 +64,7 @@ func (a *Agents) awayOf(ctx context.Context, job Job) (away, error) {
 		return away{}, err
 	}
 	none := func() domain.Money { return 0 } // settling needs no cap
-	o := a.outpost(job, store.Account{Store: a.Store, Project: state.Run.Project, Attempt: job.Attempt, Slice: none, Daily: none, Now: job.Log.Now})
+	o := a.outpost(job, store.Account{Store: a.Store, Project: state.Run.Project, Source: state.Run.Source, Attempt: job.Attempt, Slice: none, Daily: none, Now: job.Log.Now})
 	o.Remote = state.Attempt(job.Attempt.ID).Remote
 	return away{hosted, o}, nil
 }

@@ -13,6 +13,7 @@ func (w *working) account() store.Account {
 	return store.Account{
 		Store: w.Store, Project: w.job.State.Run.Project, Attempt: w.job.Attempt, Slice: func() domain.Money { return domain.Money(w.share.Load()) },
 		ProjectDaily: w.permit.Catalog.DailyBudget, Daily: func() domain.Money { return w.Settings().DailyCap }, Now: w.job.Log.Now,
+		Source: w.job.State.Run.Source, SourceDaily: w.permit.Catalog.DailyBudgetOf(w.job.State.Run.Source),
 	}
 }
 
@@ -32,12 +33,17 @@ func SpendStop(ctx context.Context, state *domain.RunState, account store.Accoun
 	if slice := account.Slice(); slice > 0 && slice-spent(task) < least {
 		least, end.Reason = slice-spent(task), domain.EndSlice
 	}
+	var source domain.SourceID
+	if run.Source != nil {
+		source = run.Source.SourceID
+	}
 	for _, daily := range []struct {
 		cap               domain.Money
 		scope, who, where string
 	}{
 		{account.Daily(), store.DayScope(now), "all runs together have", "config.yml in AGENTOS_HOME"},
 		{account.ProjectDaily, store.ProjectScope(run.Project, now), "the project's runs have", "agentos.yml"},
+		{account.SourceDaily, store.SourceScope(source, now), "the trigger's runs have", "the trigger's entry of agentos.yml"},
 	} {
 		if used := spent(daily.scope); daily.cap > 0 && daily.cap-used < least {
 			least, end.Cause = daily.cap-used, fmt.Sprintf("%s spent %s of the daily cap of %s", daily.who, used, daily.cap)

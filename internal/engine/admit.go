@@ -29,6 +29,8 @@ type Offer interface {
 type Levels struct {
 	Limits              []domain.RouteLimit
 	Daily, ProjectDaily domain.Money // zero: no cap
+	// SourceDaily, if set, returns the daily cap of what a trigger starts.
+	SourceDaily func(*domain.Source) domain.Money
 }
 
 // heldPause is how soon an attempt looks again when calls in flight hold the money that it needs.
@@ -159,7 +161,12 @@ func (m *admission) account(a *domain.Attempt, at time.Time) store.Account {
 	if a.Kind == domain.KindAgent {
 		slice = m.t.State.Task(a.TaskID).Slice
 	}
+	var sourceDaily domain.Money
+	if m.levels.SourceDaily != nil {
+		sourceDaily = m.levels.SourceDaily(m.t.State.Run.Source)
+	}
 	return store.Account{
+		Source: m.t.State.Run.Source, SourceDaily: sourceDaily,
 		Store: m.Store, Project: m.t.State.Run.Project, Attempt: *a, ProjectDaily: m.levels.ProjectDaily,
 		Slice: func() domain.Money { return slice }, Daily: func() domain.Money { return m.levels.Daily }, Now: func() time.Time { return at },
 	}

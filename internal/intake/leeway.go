@@ -28,6 +28,7 @@ func (in *Intake) Levels(ctx context.Context, project string) (engine.Levels, bo
 	levels := engine.Levels{Daily: domain.Money(current.DailyBudget), Limits: limitsOf(current.Policy, "organization")}
 	catalog, loaded := in.Issuer.Projects.Loaded(ctx, project)
 	if catalog != nil {
+		levels.SourceDaily = catalog.DailyBudgetOf
 		levels.ProjectDaily, levels.Limits = catalog.DailyBudget, append(levels.Limits, limitsOf(catalog.Policy, "project")...)
 	}
 	return levels, loaded

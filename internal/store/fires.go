@@ -84,6 +84,26 @@ func (tx *Tx) PutFire(ctx context.Context, fire domain.Fire, payload json.RawMes
 	return tx.q.PutPayload(ctx, fire.ID, string(tx.store.redactor.Bytes(payload)))
 }
 
+// requeueUnheard queues the deliveries that came to a completed run too late for its last agent, so that they start new work.
+func (tx *Tx) requeueUnheard(ctx context.Context, s *domain.RunState) error {
+	source, last := s.Run.Source, s.LatestBuilder()
+	if source == nil || s.Run.Status != domain.Completed || last == nil {
+		return nil
+	}
+	ids, err := tx.q.AttachedSince(ctx, sqlgen.AttachedSinceParams{Source: sourceKey(source.SourceID), CreatedAt: micros(last.EndedAt), RunID: s.Run.ID})
+	if err == nil && len(ids) > 0 {
+		_, err = tx.LockSource(ctx, source.SourceID)
+	}
+	for i := 0; err == nil && i < len(ids); i++ {
+		var fire domain.Fire
+		if fire, err = tx.Fire(ctx, ids[i]); err == nil {
+			fire.Status, fire.RunID, fire.SubjectID = domain.FireQueued, "", ""
+			err = tx.PutFire(ctx, fire, nil)
+		}
+	}
+	return err
+}
+
 // Fire returns one fire.
 func (s *Store) Fire(ctx context.Context, id string) (domain.Fire, error) {
 	fire, err := decode[domain.Fire](s.reads.GetFire(ctx, id))
@@ -151,7 +171,8 @@ func (b Backlog) Oldest(ctx context.Context) (*domain.Fire, error) {
 // Counts returns how many deliveries were let in during the last minute, and how many of the UTC day's are to run.
 func (b Backlog) Counts(ctx context.Context, now time.Time) (recent, today int, err error) {
 	minute, day := micros(now.Add(-time.Minute)), micros(DayOf(now))
-	row, err := b.q.CountFires(ctx, sqlgen.CountFiresParams{Source: b.source, Minute: minute, Day: day, Since: min(minute, day)})
+	until := micros(now.Add(time.Minute)) // later ones are from before the clock was set back
+	row, err := b.q.CountFires(ctx, sqlgen.CountFiresParams{Source: b.source, Minute: minute, Day: day, Since: min(minute, day), Until: until})
 	return int(row.Recent), int(row.Today), err
 }
 
@@ -166,7 +187,7 @@ type Load struct {
 	Unfinished int `json:"unfinished"`
 	// AllActive are the active runs of every source.
 	AllActive int `json:"-"`
-	// Today is what the UTC day's runs have spent, with each active one at its cap.
+	// Today is what its runs have spent in the UTC day, with all that the active ones may still spend.
 	Today domain.Money `json:"committedTodayUsd"`
 }
 
@@ -175,7 +196,7 @@ func (b Backlog) Load(ctx context.Context, now time.Time) (Load, error) {
 	// In this order, a fire that starts in between is counted twice, and never missed.
 	queued, queuedErr := b.q.CountQueued(ctx, b.source)
 	runs, err := b.q.SourceLoad(ctx, b.source)
-	spend, spendErr := b.q.SourceSpend(ctx, b.source, micros(DayOf(now)))
+	spend, spendErr := b.q.SourceSpend(ctx, sourceScope(b.source, now), b.source)
 	return Load{int(queued), int(runs.Active), int(runs.Unfinished), int(runs.AllActive), domain.Money(spend)}, errors.Join(err, queuedErr, spendErr)
 }
 

@@ -66,6 +66,11 @@ func ProjectScope(project string, t time.Time) string {
 	return "project:" + project + ":" + DayScope(t)
 }
 
+// SourceScope names a trigger's or a schedule's budget for the UTC day that holds t.
+func SourceScope(id domain.SourceID, t time.Time) string { return sourceScope(sourceKey(id), t) }
+
+func sourceScope(key string, t time.Time) string { return "source:" + key + ":" + DayScope(t) }
+
 // Account lets one attempt spend within every budget that encloses it. It is the model door's ledger.
 // Reserve and Settle wait for a database that is Unavailable.
 type Account struct {
@@ -75,16 +80,22 @@ type Account struct {
 	Slice        func() domain.Money // the task's cap, which shrinks as it delegates; zero if it has none
 	ProjectDaily domain.Money        // the project's cap for a day; zero if it has none
 	Daily        func() domain.Money // the organization's
+	Source       *domain.Source      // that started the run, if any
+	SourceDaily  domain.Money        // its cap for a day; zero if it has none
 	Now          func() time.Time
 }
 
 var errNoRoom = errors.New("the reservation does not fit")
 
 func (a Account) entry(id, kind string, at time.Time) Entry {
-	return Entry{
+	e := Entry{
 		ID: id, Kind: kind, RunID: a.Attempt.RunID, AttemptID: a.Attempt.ID, CreatedAt: at,
 		Scopes: []string{TaskScope(a.Attempt.TaskID), RunScope(a.Attempt.RunID), ProjectScope(a.Project, at), DayScope(at)},
 	}
+	if a.Source != nil {
+		e.Scopes = append(e.Scopes, SourceScope(a.Source.SourceID, at))
+	}
+	return e
 }
 
 // AddEntries stores entries that are booked already. Their run must be stored first.
@@ -183,7 +194,7 @@ func (a Account) room(run sqlgen.LockRunRow, balances []Balance) budget.Room {
 		return budget.Amount{Cost: cmp.Or(cost, budget.Unlimited), Tokens: cmp.Or(tokens, budget.Unlimited)}
 	}
 	none, runCap := capOf(0, 0), capOf(domain.Money(run.CapCost), run.CapTokens)
-	caps := []budget.Amount{capOf(a.Slice(), 0), runCap, capOf(a.ProjectDaily, 0), capOf(a.Daily(), 0)}
+	caps := []budget.Amount{capOf(a.Slice(), 0), runCap, capOf(a.ProjectDaily, 0), capOf(a.Daily(), 0), capOf(a.SourceDaily, 0)}
 	room := budget.Room{Free: none, Left: none, Cap: runCap.Min(caps[0])}
 	for i, balance := range balances {
 		left := caps[i].Sub(balance.Spent)

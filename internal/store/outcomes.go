@@ -26,7 +26,7 @@ func (tx *Tx) CloseBooks(ctx context.Context, run *domain.Run, a *domain.Attempt
 		}
 	}
 	length, paid := a.SandboxTime(a.EndedAt).Round(time.Millisecond), a.Compute.Paid()
-	e := Account{Project: run.Project, Attempt: *a}.entry("l-compute-"+a.ID, Compute, a.StartedAt)
+	e := Account{Project: run.Project, Source: run.Source, Attempt: *a}.entry("l-compute-"+a.ID, Compute, a.StartedAt)
 	e.Item, e.Time, e.Cost, e.Settled, e.CreatedAt = a.Route.Target, domain.Duration(length), min(paid, a.Compute.CostOf(length)), true, a.EndedAt
 	if e.Cost < paid {
 		if _, err := tx.book(ctx, e.Scopes, Balance{Spent: budget.Amount{Cost: e.Cost - paid}}); err != nil {

@@ -194,6 +194,9 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 	if err == nil {
 		err = tx.keepSchedule(ctx, run, now)
 	}
+	if err == nil {
+		err = tx.requeueUnheard(ctx, s)
+	}
 	if len(s.Inbox) > 0 && s.Inbox[0].Kind == domain.AboutSource {
 		tx.topics = append(tx.topics, TopicFires)
 	}

@@ -19,6 +19,9 @@ type held string
 
 func (h held) Error() string { return string(h) }
 
+// errSpent comes with a held that will last until midnight UTC, unless the operator acts.
+var errSpent = errors.New("the day's budget is spent")
+
 // drain starts a source's queued fires in order, each as soon as there is room, until none is left.
 func (s *Service) drain(ctx context.Context, id domain.SourceID) {
 	for ctx.Err() == nil {
@@ -97,7 +100,12 @@ func (s *Service) start(ctx context.Context, job job, fire domain.Fire) error {
 		return err
 	}
 	// Room is looked for before the costly part, and again under the lock.
-	if err := s.room(ctx, job, s.Store.Backlog(fire.Source), false); err != nil {
+	if err := s.room(ctx, job, s.Store.Backlog(fire.Source), false); errors.Is(err, errSpent) {
+		return cmp.Or(s.tellToday(ctx, job.id.Project+" "+job.id.String(), decide.Notice{
+			Project: job.id.Project, Title: fmt.Sprintf("The trigger %s has used its daily budget of %s, so its deliveries wait", job.id.Name, s.dailyBudget(job)),
+			Advice: "They start after midnight UTC. To start them now, raise its dailyBudget in agentos.yml.",
+		}), err)
+	} else if err != nil {
 		return err
 	}
 	filing, err := s.filing(ctx, job, fire)
@@ -161,7 +169,11 @@ func (s *Service) room(ctx context.Context, job job, backlog store.Backlog, coun
 	case load.AllActive > share:
 		return held("routine work has its whole share of the sandboxes")
 	case daily > 0 && load.Today > daily:
-		return held(fmt.Sprintf("another run might pass its daily budget of %s", daily))
+		why := held(fmt.Sprintf("another run might pass its daily budget of %s", daily))
+		if load.Active == 1 {
+			return errors.Join(why, errSpent)
+		}
+		return why
 	}
 	return nil
 }

@@ -150,6 +150,9 @@ func (s *Service) admit(ctx context.Context, j job, fire domain.Fire, content js
 		fire.Replayable = true
 		return tx.PutFire(ctx, fire, content)
 	})
+	if err == nil && !repeat {
+		s.tellIfStranded(ctx, fire)
+	}
 	return fire, repeat, err
 }
 
@@ -167,43 +170,14 @@ func (j job) within(ctx context.Context, backlog store.Backlog, fire domain.Fire
 
 // byKey skips a fire whose key is known, or attaches it to the open work with that key.
 func (s *Service) byKey(ctx context.Context, tx *store.Tx, j job, fire *domain.Fire, content json.RawMessage) error {
-	if j.Repeats != "attach" {
-		first, err := tx.Backlog(j.id).OfKey(ctx, fire.Key)
-		if first != nil && fire.ReplayOf == "" {
-			fire.Status, fire.Reason, fire.SubjectID = domain.FireSkipped, "it has the same key as "+first.ID, first.SubjectID
-		}
-		return err
+	if j.Repeats == "attach" {
+		return s.attach(ctx, tx, j, fire, content)
 	}
-	open, err := tx.Backlog(j.id).OpenOfKey(ctx, fire.Key)
-	if err != nil || open == nil {
-		return err
+	first, err := tx.Backlog(j.id).OfKey(ctx, fire.Key)
+	if first != nil && fire.ReplayOf == "" {
+		fire.Status, fire.Reason, fire.SubjectID = domain.FireSkipped, "it has the same key as "+first.ID, first.SubjectID
 	}
-	if content, _, err = j.mapped(content, fire.Event); err != nil {
-		return err
-	}
-	fire.Status, fire.RunID, fire.SubjectID = domain.FireAttached, open.RunID, open.SubjectID
-	return tx.Say(ctx, domain.Message{RunID: open.RunID, From: j.id.String(), Text: "There is a further delivery on the same matter.\n" + labelled(j.id, content), At: s.Now()})
-}
-
-// joinIfOpen attaches a queued fire to work with its key that has started since it came.
-func (s *Service) joinIfOpen(ctx context.Context, j job, fire domain.Fire) (bool, error) {
-	if j.Repeats != "attach" || fire.Key == "" {
-		return false, nil
-	}
-	content, err := s.Store.Payload(ctx, fire.ID)
-	if err != nil {
-		return false, err
-	}
-	err = s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if _, err := tx.LockSource(ctx, j.id); err != nil {
-			return err
-		}
-		if err := s.byKey(ctx, tx, j, &fire, content); err != nil || fire.Status == domain.FireQueued {
-			return err
-		}
-		return settle(ctx, tx, fire, nil)
-	})
-	return fire.Status == domain.FireAttached, err
+	return err
 }
 
 type refusalKind struct {

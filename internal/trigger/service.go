@@ -46,10 +46,10 @@ func (s *Service) Run(ctx context.Context) {
 	defer drains.Wait()
 	drained := make(chan struct{}, 1)
 	var pushed <-chan struct{}
-	for ctx.Err() == nil {
-		changed := s.Store.Next(store.TopicFires)
+	for looked := s.Now(); ctx.Err() == nil; {
+		changed, before := s.Store.Next(store.TopicFires), looked
 		var err error
-		if pushed == nil {
+		if looked = s.Now(); pushed == nil || looked.Before(before) {
 			pushed = s.Store.Next(store.TopicProjects)
 			err = s.syncAll(ctx)
 		}

@@ -74,7 +74,7 @@ func (s *Service) syncAll(ctx context.Context) error {
 	return err
 }
 
-// Sync holds the schedules of a project's automations to its file.
+// Sync holds the schedules of a project's automations to its file, and all its schedules to the clock.
 func (s *Service) Sync(ctx context.Context, slug string) error {
 	catalog, err := s.Projects.Current(ctx, slug)
 	if err != nil {
@@ -86,6 +86,9 @@ func (s *Service) Sync(ctx context.Context, slug string) error {
 		wanted[name] = new(automation.Schedule())
 	}
 	for _, source := range sources {
+		if overshot(source, s.Now()) {
+			err = errors.Join(err, s.change(ctx, source.SourceID, s.rewind))
+		}
 		switch to := wanted[source.Name]; {
 		case source.Kind != domain.FromAutomation || source.Schedule == nil:
 		case to == nil:
@@ -98,6 +101,25 @@ func (s *Service) Sync(ctx context.Context, slug string) error {
 		err = errors.Join(err, s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
 			return tx.Reschedule(ctx, domain.SourceID{Project: slug, Kind: domain.FromAutomation, Name: name}, to, s.Now())
 		}))
+	}
+	return err
+}
+
+// correction is how far the clock can go back without a slot coming twice. Beyond that it was wrong before, and is right now.
+const correction = 3 * time.Hour
+
+// overshot reports a schedule whose next slot was chosen by a clock that was far ahead.
+func overshot(source domain.SourceState, now time.Time) bool {
+	if source.Schedule == nil || source.Schedule.Cron == "" || source.DueAt.Sub(now) <= correction {
+		return false
+	}
+	sooner, err := schedule.First(*source.Schedule, now.Add(correction))
+	return err == nil && sooner.Before(source.DueAt)
+}
+
+func (s *Service) rewind(_ context.Context, _ *store.Tx, source *domain.SourceState) (err error) {
+	if now := s.Now(); overshot(*source, now) {
+		source.DueAt, err = schedule.First(*source.Schedule, now)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package trigger
 
 import (
+	"errors"
 	"os"
 	"sync"
 	"testing"
@@ -73,4 +74,24 @@ func TestTwoNodesGiveEachSlotOfAYearOneRecord(t *testing.T) {
 			t.Errorf("%d are kept; want the latest hundred, and the four earlier ones that are queued", len(fires.Items))
 		}
 	})
+}
+
+func TestAClockThatIsSetBackNeitherRepeatsASlotNorSilencesASchedule(t *testing.T) {
+	t.Parallel()
+	ctx, db, start := t.Context(), storetest.Open(t, storetest.SQLite(t)), time.Date(2030, 1, 1, 0, 30, 0, 0, time.UTC)
+	now, id := start, domain.SourceID{Project: "p", Kind: domain.FromAutomation, Name: "hourly"}
+	s := &Service{Store: db, Projects: project.NewService(db), Now: func() time.Time { return now }}
+	if _, err := s.Projects.Push(ctx, "p", project.Push{Content: []byte("project: p\nautomations: {hourly: {cron: '0 * * * *', agent: default}}"), Force: true}); err != nil {
+		t.Fatal(err)
+	}
+	// The clock runs, is set back a little, is set two days ahead, and is put right.
+	for _, step := range [][2]time.Duration{{0, 1}, {2, 3}, {0, 3}, {2, 3}, {48, 49}, {3, 4}} {
+		now = start.Add(step[0] * time.Hour)
+		err := s.syncAll(ctx)
+		_, passErr := s.pass(ctx)
+		source, readErr := db.Source(ctx, id)
+		if want := start.Truncate(time.Hour).Add(step[1] * time.Hour); !source.DueAt.Equal(want) || errors.Join(err, passErr, readErr) != nil {
+			t.Errorf("at %s the next slot is %s, want %s: %v", now, source.DueAt, want, errors.Join(err, passErr, readErr))
+		}
+	}
 }

@@ -157,3 +157,11 @@ func (c *Catalog) LimitsOf(job Job) domain.Budget {
 	}
 	return domain.Budget{Cost: domain.DefaultCap}.With(base).With(own)
 }
+
+// DailyBudgetOf returns the dailyBudget that a run's source states, or zero.
+func (c *Catalog) DailyBudgetOf(source *domain.Source) domain.Money {
+	if source == nil || source.Kind != domain.FromTrigger {
+		return 0
+	}
+	return c.File.Triggers[source.Name].DailyBudget
+}

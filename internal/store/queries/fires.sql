@@ -64,7 +64,7 @@ SELECT count(*) FROM fires WHERE status = 'queued' AND source = $1;
 -- name: CountFires :one
 SELECT count(*) FILTER (WHERE created_at >= @minute AND status <> 'refused') AS recent,
   count(*) FILTER (WHERE created_at >= @day AND status IN ('queued', 'started')) AS today
-FROM fires WHERE source = @source AND created_at >= @since;
+FROM fires WHERE source = @source AND created_at >= @since AND created_at < @until;
 
 -- name: LatestOutcomes :many
 SELECT f.doc, coalesce(r.doc, '') AS run FROM fires f LEFT JOIN runs r ON r.id = f.run_id
@@ -78,12 +78,15 @@ SELECT count(*) FILTER (WHERE r.status = 'active' OR r.id IN (SELECT a.run_id FR
   count(*) FILTER (WHERE r.source = @source) AS unfinished
 FROM runs r WHERE r.source <> '' AND r.status IN ('active', 'blocked', 'awaiting-approval');
 
--- SourceSpend counts a run that is at work at its cap.
+-- SourceSpend is a day's balance, and what the runs that are at work have left of their caps.
 -- name: SourceSpend :one
-SELECT CAST(coalesce(sum(CASE WHEN r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended')
-  THEN r.cap_cost ELSE coalesce(b.spent_cost, 0) END), 0) AS bigint)
+SELECT CAST(coalesce((SELECT day.spent_cost FROM balances day WHERE day.scope = @scope), 0) + coalesce(sum(r.cap_cost - coalesce(b.spent_cost, 0)), 0) AS bigint)
 FROM runs r LEFT JOIN balances b ON b.scope = 'run:' || r.id
-WHERE r.source <> '' AND r.source = $1 AND r.created_at >= $2;
+WHERE r.source <> '' AND r.source = @source AND r.status IN ('active', 'blocked', 'awaiting-approval')
+  AND (r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended'));
+
+-- name: AttachedSince :many
+SELECT id FROM fires WHERE source = $1 AND created_at > $2 AND run_id = $3 AND status = 'attached';
 
 -- name: DeleteOldFires :exec
 DELETE FROM fires WHERE fires.created_at < @before AND fires.status <> 'queued'

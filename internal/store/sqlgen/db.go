@@ -84,6 +84,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.answeredSourcesStmt, err = db.PrepareContext(ctx, answeredSources); err != nil {
 		return nil, fmt.Errorf("error preparing query AnsweredSources: %w", err)
 	}
+	if q.attachedSinceStmt, err = db.PrepareContext(ctx, attachedSince); err != nil {
+		return nil, fmt.Errorf("error preparing query AttachedSince: %w", err)
+	}
 	if q.attemptEntriesStmt, err = db.PrepareContext(ctx, attemptEntries); err != nil {
 		return nil, fmt.Errorf("error preparing query AttemptEntries: %w", err)
 	}
@@ -685,6 +688,11 @@ func (q *Queries) Close() error {
 	if q.answeredSourcesStmt != nil {
 		if cerr := q.answeredSourcesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing answeredSourcesStmt: %w", cerr)
+		}
+	}
+	if q.attachedSinceStmt != nil {
+		if cerr := q.attachedSinceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing attachedSinceStmt: %w", cerr)
 		}
 	}
 	if q.attemptEntriesStmt != nil {
@@ -1576,6 +1584,7 @@ type Queries struct {
 	addTokenStmt             *sql.Stmt
 	allArtifactsStmt         *sql.Stmt
 	answeredSourcesStmt      *sql.Stmt
+	attachedSinceStmt        *sql.Stmt
 	attemptEntriesStmt       *sql.Stmt
 	chargesSinceStmt         *sql.Stmt
 	claimNoticeStmt          *sql.Stmt
@@ -1768,6 +1777,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addTokenStmt:             q.addTokenStmt,
 		allArtifactsStmt:         q.allArtifactsStmt,
 		answeredSourcesStmt:      q.answeredSourcesStmt,
+		attachedSinceStmt:        q.attachedSinceStmt,
 		attemptEntriesStmt:       q.attemptEntriesStmt,
 		chargesSinceStmt:         q.chargesSinceStmt,
 		claimNoticeStmt:          q.claimNoticeStmt,

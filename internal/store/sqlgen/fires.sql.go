@@ -36,10 +36,43 @@ func (q *Queries) AnsweredSources(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
+const attachedSince = `-- name: AttachedSince :many
+SELECT id FROM fires WHERE source = $1 AND created_at > $2 AND run_id = $3 AND status = 'attached'
+`
+
+type AttachedSinceParams struct {
+	Source    string
+	CreatedAt int64
+	RunID     string
+}
+
+func (q *Queries) AttachedSince(ctx context.Context, arg AttachedSinceParams) ([]string, error) {
+	rows, err := q.query(ctx, q.attachedSinceStmt, attachedSince, arg.Source, arg.CreatedAt, arg.RunID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countFires = `-- name: CountFires :one
 SELECT count(*) FILTER (WHERE created_at >= $1 AND status <> 'refused') AS recent,
   count(*) FILTER (WHERE created_at >= $2 AND status IN ('queued', 'started')) AS today
-FROM fires WHERE source = $3 AND created_at >= $4
+FROM fires WHERE source = $3 AND created_at >= $4 AND created_at < $5
 `
 
 type CountFiresParams struct {
@@ -47,6 +80,7 @@ type CountFiresParams struct {
 	Day    int64
 	Source string
 	Since  int64
+	Until  int64
 }
 
 type CountFiresRow struct {
@@ -60,6 +94,7 @@ func (q *Queries) CountFires(ctx context.Context, arg CountFiresParams) (CountFi
 		arg.Day,
 		arg.Source,
 		arg.Since,
+		arg.Until,
 	)
 	var i CountFiresRow
 	err := row.Scan(&i.Recent, &i.Today)
@@ -476,15 +511,15 @@ func (q *Queries) SourceLoad(ctx context.Context, source string) (SourceLoadRow,
 }
 
 const sourceSpend = `-- name: SourceSpend :one
-SELECT CAST(coalesce(sum(CASE WHEN r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended')
-  THEN r.cap_cost ELSE coalesce(b.spent_cost, 0) END), 0) AS bigint)
+SELECT CAST(coalesce((SELECT day.spent_cost FROM balances day WHERE day.scope = $1), 0) + coalesce(sum(r.cap_cost - coalesce(b.spent_cost, 0)), 0) AS bigint)
 FROM runs r LEFT JOIN balances b ON b.scope = 'run:' || r.id
-WHERE r.source <> '' AND r.source = $1 AND r.created_at >= $2
+WHERE r.source <> '' AND r.source = $2 AND r.status IN ('active', 'blocked', 'awaiting-approval')
+  AND (r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended'))
 `
 
-// SourceSpend counts a run that is at work at its cap.
-func (q *Queries) SourceSpend(ctx context.Context, source string, createdAt int64) (int64, error) {
-	row := q.queryRow(ctx, q.sourceSpendStmt, sourceSpend, source, createdAt)
+// SourceSpend is a day's balance, and what the runs that are at work have left of their caps.
+func (q *Queries) SourceSpend(ctx context.Context, scope string, source string) (int64, error) {
+	row := q.queryRow(ctx, q.sourceSpendStmt, sourceSpend, scope, source)
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
