@@ -8,7 +8,7 @@ KUBE := .tools/kubernetes/bin/kubelet
 SQLC := $(TOOLS)/sqlc-v1.31.1
 NPM  := web/node_modules/.package-lock.json
 
-.PHONY: build install uninstall dist demo test test-race test-cluster quick bench lint generate verify tools web web-check web-test web-bench
+.PHONY: build install uninstall dist demo test test-race test-cluster quick bench soak faults lint generate verify tools web web-check web-test web-bench
 
 build: ## agentos and agentos-guest, which must stay side by side
 	go build -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
@@ -65,6 +65,12 @@ quick: tools ## the daily subset
 bench: build tools $(NPM)
 	go run ./bench -bin $(BIN)
 	$(MAKE) web-bench
+
+soak: tools ## 1,000 runs, which must leave memory, descriptors and disk flat
+	go test ./e2e -run TestASoak -soak 1000 -timeout 2h -v
+
+faults: tools ## the kills and dropped connections of `test`, at every step and not at a sample
+	go test ./e2e -run 'TestAKill|TestDropped' -every-step -timeout 1h
 
 tools:
 	@scripts/packages.sh test

@@ -33,7 +33,7 @@ func main() {
 		run  func(*rig)
 	}{
 		{"server", server}, {"start", start}, {"throughput", throughput}, {"board", board}, {"webhooks", webhooks}, {"workspace", workspace},
-		{"gateway", gateway}, {"budget", budget}, {"live", live}, {"log", longLog}, {"memory", recall},
+		{"gateway", gateway}, {"budget", budget}, {"recovery", recovery}, {"live", live}, {"log", longLog}, {"memory", recall},
 		{"scale", scale},
 	} {
 		if *only == "" || strings.Contains(*only, group.name) {

@@ -2,14 +2,18 @@ package e2e
 
 import (
 	"bufio"
+	"flag"
 	"fmt"
+	"iter"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"agentos/internal/api"
 	"agentos/internal/domain"
 	"agentos/internal/scripted"
+	"agentos/internal/store"
 )
 
 // expectChain demands a log with no gap, in which each event's hash covers all before it.
@@ -26,43 +30,85 @@ func (w *world) expectChain(goal api.GoalState) []domain.Event {
 	return events
 }
 
+var everyStep = flag.Bool("every-step", false, "bring each fault about at every event of a goal, and not at a sample")
+
+// stepsOf yields the numbers of a goal's events, but only one in so many without -every-step.
+func stepsOf(goal api.GoalState, stride int64) iter.Seq[int64] {
+	if *everyStep {
+		stride = 1
+	} else if testing.Short() {
+		stride = max(7, 2*stride)
+	}
+	return func(yield func(int64) bool) {
+		for step := (stride + 1) / 2; step < goal.LastEvent && yield(step); step += stride {
+		}
+	}
+}
+
+// ordinaryWork leaves a process behind, calls the model once and mends the repository.
+func ordinaryWork(marker string) string {
+	return fmt.Sprintf("sleep %s & echo started; %s && %s", marker, callModel(sonnet, 2000), fix)
+}
+
+// expectDoneOnce demands a goal that completed on one branch, with each task's agent run to its end once and never beside another.
+func (w *world) expectDoneOnce(goal api.GoalState, marker string) {
+	t := w.t
+	t.Helper()
+	if goal.Status != domain.Completed {
+		t.Fatalf("the goal is %s: %+v\n%s", goal.Status, goal.Ending, w.agentos(0, "logs", goal.ID).stdout)
+	}
+	expect(t, "the work", w.onBranch(goal, "answer.txt"), "42")
+	expect(t, "branches", w.repo.Git("branch", "--list", "agentos/*"+goal.ID[2:8]+"*"), goal.Branch)
+	finished, ended := map[string]int{}, map[string]time.Time{}
+	for _, a := range agentAttempts(w, goal) {
+		if a.End.Reason == domain.EndFinished {
+			finished[a.TaskID]++
+		}
+		expect(t, "an agent started beside a live one", a.StartedAt.Before(ended[a.TaskID]), false)
+		ended[a.TaskID] = a.EndedAt
+	}
+	for task, times := range finished {
+		expect(t, "agents that ran to their end on "+task, times, 1)
+	}
+	expect(t, "some agent ran to its end", len(finished) > 0, true)
+	w.expectClean(goal, marker)
+	w.expectChain(goal)
+}
+
 func TestAKillAtAnyStepLosesAndDoublesNothing(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, w *world) {
 		w.script(talkative)
 		marker := newMarker()
-		agent := fmt.Sprintf("sleep %s & echo started; %s; %s", marker, callModel(sonnet, 2000), fix)
-		steps := w.run(0, agent).LastEvent
-		stride := int64(1)
-		if testing.Short() {
-			stride = 7
-		}
-		for step := int64(1); step < steps; step += stride {
-			goal := w.run(0, agent, "--detach")
+		for step := range stepsOf(w.run(0, ordinaryWork(marker)), 1) {
+			goal := w.run(0, ordinaryWork(marker), "--detach")
 			w.await(goal, func(e domain.Event) bool { return e.Seq >= step })
 			w.kill()
 
 			goal = w.rest(goal)
-			expect(t, fmt.Sprint("status after a kill at event ", step), goal.Status, domain.Completed)
-			expect(t, "the work", w.onBranch(goal, "answer.txt"), "42")
-			expect(t, "commits", w.repo.Git("rev-list", "--count", "HEAD.."+goal.Branch), "1")
-			expect(t, "branches", w.repo.Git("branch", "--list", "agentos/*"+goal.ID[2:8]+"*"), goal.Branch)
-			finished, previous := 0, &domain.Attempt{}
-			for _, a := range w.detail(goal).Attempts {
-				if a.Kind != domain.KindAgent {
-					continue
-				}
-				if a.End.Reason == domain.EndFinished {
-					finished++
-				}
-				expect(t, "an agent started beside a live one", a.StartedAt.Before(previous.EndedAt), false)
-				previous = a
-			}
-			expect(t, "agents that ran to their end", finished, 1)
-			w.expectClean(goal, marker)
-			w.expectChain(goal)
+			w.expectDoneOnce(goal, marker)
+			expect(t, fmt.Sprint("commits after a kill at event ", step), w.repo.Git("rev-list", "--count", "HEAD.."+goal.Branch), "1")
 		}
 		if booked, billed := get[api.Budgets](w, "/settings/budgets").SpentToday, w.provider.Meter(); booked < billed {
 			t.Errorf("the ledger has %s, and the provider billed %s", booked, billed)
+		}
+	})
+}
+
+func TestAKillWhileAGoalIsPlannedMergedOrReviewedLosesAndDoublesNothing(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, w *world) {
+		w.crew(map[string]string{
+			"planner": `tool plan_submit '{"confidence":"high","tasks":[{"key":"a","name":"Note","description":"x","agent":"front"},{"key":"b","name":"Mend","description":"y","agent":"back"}]}'`,
+			"front":   "echo noted >notes.txt", "back": fix, "reviewer": "tool review_submit '" + approval + "'",
+		})
+		for step := range stepsOf(w.run(0, "false", "--risk", "moderate"), 23) {
+			goal := w.run(0, "false", "--risk", "moderate", "--detach")
+			w.await(goal, func(e domain.Event) bool { return e.Seq >= step })
+			w.kill()
+
+			goal = w.rest(goal)
+			w.expectDoneOnce(goal, "")
+			expect(t, "the other task's work", w.onBranch(goal, "notes.txt"), "noted")
+			expect(t, fmt.Sprint("plans after a kill at event ", step), len(get[store.Page[domain.Plan]](w, "/goals/"+goal.ID+"/plans").Items), 2)
 		}
 	})
 }

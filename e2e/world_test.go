@@ -98,6 +98,9 @@ const (
 func newWorld(t *testing.T, files repotest.Files) *world {
 	t.Helper()
 	t.Parallel()
+	if *everyStep {
+		return worldFor(t, files, 10*patience)
+	}
 	return worldFor(t, files, patience)
 }
 
