@@ -2820,6 +2820,7 @@ export interface components {
                 [key: string]: components["schemas"]["Attachment"];
             };
             checkpoint?: string;
+            clockJump?: string;
             commits?: {
                 [key: string]: string;
             };
