@@ -7,6 +7,7 @@ import (
 
 	"agentos/internal/domain"
 	"agentos/internal/ecosystem"
+	"agentos/internal/protect"
 )
 
 // The rules of risk. They set a floor, which a planner or the operator can raise and nobody can lower.
@@ -20,19 +21,20 @@ const (
 var sensitive = []struct {
 	class domain.Level
 	what  string
-	paths *regexp.Regexp
+	has   func(path string) bool
 }{
-	{domain.High, "what runs with the project's credentials", regexp.MustCompile(`^(\.github/(workflows|actions)/|\.gitlab-ci\.yml$|\.circleci/|\.buildkite/|Jenkinsfile$|agentos\.yml$)|(^|/)CODEOWNERS$`)},
-	{domain.High, "infrastructure", regexp.MustCompile(`\.(tf|tfvars)$|(^|/)(helm|k8s|kubernetes)/.*\.ya?ml$`)},
-	{domain.Moderate, "a database's migrations", regexp.MustCompile(`(^|/)(migrations?|db/migrate|alembic)/`)},
-	{domain.Moderate, "access or money", regexp.MustCompile(`(?i)(^|/)(auth[nz]?|authentication|authorization|crypto|security|billing|payments?)(/|\.\w+$)`)},
+	{domain.High, "what runs with the project's credentials", protect.ConfiguresCI},
+	{domain.High, "what runs with the project's credentials", regexp.MustCompile(`^agentos\.yml$|(^|/)CODEOWNERS$`).MatchString},
+	{domain.High, "infrastructure", regexp.MustCompile(`\.(tf|tfvars)$|(^|/)(helm|k8s|kubernetes)/.*\.ya?ml$`).MatchString},
+	{domain.Moderate, "a database's migrations", regexp.MustCompile(`(^|/)(migrations?|db/migrate|alembic)/`).MatchString},
+	{domain.Moderate, "access or money", regexp.MustCompile(`(?i)(^|/)(auth[nz]?|authentication|authorization|crypto|security|billing|payments?)(/|\.\w+$)`).MatchString},
 }
 
 // RiskOfChange classes a diff.
 func RiskOfChange(changes []domain.FileChange) domain.Risk {
 	risk := domain.Risk{Class: domain.Low}
 	for _, rule := range sensitive {
-		if at := slices.IndexFunc(changes, func(c domain.FileChange) bool { return rule.paths.MatchString(c.Path) }); at >= 0 {
+		if at := slices.IndexFunc(changes, func(c domain.FileChange) bool { return rule.has(c.Path) }); at >= 0 {
 			risk = risk.Raised(because(rule.class, "it changes %s (%s)", rule.what, domain.Headline(changes[at].Path, 100)))
 		}
 	}
