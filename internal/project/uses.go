@@ -44,7 +44,7 @@ func UsesOf(c *Catalog) Uses {
 			add(agent, "skills", skill.Slug)
 		}
 		add(agent, "environments", p.Environment.Name)
-		add(agent, "secrets", slices.Collect(maps.Values(p.Environment.Secrets))...)
+		add(agent, "secrets", append(slices.Collect(maps.Values(p.Environment.Secrets)), p.Subscription)...)
 		add(agent, "capabilities", p.Capabilities...)
 		add(agent, "models", p.Model)
 		add(agent, "targets", p.Target)

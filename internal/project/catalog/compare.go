@@ -13,7 +13,7 @@ import (
 
 // Change is how one entry differs between two revisions.
 type Change struct {
-	Kind   string   `json:"kind" enum:"project,agent,repo,environment,mcp,skill,template,criterion,trigger,automation"`
+	Kind   string   `json:"kind" enum:"project,agent,repo,environment,mcp,skill,template,goal template,criterion,trigger,automation"`
 	Name   string   `json:"name"`
 	Action string   `json:"action" enum:"added,changed,removed"`
 	Keys   []string `json:"keys,omitempty" doc:"Those that differ, of an entry that changed."`

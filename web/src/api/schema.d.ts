@@ -3102,7 +3102,7 @@ export interface components {
             /** @description Those that differ, of an entry that changed. */
             keys?: string[] | null;
             /** @enum {string} */
-            kind: "project" | "agent" | "repo" | "environment" | "mcp" | "skill" | "template" | "criterion" | "trigger" | "automation";
+            kind: "project" | "agent" | "repo" | "environment" | "mcp" | "skill" | "template" | "goal template" | "criterion" | "trigger" | "automation";
             lost?: string[] | null;
             name: string;
         };
