@@ -69,6 +69,10 @@ func TestAnUploadHasOnlyWhatTheServerLacksAndReachesOtherNodes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	remote := repotest.New(t, nil, "--bare")
+	if err := node().Get(checkout.Repo.ID).Send(ctx, repo.Origin{Source: remote.Dir}, second, "work"); err != nil || remote.Git("rev-parse", "work") != second {
+		t.Errorf("a node that had not seen the commit could not push it: %v", err)
+	}
 	// The first stays for as long as the second builds on it.
 	for _, step := range []struct {
 		expired string
