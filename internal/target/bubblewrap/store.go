@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"agentos/internal/domain"
 	"agentos/internal/guest/tree"
 	"agentos/internal/target"
 )
@@ -68,17 +67,13 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func inUse(name string) error {
-	return domain.Problemf(domain.CodeConflict, "volume %s is in use by a sandbox", name).Then("Close that sandbox first.")
-}
-
 // claim reserves a name in this process, and keeps layers from being removed
 // meanwhile. The volume need not exist. The caller must release it.
 func (s *store) claim(name string, layers []string) (*volume, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, taken := s.busy[name]; taken {
-		return nil, inUse(name)
+		return nil, target.InUse(name)
 	}
 	s.busy[name] = layers
 	return &volume{dir: s.volumePath(name), done: func() {
@@ -100,7 +95,7 @@ func (s *store) acquire(ctx context.Context, name string, layers []string, overl
 		}
 	}()
 	if exists(s.layerPath(name)) {
-		return nil, domain.Problemf(domain.CodeConflict, "%s is a sealed layer", name).Then("Start a new volume on top of it.")
+		return nil, target.Sealed(name)
 	}
 	if !exists(v.dir) {
 		if err := s.create(ctx, v, layers, overlay); err != nil {
@@ -124,7 +119,7 @@ func (s *store) create(ctx context.Context, v *volume, layers []string, overlay 
 	var names []string
 	for i, layer := range layers {
 		if !exists(s.layerPath(layer)) {
-			return domain.Problemf(domain.CodeNotFound, "there is no layer %s", layer).Then("Seal it before starting a volume on it.")
+			return target.NoLayer(layer)
 		}
 		if !slices.Contains(layers[i+1:], layer) { // an overlay refuses a layer given twice
 			names = append(names, layer)
@@ -158,13 +153,13 @@ func (s *store) Seal(ctx context.Context, volume, layer string) error {
 		if exists(s.layerPath(layer)) {
 			return nil
 		}
-		return domain.Problemf(domain.CodeNotFound, "there is no volume %s", volume).Then("Start a sandbox on it first.")
+		return target.NoVolume(volume)
 	}
 	if err := v.lock(ctx); err != nil {
 		return err
 	}
 	if len(layersOf(v.dir)) > 0 {
-		return domain.Problemf(domain.CodeInvalid, "volume %s has layers of its own", volume).Then("Seal a volume that started empty.")
+		return target.HasLayers(volume)
 	}
 	// A layer is trusted for ever, so a power cut must not leave one with empty files.
 	if err := unix.Syncfs(int(v.record.Fd())); err != nil {
@@ -178,7 +173,7 @@ func (s *store) Seal(ctx context.Context, volume, layer string) error {
 	case exists(s.layerPath(layer)):
 		err = os.Rename(v.dir, trash)
 	case layer != volume && (starting || exists(s.volumePath(layer))):
-		err = domain.Problemf(domain.CodeConflict, "%s is the name of a volume", layer).Then("Give the layer another name.")
+		err = target.NameTaken(layer)
 	default:
 		err = os.Rename(v.dir, s.layerPath(layer))
 	}
@@ -251,7 +246,7 @@ func (s *store) discard(ctx context.Context, name, trash string) error {
 		return err
 	}
 	if user != "" {
-		return domain.Problemf(domain.CodeConflict, "volume %s rests on layer %s", user, name).Then("Remove that volume first.")
+		return target.RestsOn(user, name)
 	}
 	return os.Rename(s.layerPath(name), trash)
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"agentos/internal/guest/tree"
+	"agentos/internal/target"
 )
 
 // What a volume's folder holds. The folder's own mtime is when it was last used.
@@ -87,7 +88,7 @@ func (v *volume) lock(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
-	return inUse(filepath.Base(v.dir))
+	return target.InUse(filepath.Base(v.dir))
 }
 
 func (v *volume) release() {

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"time"
 
-	"agentos/internal/domain"
 	"agentos/internal/target"
 )
 
@@ -72,9 +71,4 @@ type Launch struct {
 // Command returns the guest's command line. Port 0 has it serve its stdio.
 func Command(port int) []string {
 	return append(target.GuestCommand(target.Limits{}), "-keep", "-port", strconv.Itoa(port))
-}
-
-// InUse is the error for a volume that a sandbox has.
-func InUse(name string) error {
-	return domain.Problemf(domain.CodeConflict, "volume %s is in use by a sandbox", name).Then("Close that sandbox first.")
 }

@@ -35,14 +35,14 @@ func (t *Target) Seal(ctx context.Context, name, layer string) error {
 	case err != nil:
 		return err
 	case len(volume.Layers) > 0:
-		return domain.Problemf(domain.CodeInvalid, "volume %s has layers of its own", name).Then("Seal a volume that started empty.")
+		return target.HasLayers(name)
 	case t.isLayer(layer):
 		return t.engine.Delete(ctx, name)
 	case !found:
-		return domain.Problemf(domain.CodeNotFound, "there is no volume %s", name).Then("Start a sandbox on it first.")
+		return target.NoVolume(name)
 	}
 	if _, taken, err := t.find(ctx, layer); err != nil || taken && layer != name {
-		return cmp.Or(err, error(domain.Problemf(domain.CodeConflict, "%s is the name of a volume", layer).Then("Give the layer another name.")))
+		return cmp.Or(err, target.NameTaken(layer))
 	}
 	if err := t.pack(ctx, volume, t.layerPath(layer)); err != nil {
 		return err

@@ -52,7 +52,7 @@ var claims sync.Map
 
 func (t *Target) claim(name string) (release func(), err error) {
 	if _, taken := claims.LoadOrStore(t.layerPath(name), true); taken {
-		return nil, InUse(name)
+		return nil, target.InUse(name)
 	}
 	return func() { claims.Delete(t.layerPath(name)) }, nil
 }
@@ -136,7 +136,7 @@ func (t *Target) Remove(ctx context.Context, name string) error {
 	}
 	for _, v := range volumes {
 		if slices.Contains(v.Layers, name) {
-			return domain.Problemf(domain.CodeConflict, "volume %s rests on layer %s", v.Name, name).Then("Remove that volume first.")
+			return target.RestsOn(v.Name, name)
 		}
 	}
 	return os.Remove(t.layerPath(name))
@@ -165,7 +165,7 @@ func (t *Target) start(ctx context.Context, spec target.Spec) (_ *sandbox, err e
 		}
 	}()
 	if t.isLayer(spec.Volume) {
-		return nil, domain.Problemf(domain.CodeConflict, "%s is a sealed layer", spec.Volume).Then("Start a new volume on top of it.")
+		return nil, target.Sealed(spec.Volume)
 	}
 	volume, found, err := t.find(ctx, spec.Volume)
 	if err != nil {
@@ -196,7 +196,7 @@ func (t *Target) start(ctx context.Context, spec target.Spec) (_ *sandbox, err e
 func (t *Target) useLayers(v Volume) error {
 	for _, layer := range v.Layers {
 		if err := os.Chtimes(t.layerPath(layer), time.Time{}, time.Now()); errors.Is(err, fs.ErrNotExist) {
-			return domain.Problemf(domain.CodeNotFound, "there is no layer %s", layer).Then("Seal it before starting a volume on it.")
+			return target.NoLayer(layer)
 		}
 	}
 	return nil

@@ -148,7 +148,7 @@ func (e *engine) Delete(ctx context.Context, name string) error {
 	}
 	for _, p := range pods {
 		if e.usedElsewhere(ctx, p) {
-			return container.InUse(name)
+			return target.InUse(name)
 		}
 		err = errors.Join(err, e.deletePod(ctx, p))
 	}

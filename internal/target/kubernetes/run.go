@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"agentos/internal/link"
+	"agentos/internal/target"
 	"agentos/internal/target/container"
 )
 
@@ -23,7 +24,7 @@ const (
 func (e *engine) Run(ctx context.Context, launch container.Launch) (container.Guest, error) {
 	g, err := e.run(ctx, launch)
 	if errors.Is(err, link.ErrBusy) {
-		return nil, container.InUse(launch.Volume.Name)
+		return nil, target.InUse(launch.Volume.Name)
 	}
 	if err != nil {
 		return nil, container.Explain(ctx, err, "start a Pod of "+launch.Image,
