@@ -69,6 +69,7 @@ func planNode(repo *repository) Plan {
 		}
 	}
 	plan.Path = append(plan.Path, npmPrefix+"/bin")
+	usePinnedNode(repo, projects, &plan)
 	// npx refuses a prefix that does not exist.
 	plan.Prelude += "mkdir -p " + npmPrefix + "/lib || exit\n"
 	return plan

@@ -2,7 +2,7 @@ package toolchain
 
 import "path/filepath"
 
-// manager is a version manager, whose shims need its whole folder.
+// manager is a version manager, whose whole folder is needed by its shims, and by a repository that pins a version.
 type manager struct {
 	variable string // names its folder, and is set in the sandbox
 	inHome   string // its folder by default
@@ -15,6 +15,8 @@ var managers = []manager{
 	{variable: "PYENV_ROOT", inHome: ".pyenv", versions: "versions/*", choice: "version"},
 	{variable: "RBENV_ROOT", inHome: ".rbenv", versions: "versions/*", choice: "version"},
 	{variable: "NODENV_ROOT", inHome: ".nodenv", versions: "versions/*", choice: "version"},
+	{variable: "NVM_DIR", inHome: ".nvm", versions: "versions/node/*"},
+	{variable: "FNM_DIR", inHome: ".local/share/fnm", versions: "node-versions/*/installation"},
 	{variable: "GOENV_ROOT", inHome: ".goenv", versions: "versions/*", choice: "version"},
 	{variable: "VOLTA_HOME", inHome: ".volta", versions: "tools/image/node/*", choice: "tools/user/platform.json"},
 	{variable: "ASDF_DATA_DIR", inHome: ".asdf", versions: "installs/*/*"},

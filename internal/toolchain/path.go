@@ -14,7 +14,7 @@ import (
 // its programs need whole. Without one it could be anybody's project.
 var prefixMarkers = []string{
 	"pkg/tool",         // Go
-	"lib/node_modules", // Node, also under nvm and fnm, and npm's global prefix
+	"lib/node_modules", // Node, and npm's global prefix
 	"conda-meta",
 	"pyvenv.cfg",         // a tool that pipx or uv installed
 	"bin/python3-config", // Python

@@ -95,9 +95,14 @@ func TestMounts(t *testing.T) {
 			files: list{".cargo/bin/rustup", ".cargo/bin/cargo -> rustup", ".cargo/credentials.toml", ".rustup/toolchains/"}, path: "~/.cargo/bin:~/.cargo/bin/:~/.cargo",
 			wantPath: list{"~/.cargo/bin"}, mounts: list{"~/.cargo/bin", "~/.rustup"}, setsVariable: list{"RUSTUP_HOME"},
 		},
-		"of nvm only the active version": {
-			files: list{".nvm/v20/bin/node", ".nvm/v20/lib/node_modules/", ".nvm/v20/etc/npmrc", ".nvm/v18/bin/node"}, path: "~/.nvm/v20/bin",
-			wantPath: list{"~/.nvm/v20/bin"}, mounts: list{"~/.nvm/v20"}, hidden: list{"~/.nvm/v20/etc/npmrc"},
+		"of nvm every version, without any's tokens": {
+			files: list{".nvm/versions/node/v20/bin/node", ".nvm/versions/node/v18/etc/npmrc", ".nvm/.git/config"}, path: "~/.nvm/versions/node/v20/bin",
+			wantPath: list{"~/.nvm/versions/node/v20/bin"}, mounts: list{"~/.nvm"}, setsVariable: list{"NVM_DIR"},
+			hidden: list{"~/.nvm/.git/config", "~/.nvm/versions/node/v18/etc/npmrc"},
+		},
+		"of an installation not its neighbours": {
+			files: list{"node/v20/bin/node", "node/v20/lib/node_modules/", "node/v20/etc/npmrc", "node/v18/bin/node"}, path: "~/node/v20/bin",
+			wantPath: list{"~/node/v20/bin"}, mounts: list{"~/node/v20"}, hidden: list{"~/node/v20/etc/npmrc"},
 		},
 		"fnm's link for one shell is resolved": {
 			files: list{"fnm/v22/bin/node", "fnm/v22/lib/node_modules/", "shells/123 -> ~/fnm/v22"}, path: "~/shells/123/bin",
