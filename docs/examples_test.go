@@ -101,6 +101,7 @@ func TestAWrongExampleIsCaught(t *testing.T) {
 
 func TestCommandsInTheManualExist(t *testing.T) {
 	runsAgentos := regexp.MustCompile(`\bagentos [a-z]`)
+	shortened := regexp.MustCompile(`^(goal|task|memory|postmortem|proposal|trigger|token|device|provider|settings|secret|agent) [a-z-]+( |$)`)
 	for name, p := range manual(t) {
 		for _, script := range slices.Concat(p.blocks["sh"], p.blocks[""]) {
 			if _, err := tryScript(script); err != nil && runsAgentos.MatchString(script) {
@@ -108,7 +109,7 @@ func TestCommandsInTheManualExist(t *testing.T) {
 			}
 		}
 		for _, span := range p.spans {
-			if args, isCommand := strings.CutPrefix(strings.Split(span, "|")[0], "agentos "); isCommand {
+			if args, whole := strings.CutPrefix(strings.Split(span, "|")[0], "agentos "); whole || shortened.MatchString(args) {
 				if err := try(strings.Fields(args), true); err != nil {
 					t.Errorf("%s: `%s`: %v", name, span, err)
 				}

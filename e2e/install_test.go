@@ -93,3 +93,22 @@ func TestMakeDistGivesAWorkingArchiveAndPackage(t *testing.T) {
 	_, err := os.Stat(filepath.Join(packaged, "usr/share/zsh/vendor-completions/_agentos"))
 	w.must(err)
 }
+
+func TestANewcomersSlipsAreExplained(t *testing.T) {
+	w := newWorld(t, broken)
+	expectText(t, w.agentos(2, "goal", "lsit").stderr, `did you mean "list"?`)
+	expect(t, "a switch's values in the help", strings.Contains(w.agentos(0, "run", "--help").stdout, "true|false"), false)
+
+	const storeIt, noRepo = "store it: agentos provider set anthropic", "none: its agent has none"
+	expect(t, "advice with no key", strings.Contains(w.agentos(0, "provider", "list").stderr, storeIt), false)
+	w.env["ANTHROPIC_API_KEY"] = key // the server has started without it
+	expectText(t, w.agentos(0, "provider", "list").stderr, storeIt)
+
+	card := []string{"task", "create", "Tidy up", "--agent", "senior-dev", "--draft"}
+	w.agentos(0, "agent", "update", "senior-dev", "--command", "true")
+	expectText(t, w.agentos(0, card...).String(), noRepo)
+	w.agentos(0, "init", "--project", "acme")
+	w.agentos(0, "push")
+	w.agentos(0, "agent", "update", "senior-dev", "--command", "true")
+	expect(t, "the warning, once it has one", strings.Contains(w.agentos(0, card...).String(), noRepo), false)
+}

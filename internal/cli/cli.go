@@ -128,7 +128,7 @@ func (s *session) root() *cobra.Command {
 
 // group returns a command that only holds others, and refuses one that it does not have.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	parent := &cobra.Command{Use: name, Short: short, Args: knownCommand, SuggestionsMinimumDistance: 2, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
 	parent.AddCommand(commands...)
 	return parent
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -20,6 +21,9 @@ var topics = []struct{ title, commands string }{
 
 // arrange gives each command its topic. One that has none is listed last.
 func arrange(root *cobra.Command) {
+	const switchValues = "[=true|false]" // pflag prints this after every switch
+	cobra.AddTemplateFunc("plainSwitches", strings.NewReplacer(switchValues, strings.Repeat(" ", len(switchValues))).Replace)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plainSwitches"))
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, topic := range topics {
@@ -30,6 +34,18 @@ func arrange(root *cobra.Command) {
 			}
 		}
 	}
+}
+
+// knownCommand refuses what is left when no command of a group matches, and suggests the nearest.
+func knownCommand(group *cobra.Command, args []string) error {
+	err := cobra.NoArgs(group, args)
+	if err == nil {
+		return nil
+	}
+	if near := group.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("%w; did you mean %q?", err, near[0])
+	}
+	return err
 }
 
 // Commands returns the tree of commands, to be described and not run.

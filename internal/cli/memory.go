@@ -161,7 +161,11 @@ func knowledgeRows(k domain.Knowledge) [][]string {
 }
 
 func describeAuthor(a domain.Author) string {
-	text := strings.Join(strings.Fields(fmt.Sprintf("%s (%s) %s", a.Name, a.Kind, cmp.Or(a.PostmortemID, a.RunID))), " ")
+	who := a.Name
+	if !strings.HasSuffix(who, string(a.Kind)) { // as in "the operator"
+		who += fmt.Sprintf(" (%s)", a.Kind)
+	}
+	text := strings.TrimSpace(who + " " + cmp.Or(a.PostmortemID, a.RunID))
 	if a.Outside {
 		text += ". Outside text started that run, and may have steered this"
 	}

@@ -93,11 +93,10 @@ func (s *session) deviceCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rows := [][]string{{"ID", "NAME", "SIGNED IN", "LAST USED", "PUSH"}}
-		for _, device := range devices.Items {
-			rows = append(rows, []string{device.ID, device.Name, when(device.CreatedAt), when(device.SeenAt), map[bool]string{true: "on", false: "off"}[device.Push]})
-		}
-		return s.print(devices, table(rows...))
+		heads := []string{"ID", "NAME", "SIGNED IN", "LAST USED", "PUSH"}
+		return printPage(s, devices, "None is signed in. Run: agentos open", heads, func(device store.Device) []string {
+			return []string{device.ID, device.Name, when(device.CreatedAt), when(device.SeenAt), map[bool]string{true: "on", false: "off"}[device.Push]}
+		})
 	})
 	revoke := s.command("revoke ID", "Sign a browser out", func(ctx context.Context, c *connection, args []string) error {
 		done, err := client.Call[api.Done](ctx, c.Client, http.MethodDelete, client.Path("devices", args[0]), nil)

@@ -81,6 +81,9 @@ func header(paint painter, it subject) string {
 	if it.Agent == "" {
 		return f.String() // each step has grants of its own
 	}
+	if it.task != nil && len(it.Workspace.Checkouts) == 0 {
+		f.add("repo", "none: its agent has none in "+projectFile)
+	}
 	f.add("network", cmp.Or(reach(domain.GrantHost), "none"))
 	f.add("forwards", reach(domain.GrantForward))
 	f.add("tools", reach(domain.GrantTool))

@@ -73,6 +73,9 @@ func (s *session) providerCommand() *cobra.Command {
 		rows := [][]string{{"NAME", "ADDRESS", "KEY"}}
 		for _, account := range accounts.Items {
 			rows = append(rows, []string{account.Name, account.BaseURL, account.Source})
+			if variable := strings.ToUpper(account.Name) + "_API_KEY"; account.Source == "none" && c.local()[variable] != "" {
+				s.notice("Your %s serves only the work that you file by command. For the app, webhooks and schedules, store it: agentos provider set %s", variable, account.Name)
+			}
 		}
 		return s.print(accounts, table(rows...))
 	})

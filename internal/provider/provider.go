@@ -141,5 +141,5 @@ func CleanURL(address string) (string, error) {
 // NoKey is the problem of a provider for which the server has no key.
 func (p Provider) NoKey() *domain.Problem {
 	return domain.Problemf(domain.CodeNoKey, "there is no API key for %s", p.BaseURL).
-		Then("Export %s, unless you started the server yourself. Or store the key with: agentos provider set %s", p.KeyVariable, p.Name)
+		Then("Export %s for a server that commands start in the background. For any server, store the key with: agentos provider set %s", p.KeyVariable, p.Name)
 }

@@ -110,7 +110,7 @@ func TestBuiltInAgentsHaveLeastPrivilege(t *testing.T) {
 	const label = "<!-- Reconstructed from Danny Postma's AgentOS talk — not his verbatim prompt. -->\n"
 	ownWork := []string{"planner", "builder", "reviewer", "correctness-reviewer", "security-reviewer", "test-reviewer", "postmortem"}
 	tools := strings.Fields("postmortem_submit task_get task_note task_attach task_finish task_delegate plan_submit review_submit inbox_send inbox_ask inbox_read fs_")
-	manual := read(t, "../../../docs/agents.md")
+	manual := read(t, "../../../docs/project.md")
 	for name, agent := range load(t, "project: p").Agents {
 		if len(agent.Repos)+len(agent.MCP)+len(agent.Environment.AllowedHosts) > 0 || agent.Environment.Open || len(agent.Files) > 0 != (name == "librarian") {
 			t.Errorf("%s has a grant: %v", name, grants(agent))
@@ -127,7 +127,7 @@ func TestBuiltInAgentsHaveLeastPrivilege(t *testing.T) {
 			}
 		}
 		if !strings.Contains(manual, "`"+name+"`") {
-			t.Errorf("docs/agents.md lacks %s", name)
+			t.Errorf("docs/project.md lacks %s", name)
 		}
 	}
 }
@@ -183,10 +183,8 @@ func TestThePublishedSchemaIsCurrentAndAcceptsTheExamples(t *testing.T) {
 	for _, name := range must(filepath.Glob("testdata/*.yml")) {
 		examples = append(examples, read(t, name))
 	}
-	for _, name := range []string{"project", "agents"} {
-		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../../docs/"+name+".md"), -1) {
-			examples = append(examples, block[1])
-		}
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(read(t, "../../../docs/project.md"), -1) {
+		examples = append(examples, block[1])
 	}
 	for _, text := range examples {
 		load(t, text)
