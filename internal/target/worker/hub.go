@@ -19,6 +19,7 @@ const Kind = "worker"
 
 // Hub is one node's knowledge of all workers. A worker's link ends at one node, which alone
 // performs the attempts on it. The others learn from the database where it is.
+// A time far ahead counts like one far behind, as the clock may have been set back.
 type Hub struct {
 	Store *store.Store
 	Node  string
@@ -107,7 +108,7 @@ func (h *Hub) Refresh(ctx context.Context) error {
 		known := workers[name]
 		if known.Link != l.id || !slices.Contains(known.TokenIDs, l.tokenID) {
 			l.lose()
-		} else if began.Sub(known.SeenAt) > h.beat()/2 {
+		} else if began.Sub(known.SeenAt).Abs() > h.beat()/2 {
 			if err := h.Store.RenewWorker(ctx, name, l.id, began); err != nil {
 				return err
 			}
@@ -115,7 +116,7 @@ func (h *Hub) Refresh(ctx context.Context) error {
 	}
 	before := h.Places()
 	h.mu.Lock()
-	if h.Now().Sub(h.heard) > h.Silence {
+	if h.Now().Sub(h.heard).Abs() > h.Silence {
 		h.since = h.Now()
 	}
 	h.workers, h.heard = workers, h.Now()
@@ -165,7 +166,7 @@ func (h *Hub) linkLocked(name string) *link {
 
 // elsewhereLocked reports whether another node had a link to the worker when the database was last read.
 func (h *Hub) elsewhereLocked(w store.Worker) bool {
-	return w.Node != "" && w.Node != h.Node && h.heard.Sub(w.SeenAt) < h.Silence
+	return w.Node != "" && w.Node != h.Node && h.heard.Sub(w.SeenAt).Abs() < h.Silence
 }
 
 // Status is a worker as it stands.
@@ -221,7 +222,7 @@ func (h *Hub) whereabouts(name string) (changed <-chan struct{}, settled bool, _
 	case h.elsewhereLocked(w):
 		return nil, true, target.Elsewhere{Node: w.Node}
 	// A worker is not to blame for the time in which no server would have seen it.
-	case !known || min(h.heard.Sub(w.SeenAt), h.heard.Sub(h.since)) > h.Grace:
+	case !known || min(h.heard.Sub(w.SeenAt).Abs(), h.heard.Sub(h.since)) > h.Grace:
 		return nil, true, target.ErrGone
 	}
 	select {

@@ -162,3 +162,21 @@ func TestAWorkerThatOffersNonsenseIsRefusedForGood(t *testing.T) {
 	w.Offer.Labels = []string{"\x1b[2J"}
 	targettest.WantProblem(t, w.Run(t.Context()), domain.CodeInvalid)
 }
+
+func TestAWorkerThatStaysAwayIsGivenUpThoughTheClockWasSetBack(t *testing.T) {
+	t.Parallel()
+	r, now := newRig(t), time.Now()
+	if err := r.db.LinkWorker(t.Context(), "w", store.Worker{Node: "n-dead", Link: "l-1", SeenAt: now}, time.Minute); err != nil {
+		t.Fatal(err)
+	}
+	hub := &worker.Hub{Store: r.db, Node: "n-2", Silence: time.Minute, Grace: time.Minute, Now: func() time.Time { return now }}
+	for _, step := range []time.Duration{0, -24 * time.Hour, 40 * time.Second, 40 * time.Second} {
+		now = now.Add(step)
+		if err := hub.Refresh(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := hub.Places()[0].Target.(target.Distant).Await(t.Context()); !errors.Is(err, target.ErrGone) {
+		t.Errorf("work on it waits for %v", err)
+	}
+}
