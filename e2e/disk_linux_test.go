@@ -78,6 +78,7 @@ func TestOnAFullDiskWorkWaitsAndThenGoesOnByItself(t *testing.T) {
 	expectText(t, w.agentos(0, "inbox").stdout, "The disk is nearly full")
 	expect(t, "its attempt", w.detail(waiting).Attempts[0].Status, domain.Queued)
 	w.agentos(0, "prune")
+	expectText(t, w.agentos(1, "doctor").stdout, "disk is nearly full")
 
 	w.must(filler.Truncate(0))
 	working = w.rest(working)
@@ -106,11 +107,10 @@ func TestAnAgentThatFillsTheDiskLosesNoWorkAndTheServerFreesIt(t *testing.T) {
 		return "if test -e half.txt; then " + fix + "; else echo half >half.txt; mkdir node_modules; " + then + "; fi"
 	}
 	slow := w.run(0, hog(fmt.Sprintf("head -c %d /dev/zero >node_modules/big; sleep %s", smallDisk*6/10, marker)))
-	expectText(t, agentAttempts(w, slow)[0].End.Cause, "limit on disk")
-
 	// This one is done before any watchdog looks.
 	fast := w.run(0, hog(fmt.Sprintf("head -c %d /dev/zero >node_modules/big", 2*smallDisk)))
 	for _, goal := range []api.GoalState{slow, fast} {
+		expectText(t, agentAttempts(w, goal)[0].End.Cause, "limit on disk")
 		expect(t, "the work from before", w.onBranch(goal, "half.txt"), "half")
 		w.expectClean(goal, "")
 	}

@@ -58,8 +58,12 @@ func TestDroppedConnectionsAtAnyStepLoseAndDoubleNothing(t *testing.T) {
 	for step := range stepsOf(w.run(0, ordinaryWork(marker)), 13) {
 		goal := w.run(0, ordinaryWork(marker), "--detach", "--max-attempts", "1")
 		w.await(goal, func(e domain.Event) bool { return e.Seq >= step })
-		cable.Pull()
-		cable.Mend()
+		if step%2 == 0 {
+			cable.Dismiss(t)
+		} else {
+			cable.Pull()
+			cable.Mend()
+		}
 		w.expectDoneOnce(w.restAfterBreaks(goal), marker)
 	}
 	expect(t, "the ledger", get[api.Budgets](w, "/settings/budgets").SpentToday, w.provider.Meter())

@@ -40,6 +40,9 @@ func (s *Server) serverRoutes() {
 	})
 	route(s, operation(http.MethodPost, "/server/doctor", "doctor", "Check all that a goal needs"), func(ctx context.Context, in *struct{ Body Checkup }) (store.Page[intake.Finding], error) {
 		server := intake.Finding{Name: "server", OK: true, Detail: "agentos " + s.Version + " on " + s.Store.Kind() + ", with its state in " + string(s.Intake.Home)}
+		if s.Engine.Disk.Low() {
+			server.OK, server.Next = false, "Its disk is nearly full, so no work starts. Free some space, or remove old runs' logs with: agentos prune"
+		}
 		return all(append([]intake.Finding{server}, s.Intake.Doctor(ctx, in.Body.Local)...), nil)
 	})
 	route(s, operation(http.MethodPost, "/server/harness", "installHarness", "Install the tested release of a harness"), func(ctx context.Context, in *struct {

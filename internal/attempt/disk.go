@@ -21,6 +21,9 @@ const (
 	diskLook  = time.Second
 )
 
+// LowDisk is why work waits while a Disk is Low.
+const LowDisk = "the server's disk is nearly full"
+
 // Disk is the filesystem that holds a server's home. A nil Disk always has room.
 type Disk struct {
 	Dir string

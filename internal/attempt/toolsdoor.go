@@ -44,7 +44,7 @@ func (w *working) newToolsDoor() *tools.Door {
 func (w *working) keep(n int) error {
 	const next = "Keep less, or say in your summary what is left out."
 	if w.Disk.Low() {
-		return domain.Problemf(domain.CodeTooLarge, "the server's disk is nearly full").Then(next)
+		return domain.Problemf(domain.CodeTooLarge, LowDisk).Then(next)
 	}
 	if limit := w.Settings().StoredBytes; w.kept.Add(int64(n)) > limit {
 		w.kept.Add(int64(-n))

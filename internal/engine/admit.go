@@ -120,7 +120,7 @@ func (e *Engine) world(now time.Time) route.World {
 	w := e.Offer.World()
 	w.Now, w.OnAccount, w.OnTarget = now, map[string]int{}, map[string]int{}
 	if e.Disk.Low() {
-		w.Standstill = lowDisk
+		w.Standstill = attempt.LowDisk
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()

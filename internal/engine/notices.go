@@ -26,9 +26,6 @@ func (e *Engine) Notify(ctx context.Context, key string, notice decide.Notice) (
 	return state.Run.ID, nil
 }
 
-// lowDisk is why nothing starts on a node whose disk is Low.
-const lowDisk = "the server's disk is nearly full"
-
 // watchDisk keeps a notice in the inbox for as long as the disk is low, until ctx ends.
 func (e *Engine) watchDisk(ctx context.Context) {
 	for shown, look := "", time.Tick(e.heartbeat()); ; {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"time"
 
+	"agentos/internal/attempt"
 	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/intake"
@@ -53,10 +54,6 @@ func (s *Service) dispatch(ctx context.Context, fire domain.Fire) error {
 	source, err := s.Store.Source(ctx, fire.Source)
 	if err != nil || source.Paused != "" {
 		return cmp.Or(err, error(held("it is paused")))
-	}
-	// On a full disk it would fail through no fault of its own.
-	if s.Engine.Disk.Low() {
-		return held("the server's disk is nearly full")
 	}
 	job, err := s.define(ctx, fire.Source)
 	if err == nil {
@@ -164,6 +161,8 @@ func (s *Service) room(ctx context.Context, job job, backlog store.Backlog, coun
 	// A quarter of the sandboxes is left to the operator's own work.
 	share, daily := max(1, s.Slots()*3/4), s.dailyBudget(job)
 	switch {
+	case s.Engine.Disk.Low(): // it could fail through no fault of its own
+		return held(attempt.LowDisk)
 	case load.Active > job.concurrency():
 		return held(fmt.Sprintf("it has %s at work, which is its limit", domain.Count(job.concurrency(), "run")))
 	case load.AllActive > share:

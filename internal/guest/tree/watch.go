@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -22,9 +23,11 @@ const (
 // it is done when the filesystem has lost enough space for the limit to be passed,
 // and now and then in case space freed by others has masked that.
 type Watch struct {
-	folder   string
-	ceiling  int64 // what the volume held at the start, plus the limit
-	estimate int64 // the last measurement, plus all space lost since
+	folder  string
+	ceiling int64 // what the volume held at the start, plus the limit
+
+	mu       sync.Mutex // guards the fields below
+	estimate int64      // the last measurement, plus all space lost since
 	free     int64
 	nextWalk time.Time
 }
@@ -54,12 +57,19 @@ func (w *Watch) freeBytes() int64 {
 	return int64(stat.Bfree) * stat.Bsize
 }
 
-// Exceeded is meant to be called several times a second, from one goroutine.
-func (w *Watch) Exceeded(ctx context.Context) bool {
+// Exceeded is meant to be called several times a second.
+func (w *Watch) Exceeded(ctx context.Context) bool { return w.look(ctx, true) }
+
+// JustExceeded is Exceeded without the routine walk, to explain a command that has failed. w may be nil.
+func (w *Watch) JustExceeded(ctx context.Context) bool { return w != nil && w.look(ctx, false) }
+
+func (w *Watch) look(ctx context.Context, routine bool) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	free := w.freeBytes()
 	w.estimate += max(w.free-free, 0)
 	w.free = free
-	if w.estimate <= w.ceiling && time.Now().Before(w.nextWalk) {
+	if w.estimate <= w.ceiling && (!routine || time.Now().Before(w.nextWalk)) {
 		return false
 	}
 

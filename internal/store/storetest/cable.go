@@ -18,6 +18,7 @@ type Cable struct {
 	// Lost counts those breaks.
 	Lost atomic.Int64
 
+	direct string
 	mu     sync.Mutex
 	pulled bool
 	open   []net.Conn
@@ -34,7 +35,7 @@ func NewCable(t testing.TB, address string) *Cable {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := &Cable{URL: "postgres://test@" + listener.Addr().String() + database.Path + "?sslmode=disable"}
+	c := &Cable{direct: address, URL: "postgres://test@" + listener.Addr().String() + database.Path + "?sslmode=disable"}
 	t.Cleanup(func() { _ = listener.Close(); c.Pull() })
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
@@ -52,6 +53,12 @@ func (c *Cable) Pull() {
 		_ = conn.Close()
 	}
 	c.pulled, c.open = true, nil
+}
+
+// Dismiss has PostgreSQL end all connections itself, as it does when it shuts down.
+func (c *Cable) Dismiss(t testing.TB) {
+	t.Helper()
+	Exec(t, c.direct, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()")
 }
 
 // Mend lets connections through again.

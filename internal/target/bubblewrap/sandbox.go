@@ -37,11 +37,13 @@ type sandbox struct {
 	process *process
 	volume  *volume
 	limits  target.Limits
-	group   *cgroup // nil if the kernel does not hold the memory limit
+	disk    *tree.Watch // nil if there is no limit
+	group   *cgroup     // nil if the kernel does not hold the memory limit
 
 	stopWatching context.CancelFunc
 	watchers     sync.WaitGroup
 	closing      sync.Once
+	closed       atomic.Bool
 
 	mu       sync.Mutex     // guards the fields below
 	census   *census.Census // nil once closed, or if there is nothing to count
@@ -62,7 +64,7 @@ func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*s
 	if err != nil {
 		return nil, err
 	}
-	s := &sandbox{volume: v, limits: limits}
+	s := &sandbox{volume: v, limits: limits, disk: disk}
 	if limits.MemoryBytes > 0 {
 		s.group = memoryCgroups(l.installed).create(limits.MemoryBytes)
 	}
@@ -88,15 +90,13 @@ func launch(ctx context.Context, l *layout, v *volume, limits target.Limits) (*s
 	if s.census != nil {
 		counted.Add(1)
 		context.AfterFunc(watching, func() { counted.Add(-1) })
-		s.watch(watching, s.censusInterval, func() { s.Exceeded() })
+		s.watch(watching, s.censusInterval, func() { s.count() })
 	}
 	// Measuring a large volume is slow, and must not hold up the other limits.
 	if disk != nil {
 		s.watch(watching, func() time.Duration { return watchInterval }, func() {
 			if disk.Exceeded(watching) {
-				s.mu.Lock()
-				defer s.mu.Unlock()
-				s.stopLocked(target.LimitDisk)
+				s.stopForDisk()
 			}
 		})
 	}
@@ -121,8 +121,23 @@ func (s *sandbox) watch(ctx context.Context, interval func() time.Duration, chec
 func (s *sandbox) Read(p []byte) (int, error)  { return s.process.stdio.Read(p) }
 func (s *sandbox) Write(p []byte) (int, error) { return s.process.stdio.Write(p) }
 
-// Exceeded measures memory and processes afresh, so that it explains a command that has just died.
+// Exceeded measures afresh, so that it explains a command that has just died.
 func (s *sandbox) Exceeded() string {
+	if limit := s.count(); limit != "" || s.closed.Load() || !s.disk.JustExceeded(context.Background()) {
+		return limit
+	}
+	return s.stopForDisk()
+}
+
+func (s *sandbox) stopForDisk() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopLocked(target.LimitDisk)
+	return s.exceeded
+}
+
+// count measures memory and processes.
+func (s *sandbox) count() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.exceeded != "" || s.census == nil {
@@ -152,6 +167,7 @@ func (s *sandbox) Close() error {
 		s.stopWatching()
 		s.watchers.Wait()
 		s.Exceeded()
+		s.closed.Store(true)
 		s.mu.Lock()
 		s.census.Close()
 		s.census = nil
