@@ -90,9 +90,10 @@ func anyStages(t *rapid.T) (stages [][]domain.ChainStep) {
 
 // TestNoOrderOfEventsOpensAGate throws outcomes, commands and time at a chain in any order.
 func TestNoOrderOfEventsOpensAGate(t *testing.T) {
-	completed := 0
+	played, completed := 0, 0
 	for round := range uint64(4) {
 		rapid.Check(t, func(t *rapid.T) {
+			played++
 			m := mandate(0)
 			m.StepCriteria = domain.Numbered(make([]domain.Criterion, 1))
 			s := filed(t, domain.Filing{Mandate: m, Template: "t", Stages: anyStages(t)})
@@ -145,7 +146,7 @@ func TestNoOrderOfEventsOpensAGate(t *testing.T) {
 			}
 		})
 	}
-	if completed < 100 {
-		t.Errorf("only %d chains completed", completed)
+	if completed < played/4 {
+		t.Errorf("only %d of %d chains completed", completed, played)
 	}
 }
