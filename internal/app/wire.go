@@ -84,7 +84,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 	if err := project.EnsureDefault(ctx, db, now()); err != nil {
 		return parts{}, err
 	}
-	vault, err := secret.OpenVaultIn(kept.private.In(secretsDir), db, redactor)
+	vault, err := secret.OpenVault(kept.private.In(secretsDir), db, redactor)
 	if err != nil {
 		return parts{}, err
 	}

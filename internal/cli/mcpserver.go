@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -30,7 +29,7 @@ func (s *session) connectionCommands() []*cobra.Command {
 		}
 		if !again || server.OAuth == nil {
 			err := s.listTools(ctx, c, path, server.Name)
-			if problem, ok := errors.AsType[*domain.Problem](err); !ok || problem.Code != domain.CodeNoKey || server.OAuth == nil {
+			if !domain.HasCode(err, domain.CodeNoKey) || server.OAuth == nil {
 				return err
 			}
 		}

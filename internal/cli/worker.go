@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -97,9 +96,9 @@ func serverAddress(text string, insecure bool) (string, error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
-	address, err := url.Parse(text)
+	address, valid := domain.WebAddress(text)
 	switch {
-	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" || address.User != nil || address.RawQuery+address.Fragment != "":
+	case !valid || address.RawQuery+address.Fragment != "":
 		return "", domain.Problemf(domain.CodeInvalid, "that is not a server's address").Then("Give one such as https://agentos.example.com.")
 	case address.Scheme == "http" && !insecure && !api.Loopback(text):
 		return "", domain.Problemf(domain.CodeInvalid, "%s is plain HTTP, which would show the token and your code to the network", address.Host).

@@ -39,7 +39,7 @@ type rig struct {
 
 func newRig(t *testing.T, config store.Config) *rig {
 	r := &rig{T: t, db: storetest.Open(t, config), now: time.Now()}
-	r.vault = ok(secret.OpenVault(t.TempDir(), r.db, config.Redactor))
+	r.vault = ok(secret.OpenVault(secret.Disk(t.TempDir()), r.db, config.Redactor))
 	r.phone = notifytest.New(t, ok((&notify.Service{Vault: r.vault}).PublicKey(t.Context())))
 	r.subscribe()
 	return r

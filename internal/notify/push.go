@@ -42,7 +42,7 @@ func (s *Service) keys(ctx context.Context) (private, public string, err error) 
 	}
 	defer unlock()
 	private, err = s.Vault.Value(ctx, secret.Own, keyName)
-	if problem := (*domain.Problem)(nil); errors.As(err, &problem) && problem.Code == domain.CodeNotFound {
+	if domain.HasCode(err, domain.CodeNotFound) {
 		var key *ecdh.PrivateKey
 		if key, err = ecdh.P256().GenerateKey(rand.Reader); err == nil {
 			private = urlSafe.EncodeToString(key.Bytes())

@@ -120,7 +120,7 @@ func (w *Watcher) fire(ctx context.Context, source domain.SourceID, issues catal
 			continue
 		}
 		why, err := w.answer(ctx, source, config, r, call)
-		if problem, _ := errors.AsType[*domain.Problem](err); problem != nil && problem.Code == domain.CodeTooMany {
+		if domain.HasCode(err, domain.CodeTooMany) {
 			watch.declined[source.Name+call.ID] = true // the trigger has recorded it, for a replay
 		} else if err != nil {
 			return err

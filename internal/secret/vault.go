@@ -45,12 +45,7 @@ type Setting struct {
 
 // OpenVault keeps encrypted values in dir, and references in the store. When it
 // returns, the redactor knows every value that could be read.
-func OpenVault(dir string, db *store.Store, redactor *redact.Redactor) (*Vault, error) {
-	return OpenVaultIn(Disk(dir), db, redactor)
-}
-
-// OpenVaultIn is OpenVault for any folder.
-func OpenVaultIn(dir Folder, db *store.Store, redactor *redact.Redactor) (*Vault, error) {
+func OpenVault(dir Folder, db *store.Store, redactor *redact.Redactor) (*Vault, error) {
 	return openVault(dir, db, redactor, newSecretManager())
 }
 

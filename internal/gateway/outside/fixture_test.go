@@ -23,7 +23,7 @@ import (
 const project = domain.DefaultProject
 
 func newDialer(t *testing.T) *Dialer {
-	vault, err := secret.OpenVault(t.TempDir(), storetest.Open(t, storetest.SQLite(t)), redact.New())
+	vault, err := secret.OpenVault(secret.Disk(t.TempDir()), storetest.Open(t, storetest.SQLite(t)), redact.New())
 	must(t, err)
 	return NewDialer(vault)
 }

@@ -25,7 +25,7 @@ func TestNodesFinishEachOthersSignInsAndRefreshOnce(t *testing.T) {
 		db := storetest.Open(t, config)
 		folder, err := secret.Shared(db, strings.Repeat("made-up ", 4))
 		must(t, err)
-		vault, err := secret.OpenVaultIn(folder, db, config.Redactor)
+		vault, err := secret.OpenVault(folder, db, config.Redactor)
 		must(t, err)
 		d := NewDialer(vault)
 		d.Relay = &Relay{Folder: folder.In("sign-ins"), Changed: func() <-chan struct{} { return db.Next(store.TopicShared) }}
