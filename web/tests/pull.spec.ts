@@ -1,5 +1,5 @@
 import type { Schema } from "~/api/client";
-import { expect, link, phone, test, violations } from "./support/test";
+import { expect, link, photograph, test, violations } from "./support/test";
 
 const pull: Schema<"PullRequest"> = {
   repo: "acme/app",
@@ -31,18 +31,15 @@ test("approval tells of the push, and a pull request shows on goals and cards", 
     for (const subject of json.items ?? [json]) subject.pullRequest = pull;
     await route.fulfill({ json });
   });
-  for (const path of ["/p/acme/goals", "/p/acme/board", `/goals/${goal.id}`]) {
+  for (const [name, path] of Object.entries({
+    goals: "/p/acme/goals",
+    board: "/p/acme/board",
+    goal: `/goals/${goal.id}`,
+  })) {
     await page.goto(world.url + path);
     await expect(page.getByText("#12 fails CI").first()).toBeVisible();
     expect(await violations(page)).toEqual([]);
+    await photograph(page, `pull-${name}`);
   }
   await expect(link(page, "acme/app#12")).toHaveAttribute("href", pull.url);
-
-  const folder = process.env.SCREENSHOTS;
-  if (!folder) return;
-  await page.screenshot({ path: `${folder}/pull-light.png` });
-  await page.emulateMedia({ colorScheme: "dark" });
-  await page.setViewportSize(phone.viewport);
-  await link(page, "acme/app#12").scrollIntoViewIfNeeded();
-  await page.screenshot({ path: `${folder}/pull-dark-phone.png` });
 });

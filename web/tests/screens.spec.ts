@@ -3,13 +3,10 @@ import type { Schema } from "~/api/client";
 import { sections } from "~/settings/sections";
 import { placesIn } from "~/shell/screens";
 import { type Showcase, showcase } from "./support/showcase";
-import { expect, phone, test, violations } from "./support/test";
-
-/** With SCREENSHOTS set to a folder, each screen is also saved there: light, dark and at a phone's size. */
-const folder = process.env.SCREENSHOTS;
+import { expect, phone, photograph, test, violations } from "./support/test";
 
 /** Every place and every section of Settings is visited, so a new one is covered without a line here. */
-function screensOf(made: Showcase, question: string) {
+function screensOf(made: Showcase, question: string, proposal: string) {
   const goal = (name: keyof Showcase, tab = "") => `/goals/${made[name].id}${tab}`;
   return Object.entries({
     ...Object.fromEntries(placesIn("acme").map(({ label, href }) => [label.toLowerCase(), href])),
@@ -24,6 +21,10 @@ function screensOf(made: Showcase, question: string) {
     "goal-changes": goal("doubted", "/changes"),
     "goal-planned": goal("planned"),
     "goal-plan": goal("planned", "/plan"),
+    "goal-postmortem": goal("stopped", "/memory"),
+    "memory-proposals": "/p/acme/memory/proposals",
+    "memory-postmortems": "/p/acme/memory/postmortems",
+    proposal: `/proposals/${proposal}`,
     "goal-new": "/p/acme/goals/new",
     "inbox-question": `/inbox/${question}`,
     task: `/tasks/${made.gated.id}`,
@@ -34,6 +35,7 @@ function screensOf(made: Showcase, question: string) {
     "agent-history": "/p/acme/agents/support/history",
     file: "/p/acme/files?path=/wiki/release-notes.md",
     trigger: "/p/acme/settings/triggers?name=release-published",
+    automation: "/p/acme/settings/automations?name=monthly-notes",
     start: "/p/acme/start",
     "not-found": "/nowhere",
     "sign-in": "/signin",
@@ -55,26 +57,25 @@ test("every screen shows real work, fits a phone, and passes axe in both themes"
   test.setTimeout(1_200_000);
   const made = await showcase(world);
   const asking = await world.api<Schema<"TaskState">>("GET", `/tasks/${made.asking.id}`);
+  const proposals = await world.api<{ items: Schema<"Lesson">[] }>("GET", "/projects/acme/proposals");
+  const widening = proposals.items.find(({ edit }) => edit?.path?.[0] === "agents");
   const loading = new Set<object>();
   await world.open(page, "/p/acme/overview");
   page.on("request", (request) => !request.url().includes("/stream") && loading.add(request));
   page.on("requestfinished", (request) => loading.delete(request));
   page.on("requestfailed", (request) => loading.delete(request));
   const desktop = page.viewportSize() ?? phone.viewport;
-  const save = async (name: string) =>
-    folder &&
-    (await page.screenshot({ path: `${folder}/${name}.png`, fullPage: !(await page.getByRole("dialog").count()) }));
 
-  for (const [name, path] of screensOf(made, asking.run.question?.id ?? "")) {
+  for (const [name, path] of screensOf(made, asking.run.question?.id ?? "", widening?.id ?? "")) {
     await page.setViewportSize(desktop);
     await page.emulateMedia({ colorScheme: "light" });
     await visit(page, path, () => loading.size);
     await expect.soft(page.getByRole("alert"), name).toHaveCount(0, { timeout: 1 });
     expect.soft(await violations(page), name).toEqual([]);
-    await save(`${name}-light`);
+    await photograph(page, name);
 
     await page.emulateMedia({ colorScheme: "dark" });
-    await save(`${name}-dark`);
+
     await page.setViewportSize(phone.viewport);
     expect
       .soft(
@@ -85,6 +86,5 @@ test("every screen shows real work, fits a phone, and passes axe in both themes"
     expect
       .soft(await page.evaluate(() => document.documentElement.scrollWidth), `the width of ${name}`)
       .toBe(phone.viewport.width);
-    await save(`${name}-phone`);
   }
 });

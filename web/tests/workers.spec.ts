@@ -1,9 +1,7 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { programs } from "./support/build";
 import { expect, test, violations } from "./support/test";
 
 test("a worker is added, seen to come and to go", async ({ page, world }) => {
+  await world.start();
   await world.open(page, "/p/default/settings/targets");
   await expect(page.getByText("No worker yet.")).toBeVisible();
   await page.getByRole("button", { name: "New worker" }).click();
@@ -18,14 +16,9 @@ test("a worker is added, seen to come and to go", async ({ page, world }) => {
   const row = page.getByRole("listitem").filter({ hasText: "box" }).filter({ hasText: "running" }).last();
   await expect(row).toContainText("never been linked");
 
-  const flags = ["--capacity", "2", "--label", "gpu", "--region", "eu", "--price", "0.12"];
-  const worker = spawn("setpriv", ["--pdeathsig", "TERM", `${programs}/agentos`, "worker", url, ...flags], {
-    env: { ...world.env, AGENTOS_WORKER_TOKEN: token },
-    stdio: "ignore",
-  });
+  const stop = world.worker(token, url, "--capacity", "2", "--label", "gpu", "--region", "eu", "--price", "0.12");
   await expect(row).toContainText("ready · 0 of 2 running · eu · gpu");
   expect(await violations(page)).toEqual([]);
-  worker.kill();
-  await once(worker, "exit");
+  await stop();
   await expect(row).toContainText("last seen");
 });

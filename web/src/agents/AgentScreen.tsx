@@ -4,7 +4,7 @@ import { EntryForm, RemoveEntry } from "~/config/Entries";
 import { agents } from "~/config/kinds";
 import { useSection } from "~/config/useSection";
 import { recordOf, successOf, useCosts } from "~/costs/useCosts";
-import { count, money, words } from "~/lib/format";
+import { count, dotted, money, words } from "~/lib/format";
 import { useGo, usePathParam } from "~/lib/url";
 import { useProject } from "~/shell/project";
 import { Badge } from "~/ui/Badge";
@@ -106,13 +106,11 @@ function History({ project, name }: Props) {
                     </p>
                     {record && (
                       <p className="text-soft">
-                        {[
+                        {dotted(
                           count(record.attempts, "attempt"),
                           successOf(record) && `${successOf(record)} success`,
                           money(record.spendUsd),
-                        ]
-                          .filter(Boolean)
-                          .join(" · ")}{" "}
+                        )}{" "}
                         in 30 days
                       </p>
                     )}

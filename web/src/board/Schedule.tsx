@@ -42,7 +42,8 @@ export function ScheduleFields({
   later,
 }: {
   value: When;
-  onChange: (when: When) => void /** Leaves out "now". */;
+  onChange: (when: When) => void;
+  /** Leaves out "now". */
   later?: boolean;
 }) {
   const field = (name: keyof When) => ({

@@ -26,7 +26,8 @@ type Props = {
   label: string;
   value: unknown;
   onChange: (value: unknown) => void;
-  required?: boolean /** It has no frame or name around it, and shows all of its keys. */;
+  required?: boolean;
+  /** It has no frame or name around it, and shows all of its keys. */
   bare?: boolean;
 };
 type Of<Is extends Shape["is"]> = Props & { shape: Extract<Shape, { is: Is }> };

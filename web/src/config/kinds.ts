@@ -13,6 +13,7 @@ import {
   Webhook,
 } from "lucide-react";
 import { cronInWords } from "~/lib/cron";
+import { dotted } from "~/lib/format";
 
 type Value = Record<string, unknown>;
 
@@ -29,8 +30,6 @@ export type Kind = {
   /** Comes before the names of its agents. Default: "Used by". */
   verb?: string;
 };
-
-const joined = (...parts: unknown[]) => parts.flat().filter(Boolean).join(" · ");
 
 export const agents: Kind = {
   section: "agents",
@@ -75,7 +74,7 @@ export const environments: Kind = {
   about: "A sandbox's network and variables.",
   first: ["networking", "allowedHosts", "variables", "secrets"],
   summary: (environment) =>
-    environment.networking === "open" ? "Every public address" : joined(environment.allowedHosts) || "No network",
+    environment.networking === "open" ? "Every public address" : dotted(environment.allowedHosts) || "No network",
 };
 
 export const capabilities: Kind = {
@@ -102,7 +101,7 @@ export const criteria: Kind = {
   icon: ListChecks,
   about: "What every goal on a repository must meet, besides its own criteria.",
   first: ["command", "repo", "statement"],
-  summary: (criterion) => joined(criterion.statement ?? criterion.command ?? criterion.rubric, criterion.repo),
+  summary: (criterion) => dotted(criterion.statement ?? criterion.command ?? criterion.rubric, criterion.repo),
 };
 
 export const goalTemplates: Kind = {
@@ -133,5 +132,5 @@ export const automations: Kind = {
   about: "Work that starts by the clock.",
   first: ["cron", "timezone", "agent", "template", "prompt"],
   summary: (automation) =>
-    joined(cronInWords(String(automation.cron)), automation.timezone, automation.template, automation.goal),
+    dotted(cronInWords(String(automation.cron)), automation.timezone, automation.template, automation.goal),
 };

@@ -3,9 +3,8 @@ import { useGo, useQueryParam } from "~/lib/url";
 import { useKeys } from "~/lib/useKeys";
 import { useProject } from "~/shell/project";
 import { LinkButton } from "~/ui/Button";
-import { List } from "~/ui/List";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded, More } from "~/ui/States";
+import { Empty, PagedList } from "~/ui/States";
 import { Filter, SearchBox } from "~/ui/Tabs";
 import { GoalRow } from "./GoalRow";
 import { statusFilters, useGoals } from "./useGoals";
@@ -40,20 +39,9 @@ export default function GoalsScreen() {
         </>
       }
     >
-      <Loaded query={goals}>
-        {(items) =>
-          items.length === 0 ? (
-            none
-          ) : (
-            <List flush>
-              {items.map((goal) => (
-                <GoalRow key={goal.id} goal={goal} />
-              ))}
-            </List>
-          )
-        }
-      </Loaded>
-      <More query={goals} />
+      <PagedList query={goals} empty={none}>
+        {(goal) => <GoalRow key={goal.id} goal={goal} />}
+      </PagedList>
     </Page>
   );
 }

@@ -35,7 +35,13 @@ export function kindOf(item: Item) {
   return { icon, label };
 }
 
-type Props = { item: Item; href?: string; current?: boolean /** For a narrow column. */; stacked?: boolean };
+type Props = {
+  item: Item;
+  href?: string;
+  current?: boolean;
+  /** For a narrow column. */
+  stacked?: boolean;
+};
 
 export function ItemRow({ item, href = `/inbox/${item.id}`, current, stacked }: Props) {
   const { icon: Icon, label } = kindOf(item);

@@ -13,6 +13,9 @@ export const moment = (at: string | number) => dateAndTime.format(new Date(at));
 export const clock = (at: string | number) => timeOfDay.format(new Date(at));
 export const count = (n: number, one: string, many = `${one}s`) =>
   `${n.toLocaleString("en-US")} ${n === 1 ? one : many}`;
+/** dotted sets short facts in one line, without those that are missing. */
+export const dotted = (...facts: unknown[]) => facts.flat().filter(Boolean).join(" · ");
+
 /** capital leaves a host, a path or a name with a hyphen as it is. */
 export const capital = (text: string) => text.replace(/^[a-z](?=[a-z']*([ ,:]|\.?$))/, (first) => first.toUpperCase());
 export const sentence = (text: string) => capital(text) + (/[.!?:]$/.test(text) ? "" : ".");

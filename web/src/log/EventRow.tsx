@@ -79,7 +79,8 @@ function Content({ event, tool }: { event: Event; tool?: string }) {
 
 type Props = {
   event: Event;
-  tool?: string /** Names its attempt, where that differs from the row above. */;
+  tool?: string;
+  /** Names its attempt, where that differs from the row above. */
   from?: string;
 };
 

@@ -7,7 +7,7 @@ import { Checkbox, Select, TextField } from "~/ui/Fields";
 import { Failure } from "~/ui/Notice";
 import { Empty, Loaded } from "~/ui/States";
 import { sendMessage } from "~/work/Thread";
-import { isOver, nameOf, type Work } from "~/work/work";
+import { attemptNames, isOver, type Work } from "~/work/work";
 import { EventList } from "./EventList";
 import { isBookkeeping } from "./EventRow";
 import { EventWindow } from "./EventWindow";
@@ -88,7 +88,7 @@ export default function LogView({ work }: { work: Work }) {
     () => (at ? worthShowing.filter((event) => event.seq <= at) : worthShowing),
     [worthShowing, at],
   );
-  const names = new Map(attempts?.map((attempt) => [attempt.id, nameOf(attempt)]));
+  const names = attemptNames(work.run);
   const [away, setAway] = useState(false);
   return (
     <>

@@ -14,7 +14,7 @@ import { Link } from "~/ui/Link";
 import { List, Row } from "~/ui/List";
 import { Notice } from "~/ui/Notice";
 import { Facts } from "~/ui/Page";
-import { Empty, Loaded, More } from "~/ui/States";
+import { Empty, Loaded, PagedList } from "~/ui/States";
 import { Filter, SearchBox } from "~/ui/Tabs";
 import { Ago, Ticked } from "~/ui/Text";
 
@@ -57,13 +57,11 @@ export function EntryRow({ entry }: { entry: Entry }) {
   );
 }
 
-const linked = "text-accent underline";
-
 export function Author({ source }: { source: Schema<"Author"> }) {
   const name = source.kind === "observed" ? "Observed by AgentOS" : `${source.name} (${source.kind})`;
   if (!source.runId) return name;
   return (
-    <Link className={linked} href={`/runs/${source.runId}/memory`} onClick={closeDialog}>
+    <Link className="link" href={`/runs/${source.runId}/memory`} onClick={closeDialog}>
       {name}
     </Link>
   );
@@ -80,7 +78,7 @@ export const factsOf = (known: Knowledge) => ({
   Evidence:
     !!known.evidence?.length &&
     known.evidence.map(({ runId, evidenceId, claim }) => (
-      <Link key={runId + evidenceId} className={`block ${linked}`} href={`/runs/${runId}`} onClick={closeDialog}>
+      <Link key={runId + evidenceId} className="link block" href={`/runs/${runId}`} onClick={closeDialog}>
         {claim ?? evidenceId ?? runId}
       </Link>
     )),
@@ -215,23 +213,15 @@ export function Entries() {
     api.GET("/projects/{project}/memory", { params: { path: { project }, query: { ...query, cursor } } }),
   );
   return (
-    <>
-      <Loaded query={entries}>
-        {(items) =>
-          items.length === 0 ? (
-            <Empty icon={BookMarked} title={q || status ? "No entry matches" : "Nothing is remembered yet"}>
-              Agents are told what you add here, what AgentOS observes, and what you accept of their proposals.
-            </Empty>
-          ) : (
-            <List flush>
-              {items.map((entry) => (
-                <EntryRow key={entry.id} entry={entry} />
-              ))}
-            </List>
-          )
-        }
-      </Loaded>
-      <More query={entries} />
-    </>
+    <PagedList
+      query={entries}
+      empty={
+        <Empty icon={BookMarked} title={q || status ? "No entry matches" : "Nothing is remembered yet"}>
+          Agents are told what you add here, what AgentOS observes, and what you accept of their proposals.
+        </Empty>
+      }
+    >
+      {(entry) => <EntryRow key={entry.id} entry={entry} />}
+    </PagedList>
   );
 }

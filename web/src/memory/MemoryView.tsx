@@ -1,5 +1,5 @@
 import { api, byId, useApi } from "~/api/client";
-import { lines, sentence } from "~/lib/format";
+import { lines, money, sentence } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
 import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
@@ -33,7 +33,7 @@ function Inquiry({ runId, wrong }: { runId: string; wrong?: boolean }) {
       )}
       <Checkbox
         label="Have a reviewer find the causes"
-        hint={budget ? `It may spend $${budget.toFixed(2)}.` : undefined}
+        hint={budget ? `It may spend ${money(budget)}.` : undefined}
         {...field("review")}
       />
     </FormDialog>

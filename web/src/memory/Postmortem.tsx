@@ -8,8 +8,9 @@ import { List, Row, Table } from "~/ui/List";
 import { Notice } from "~/ui/Notice";
 import { Output } from "~/ui/Output";
 import { Disclosure, Facts, Section } from "~/ui/Page";
-import { Empty, Loaded, More } from "~/ui/States";
+import { Empty, PagedList } from "~/ui/States";
 import { Ago, Ticked } from "~/ui/Text";
+import { routeIn } from "~/work/work";
 import { ProposalRow } from "./Proposals";
 
 type Props = { postmortem: Schema<"Postmortem"> };
@@ -29,38 +30,32 @@ export function Postmortems() {
     api.GET("/projects/{project}/postmortems", { params: { path: { project }, query: { cursor } } }),
   );
   return (
-    <>
-      <Loaded query={all}>
-        {(items) =>
-          items.length === 0 ? (
-            <Empty icon={SearchCheck} title="No postmortems">
-              One is written when work fails, overruns, is denied something or needs several tries.
-            </Empty>
-          ) : (
-            <List flush>
-              {items.map((postmortem) => (
-                <Row
-                  key={postmortem.id}
-                  href={`/runs/${postmortem.runId}/memory`}
-                  icon={<SearchCheck />}
-                  title={postmortem.title}
-                  detail={<Ticked>{postmortem.causes?.[0]?.text ?? sentence(postmortem.actual)}</Ticked>}
-                  meta={
-                    <>
-                      {postmortem.occasions?.map(({ key, kind }) => (
-                        <Badge key={key}>{occasions[kind]}</Badge>
-                      ))}
-                      <Ago at={postmortem.createdAt} />
-                    </>
-                  }
-                />
+    <PagedList
+      query={all}
+      empty={
+        <Empty icon={SearchCheck} title="No postmortems">
+          One is written when work fails, overruns, is denied something or needs several tries.
+        </Empty>
+      }
+    >
+      {(postmortem) => (
+        <Row
+          key={postmortem.id}
+          href={`/runs/${postmortem.runId}/memory`}
+          icon={<SearchCheck />}
+          title={postmortem.title}
+          detail={<Ticked>{postmortem.causes?.[0]?.text ?? sentence(postmortem.actual)}</Ticked>}
+          meta={
+            <>
+              {postmortem.occasions?.map(({ key, kind }) => (
+                <Badge key={key}>{occasions[kind]}</Badge>
               ))}
-            </List>
-          )
-        }
-      </Loaded>
-      <More query={all} />
-    </>
+              <Ago at={postmortem.createdAt} />
+            </>
+          }
+        />
+      )}
+    </PagedList>
   );
 }
 
@@ -131,13 +126,7 @@ export function Postmortem({ postmortem }: Props) {
           head={["Agent", "Route", "Outcome", "Time", "Cost"]}
           rows={attempts.map((attempt) => ({
             key: attempt.attemptId,
-            cells: [
-              attempt.agent,
-              [attempt.backend, attempt.model, attempt.target].filter(Boolean).join(" · "),
-              attempt.outcome,
-              attempt.took,
-              money(attempt.spentUsd),
-            ],
+            cells: [attempt.agent, routeIn(attempt), attempt.outcome, attempt.took, money(attempt.spentUsd)],
           }))}
         />
       )}

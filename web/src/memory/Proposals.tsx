@@ -5,8 +5,8 @@ import { capital } from "~/lib/format";
 import { useQueryParam } from "~/lib/url";
 import { useProject } from "~/shell/project";
 import { Badge } from "~/ui/Badge";
-import { List, Row } from "~/ui/List";
-import { Empty, Loaded, More } from "~/ui/States";
+import { Row } from "~/ui/List";
+import { Empty, PagedList } from "~/ui/States";
 import { Filter } from "~/ui/Tabs";
 import { Ago, Ticked } from "~/ui/Text";
 
@@ -53,23 +53,15 @@ export function Proposals() {
     api.GET("/projects/{project}/proposals", { params: { path: { project }, query: { status, cursor } } }),
   );
   return (
-    <>
-      <Loaded query={lessons}>
-        {(items) =>
-          items.length === 0 ? (
-            <Empty icon={GraduationCap} title="No proposals">
-              What agents and postmortems propose waits here. No work waits on it, and nothing applies until you accept.
-            </Empty>
-          ) : (
-            <List flush>
-              {items.map((lesson) => (
-                <ProposalRow key={lesson.id} lesson={lesson} />
-              ))}
-            </List>
-          )
-        }
-      </Loaded>
-      <More query={lessons} />
-    </>
+    <PagedList
+      query={lessons}
+      empty={
+        <Empty icon={GraduationCap} title="No proposals">
+          What agents and postmortems propose waits here. No work waits on it, and nothing applies until you accept.
+        </Empty>
+      }
+    >
+      {(lesson) => <ProposalRow key={lesson.id} lesson={lesson} />}
+    </PagedList>
   );
 }

@@ -1,7 +1,7 @@
 import dagre from "@dagrejs/dagre";
 import { useMemo } from "react";
 import type { Schema } from "~/api/client";
-import { money } from "~/lib/format";
+import { dotted, money } from "~/lib/format";
 import { Link } from "~/ui/Link";
 import { StatusIcon } from "~/ui/Status";
 import { cx } from "~/ui/tone";
@@ -73,7 +73,7 @@ export function Graph({ tasks, critical }: { tasks: Task[]; critical: string[] }
                   <span className="flex min-w-0 flex-col justify-between">
                     <span className="line-clamp-2 font-medium">{task.name}</span>
                     <span className="truncate text-soft text-xs">
-                      {[task.agent, task.sliceUsd && money(task.sliceUsd)].filter(Boolean).join(" · ")}
+                      {dotted(task.agent, task.sliceUsd && money(task.sliceUsd))}
                     </span>
                     {after && <span className="sr-only">After {after}</span>}
                   </span>

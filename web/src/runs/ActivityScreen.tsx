@@ -5,9 +5,9 @@ import { capital } from "~/lib/format";
 import { useQueryParam } from "~/lib/url";
 import { EventIcon } from "~/log/EventRow";
 import { useProject } from "~/shell/project";
-import { List, Row } from "~/ui/List";
+import { Row } from "~/ui/List";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded, More } from "~/ui/States";
+import { Empty, PagedList } from "~/ui/States";
 import { Filter } from "~/ui/Tabs";
 import { Ago, Ticked } from "~/ui/Text";
 import { subjectOf } from "~/work/links";
@@ -31,37 +31,33 @@ export default function ActivityScreen() {
   );
   return (
     <Page title="Activity" bar={<Filter label="Kind" options={kinds} value={type} onChange={setType} />}>
-      <Loaded query={activity}>
-        {(events) =>
-          events.length === 0 ? (
-            <Empty icon={Activity} title="No activity yet">
-              What happens in any run shows here, as it happens.
-            </Empty>
-          ) : (
-            <List flush>
-              {events.map((event) => (
-                <Row
-                  key={`${event.runId} ${event.seq}`}
-                  href={`${subjectOf(event)}/log?at=${event.seq}`}
-                  icon={<EventIcon event={event} />}
-                  title={
-                    <span className="font-normal">
-                      <Ticked>{capital(event.text || event.type)}</Ticked>
-                    </span>
-                  }
-                  meta={
-                    <>
-                      <span className="max-w-60 truncate">{event.title}</span>
-                      <Ago at={event.at} className="text-right md:w-14" />
-                    </>
-                  }
-                />
-              ))}
-            </List>
-          )
+      <PagedList
+        query={activity}
+        empty={
+          <Empty icon={Activity} title="No activity yet">
+            What happens in any run shows here, as it happens.
+          </Empty>
         }
-      </Loaded>
-      <More query={activity} />
+      >
+        {(event) => (
+          <Row
+            key={`${event.runId} ${event.seq}`}
+            href={`${subjectOf(event)}/log?at=${event.seq}`}
+            icon={<EventIcon event={event} />}
+            title={
+              <span className="font-normal">
+                <Ticked>{capital(event.text || event.type)}</Ticked>
+              </span>
+            }
+            meta={
+              <>
+                <span className="max-w-60 truncate">{event.title}</span>
+                <Ago at={event.at} className="text-right md:w-14" />
+              </>
+            }
+          />
+        )}
+      </PagedList>
     </Page>
   );
 }

@@ -2,9 +2,8 @@ import { Play } from "lucide-react";
 import { statusFilters } from "~/goals/useGoals";
 import { useQueryParam } from "~/lib/url";
 import { useProject } from "~/shell/project";
-import { List } from "~/ui/List";
 import { Page } from "~/ui/Page";
-import { Empty, Loaded, More } from "~/ui/States";
+import { Empty, PagedList } from "~/ui/States";
 import { Filter } from "~/ui/Tabs";
 import { RunRow, useRuns } from "./RunRow";
 
@@ -13,22 +12,16 @@ export default function RunsScreen() {
   const runs = useRuns(useProject(), status);
   return (
     <Page title="Runs" bar={<Filter label="Status" options={statusFilters} value={status} onChange={setStatus} />}>
-      <Loaded query={runs}>
-        {(items) =>
-          items.length === 0 ? (
-            <Empty icon={Play} title={status ? "No run matches" : "No runs yet"}>
-              Every goal, task and template is carried out as a run.
-            </Empty>
-          ) : (
-            <List flush>
-              {items.map((run) => (
-                <RunRow key={run.id} run={run} />
-              ))}
-            </List>
-          )
+      <PagedList
+        query={runs}
+        empty={
+          <Empty icon={Play} title={status ? "No run matches" : "No runs yet"}>
+            Every goal, task and template is carried out as a run.
+          </Empty>
         }
-      </Loaded>
-      <More query={runs} />
+      >
+        {(run) => <RunRow key={run.id} run={run} />}
+      </PagedList>
     </Page>
   );
 }

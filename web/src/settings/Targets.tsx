@@ -2,7 +2,7 @@ import { Plus } from "lucide-react";
 import { api, bodyOf, type Schema, useApi } from "~/api/client";
 import { UsedBy } from "~/config/Entries";
 import { useUses } from "~/config/useSection";
-import { moment, money, sentence } from "~/lib/format";
+import { dotted, moment, money, sentence } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
 import { Button, Copyable } from "~/ui/Button";
 import { Dialog, FormDialog, openDialog } from "~/ui/Dialog";
@@ -41,7 +41,7 @@ function NewWorker() {
 }
 
 function about({ state, running, capacity, labels, region, tools, pricePerHourUsd, seenAt }: Target) {
-  return [
+  return dotted(
     state,
     capacity ? `${running} of ${capacity} running` : `${running} running`,
     region,
@@ -49,9 +49,7 @@ function about({ state, running, capacity, labels, region, tools, pricePerHourUs
     tools?.join(", "),
     pricePerHourUsd && `${money(pricePerHourUsd)} an hour`,
     state === "offline" && seenAt && `last seen ${moment(seenAt)}`,
-  ]
-    .filter(Boolean)
-    .join(" · ");
+  );
 }
 
 function Rows({ targets }: { targets: Target[] }) {

@@ -1,6 +1,6 @@
 import { KeySquare, Plus, Trash2 } from "lucide-react";
 import { api, bodyOf, byId, useApi } from "~/api/client";
-import { moment } from "~/lib/format";
+import { dotted, moment } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
 import { Button, Copyable } from "~/ui/Button";
 import { Dialog, FormDialog, openDialog } from "~/ui/Dialog";
@@ -71,13 +71,11 @@ export function Tokens() {
                   key={id}
                   icon={<KeySquare />}
                   title={name}
-                  detail={[
+                  detail={dotted(
                     worker && `For the worker ${worker}`,
                     metrics && "For metrics",
                     expiresAt ? `Expires ${moment(expiresAt)}` : "Never expires",
-                  ]
-                    .filter(Boolean)
-                    .join(" · ")}
+                  )}
                   meta={<Ago at={createdAt} />}
                   actions={
                     <Button look="quiet" icon={Trash2} aria-label={`Revoke ${name}`} onPress={() => revoke(id, name)} />

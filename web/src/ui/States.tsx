@@ -1,6 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "./Button";
+import { List } from "./List";
 import { Failure } from "./Notice";
 
 export function Empty({
@@ -55,11 +56,9 @@ export function Loaded<Data>({ query, children }: { query: Query<Data>; children
   );
 }
 
-export function More({
-  query,
-}: {
-  query: { hasNextPage: boolean; isFetchingNextPage: boolean; fetchNextPage: () => unknown };
-}) {
+type Pages = { hasNextPage: boolean; isFetchingNextPage: boolean; fetchNextPage: () => unknown };
+
+export function More({ query }: { query: Pages }) {
   if (!query.hasNextPage) return null;
   return (
     <div className="flex justify-center p-3">
@@ -67,6 +66,20 @@ export function More({
         Show more
       </Button>
     </div>
+  );
+}
+
+type PagedProps<Item> = { query: Query<Item[]> & Pages; empty: ReactNode; children: (item: Item) => ReactNode };
+
+/** PagedList is a screen's own list: a row for each item that has been read, and a way to read more. */
+export function PagedList<Item>({ query, empty, children }: PagedProps<Item>) {
+  return (
+    <>
+      <Loaded query={query}>
+        {(items) => (items.length === 0 ? empty : <List flush>{items.map(children)}</List>)}
+      </Loaded>
+      <More query={query} />
+    </>
   );
 }
 

@@ -2,7 +2,7 @@ import { Package } from "lucide-react";
 import { Body } from "~/ui/Page";
 import { Empty } from "~/ui/States";
 import { Artifacts } from "./Artifacts";
-import { nameOf, type Work } from "./work";
+import { attemptNames, type Work } from "./work";
 
 export default function ArtifactsView({ work: { run } }: { work: Work }) {
   if (!run.artifacts?.length) {
@@ -12,7 +12,7 @@ export default function ArtifactsView({ work: { run } }: { work: Work }) {
       </Empty>
     );
   }
-  const names = new Map(run.attempts?.map((attempt) => [attempt.id, nameOf(attempt)]));
+  const names = attemptNames(run);
   return (
     <Body narrow>
       <Artifacts

@@ -1,7 +1,7 @@
 import { ChevronRight } from "lucide-react";
 import { useState } from "react";
 import { api, type Schema } from "~/api/client";
-import { capital, moment, words } from "~/lib/format";
+import { capital, dotted, moment, words } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
 import { Badge } from "~/ui/Badge";
 import { Button } from "~/ui/Button";
@@ -69,10 +69,8 @@ function Evidence({ evidence, run }: { evidence: Schema<"Evidence">; run: Schema
         <Ticked>{evidence.claim}</Ticked> {evidence.validity === "stale" && <Badge tone="warn">Stale</Badge>}
       </p>
       <p className="text-soft text-xs">
-        {[words(evidence.kind), evidence.reproducibility, provenance.commit?.slice(0, 8), provenance.target]
-          .filter(Boolean)
-          .join(" · ")}{" "}
-        · <Ago at={evidence.observedAt} />
+        {dotted(words(evidence.kind), evidence.reproducibility, provenance.commit?.slice(0, 8), provenance.target)} ·{" "}
+        <Ago at={evidence.observedAt} />
       </p>
       {run.artifacts
         ?.filter(({ id }) => evidence.artifactIds?.includes(id))

@@ -7,14 +7,14 @@ import { Table } from "~/ui/List";
 import { Meter } from "~/ui/Meter";
 import { Body, Section } from "~/ui/Page";
 import { Empty, Loaded, More } from "~/ui/States";
-import { nameOf, type Work } from "./work";
+import { attemptNames, type Work } from "./work";
 
 export default function SpendView({ work: { run } }: { work: Work }) {
   const { id } = run;
   const ledger = usePages("/runs/ledger", { id }, (cursor) =>
     api.GET("/runs/{id}/ledger", { params: { path: { id }, query: { cursor } } }),
   );
-  const names = new Map(run.attempts?.map((attempt) => [attempt.id, nameOf(attempt)]));
+  const names = attemptNames(run);
   return (
     <Loaded query={ledger}>
       {(entries) =>

@@ -1,7 +1,7 @@
 import { Bot, Cog, History, Signpost } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Schema } from "~/api/client";
-import { clock, moment, money, sentence, span, words } from "~/lib/format";
+import { clock, dotted, moment, money, sentence, span, words } from "~/lib/format";
 import { Link } from "~/ui/Link";
 import { Output } from "~/ui/Output";
 import { Body, Disclosure } from "~/ui/Page";
@@ -54,7 +54,7 @@ function Attempt({ attempt, work }: { attempt: Schema<"Attempt">; work: Work }) 
         <Link className="mr-2 font-medium hover:underline" href={`${hrefOf(work, "log")}?attempt=${attempt.id}`}>
           {nameOf(attempt)}
         </Link>
-        <span className="text-soft text-xs">{facts.filter(Boolean).join(" · ")}</span>
+        <span className="text-soft text-xs">{dotted(facts)}</span>
       </p>
       {attempt.wait && !end && <Why cause={attempt.wait.cause} />}
       {(attempt.routing?.candidates?.length ?? 0) > 1 && (

@@ -1,4 +1,5 @@
 import type { Schema } from "~/api/client";
+import { dotted } from "~/lib/format";
 
 /** Work is a goal or a task with its run. Both have the same views and most of the same commands. */
 export type Work = {
@@ -31,5 +32,9 @@ export function nameOf(attempt: Schema<"Attempt">) {
   return attempt.number === 1 ? attempt.task : `${attempt.task}, attempt ${attempt.number}`;
 }
 
+/** attemptNames maps the ids of a run's attempts to what they are called. */
+export const attemptNames = (run: Schema<"RunDetail">) =>
+  new Map(run.attempts?.map((attempt) => [attempt.id, nameOf(attempt)]));
+
 export const routeIn = (route?: { backend: string; model?: string; target: string }) =>
-  [route?.backend, route?.model, route?.target].filter(Boolean).join(" · ");
+  dotted(route?.backend, route?.model, route?.target);

@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { expect } from "@playwright/test";
 import type { Schema } from "~/api/client";
 import { bash, check, mendRounding, question, rounding, shop, use } from "./shop";
 import { callTool, key, type Scene, shellAgent, type World } from "./world";
@@ -85,6 +86,23 @@ const scenes: Scene[] = [
 
 const notes = "# Release 2.4\n\n- Discounts round half up, as invoices do.\n- Carts keep their lines for 30 days.\n";
 
+const findings = {
+  causes: [
+    { kind: "policy", text: "The tables are published at rates.example.com, which the goal did not allow." },
+    { kind: "evidence", text: "The check fails on the base for another reason, so it says nothing about tax." },
+  ],
+  missed: ["No test reads a tax table."],
+  facts: [{ text: "Tax tables come from rates.example.com, one file to a year.", subject: "tax tables" }],
+  criteria: [{ name: "tax-tables", command: "test -s shop/rates/2027.csv", reason: "It fails on this result." }],
+  changes: [{ path: ["agents", "builder", "environment"], value: "open", reason: "It could then fetch the tables." }],
+};
+
+const remembered = [
+  { text: "Money is whole cents, and never a float.", kind: "decision", subject: "money" },
+  { text: "Invoices round half a cent up. Python's `round` does not.", subject: "rounding", repo: "shop" },
+  { text: "The staging database is reset every Sunday night.", sensitivity: "confidential", scope: "organization" },
+];
+
 const project = (repo: string) => `project: acme
 name: Acme
 dailyBudget: 25
@@ -108,6 +126,8 @@ agents:
   writer:
     title: Writes release notes
     command: ${JSON.stringify(shellAgent(`${callTool("task_attach", { name: "release-notes.md", content: notes })} >/dev/null; echo 'The notes are attached.'`))}
+  postmortem:
+    command: ${JSON.stringify(shellAgent(callTool("postmortem_submit", findings)))}
   importer:
     title: Imports the catalogue
     command: echo 'Reading catalogue.csv'; sleep 600
@@ -131,6 +151,35 @@ async function deliver(world: World, secret: string, delivery: string) {
   await fetch(`${world.url}/hooks/acme/release-published`, { method: "POST", headers, body });
 }
 
+async function lookBack(world: World, runId: string) {
+  const { id } = await world.api<Schema<"Postmortem">>("POST", `/runs/${runId}/postmortems`, {});
+  const review = async () => (await world.api<Schema<"Postmortem">>("GET", `/postmortems/${id}`)).review.status;
+  await expect.poll(review, { intervals: [100] }).toBe("done");
+}
+
+/** addWorkers links one worker, and leaves another that never was. */
+async function addWorkers(world: World) {
+  const tokenOf = async (worker: string) => (await world.api<Schema<"NewToken">>("POST", "/tokens", { worker })).token;
+  await tokenOf("mac-mini");
+  world.worker(
+    await tokenOf("gpu-box"),
+    world.url,
+    "--capacity",
+    "2",
+    "--label",
+    "gpu",
+    "--region",
+    "eu",
+    "--price",
+    "0.12",
+  );
+  const linked = async () =>
+    (await world.api<{ items: Schema<"TargetStatus">[] }>("GET", "/settings/targets")).items.find(
+      ({ name }) => name === "gpu-box",
+    )?.state;
+  await expect.poll(linked, { intervals: [200] }).toBe("ready");
+}
+
 /** showcase fills a world with work in every state, all of it done by real agents in real sandboxes. */
 export async function showcase(world: World) {
   await world.script(scenes);
@@ -149,6 +198,7 @@ export async function showcase(world: World) {
   })) {
     await world.api("PUT", `/projects/acme/files/content?path=${path}`, text);
   }
+  for (const entry of remembered) await world.api("POST", "/projects/acme/memory", entry);
   await deliver(world, "made-up-signing-secret", "v2.3");
   await deliver(world, "not-the-secret", "v2.4");
 
@@ -199,6 +249,8 @@ export async function showcase(world: World) {
   await Promise.all(
     Object.entries(made).map(([name, work]) => world.reaches(work, resting[name as keyof typeof made])),
   );
+  await lookBack(world, made.stopped.runId);
+  await addWorkers(world);
   return made;
 }
 

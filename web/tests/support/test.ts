@@ -35,5 +35,21 @@ export async function violations(page: Page, rules?: string[]) {
   );
 }
 
+/** photograph saves the page in the folder that SCREENSHOTS names, if it does: light, dark and at a phone's size. */
+export async function photograph(page: Page, name: string) {
+  const [folder, desktop] = [process.env.SCREENSHOTS, page.viewportSize() ?? phone.viewport];
+  if (!folder) return;
+  const fullPage = !(await page.getByRole("dialog").count());
+  for (const [look, colorScheme, viewport] of [
+    ["dark", "dark", desktop],
+    ["phone", "dark", phone.viewport],
+    ["light", "light", desktop],
+  ] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize(viewport);
+    await page.screenshot({ path: `${folder}/${name}-${look}.png`, fullPage });
+  }
+}
+
 export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
 export const link = (page: Page, name: string | RegExp) => page.getByRole("link", { name, exact: true });

@@ -23,6 +23,10 @@ ${script}`;
 export const callTool = (name: string, input: object) =>
   `tool ${name} '${JSON.stringify(input).replaceAll("'", `'\\''`)}'`;
 
+async function stop(program?: ChildProcess) {
+  if (program?.kill()) await once(program, "exit");
+}
+
 /** World is one operator's machine: a real server with a home, an environment and a scripted provider of its own. */
 export class World {
   readonly root = mkdtempSync(join(tmpdir(), "agentos-web-"));
@@ -37,6 +41,7 @@ export class World {
   private token = "";
   private provider?: ChildProcess;
   private server?: ChildProcess;
+  private readonly workers: ChildProcess[] = [];
 
   /** script starts the provider, and puts the pinned Claude Code on the PATH. */
   async script(scenes: Scene[]) {
@@ -48,27 +53,39 @@ export class World {
     this.env.PATH = `${dirname(harness)}:${this.env.PATH}`;
   }
 
-  /** start serves on a free port or, after a halt, on the same one again. */
-  async start() {
-    const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
-    // The server ends with the test's process, however that does.
-    this.server = spawn("setpriv", ["--pdeathsig", "TERM", `${programs}/agentos`, "serve", "--listen", listen], {
-      env: this.env,
+  /** background runs a command that ends with the test's process, however that does. */
+  private background(args: string[], env = this.env) {
+    return spawn("setpriv", ["--pdeathsig", "TERM", `${programs}/agentos`, ...args], {
+      env,
       cwd: this.root,
       stdio: "ignore",
     });
+  }
+
+  /** start serves on a free port or, after a halt, on the same one again. */
+  async start() {
+    const listen = this.url ? new URL(this.url).host : "127.0.0.1:0";
+    this.server = this.background(["serve", "--listen", listen]);
     await expect(async () => {
       ({ url: this.url, token: this.token } = JSON.parse(readFileSync(join(this.home, "server.json"), "utf8")));
       await this.api("GET", "/session");
     }).toPass({ intervals: [50], timeout: 60_000 });
   }
 
+  /** worker links this machine to the server, and returns what ends that. */
+  worker(token: string, url: string, ...flags: string[]) {
+    const worker = this.background(["worker", url, ...flags], { ...this.env, AGENTOS_WORKER_TOKEN: token });
+    this.workers.push(worker);
+    return () => stop(worker);
+  }
+
   async halt() {
-    if (this.server?.kill()) await once(this.server, "exit");
+    await stop(this.server);
     this.server = undefined;
   }
 
   async end() {
+    await Promise.all(this.workers.map(stop));
     await this.halt();
     this.provider?.stdin?.end();
     // An overlay's work folder has no permissions.
@@ -77,6 +94,8 @@ export class World {
   }
 
   async run(program: string, ...args: string[]) {
+    // A command would start a server of its own, which outlives the test.
+    if (program === "agentos" && !this.server) throw new Error("The world is not started");
     return (await promisify(execFile)(`${programs}/${program}`, args, { env: this.env, cwd: this.root })).stdout;
   }
 
