@@ -191,7 +191,4 @@ func (s *session) reconnect(ctx context.Context, cause error) error {
 	return cause
 }
 
-func unreachable(err error) bool {
-	var problem *domain.Problem
-	return errors.As(err, &problem) && (problem.Code == domain.CodeUnreachable || problem.Code == domain.CodeUnavailable)
-}
+func unreachable(err error) bool { return domain.HasCode(err, domain.CodeUnreachable) }
