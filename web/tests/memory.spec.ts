@@ -55,7 +55,7 @@ test("a wrong result leads to proposals, which are tried, approved and settled a
   await button(page, "Mark wrong…").click();
   await page.getByLabel("What is wrong").fill("It left debug.log behind.");
   await button(page, "Mark wrong").click();
-  await expect(page.getByText(`Evidence: ${findings.causes[0]?.text}`)).toBeVisible();
+  await expect(page.getByRole("listitem").filter({ hasText: findings.causes[0]?.text })).toContainText("Evidence");
   await expect(link(page, "criteria.no-debris")).toBeVisible();
   await looksRight(page, "postmortem");
 

@@ -42,4 +42,5 @@ test("approval tells of the push, and a pull request shows on goals and cards", 
     await photograph(page, `pull-${name}`);
   }
   await expect(link(page, "acme/app#12")).toHaveAttribute("href", pull.url);
+  await expect(link(page, "View the pull request")).toHaveAttribute("href", pull.url);
 });

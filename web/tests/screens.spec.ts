@@ -72,6 +72,8 @@ test("every screen shows real work, fits a phone, and passes axe in both themes"
     await visit(page, path, () => loading.size);
     await expect.soft(page.getByRole("alert"), name).toHaveCount(0, { timeout: 1 });
     expect.soft(await violations(page), name).toEqual([]);
+    if (name === "settings-triggers")
+      await expect.soft(page.getByRole("listitem").filter({ hasText: "release-published" })).toContainText("Refused");
     await photograph(page, name);
 
     await page.emulateMedia({ colorScheme: "dark" });

@@ -13,12 +13,12 @@ test("a worker is added, seen to come and to go", async ({ page, world }) => {
   const command = await page.getByText("AGENTOS_WORKER_TOKEN=").innerText();
   const [, token = "", url = ""] = /=(\S+) agentos worker (\S+)/.exec(command) ?? [];
   await page.reload();
-  const row = page.getByRole("listitem").filter({ hasText: "box" }).filter({ hasText: "running" }).last();
+  const row = page.getByRole("listitem").filter({ hasText: /^box/ });
   await expect(row).toContainText("never been linked");
 
   const stop = world.worker(token, url, "--capacity", "2", "--label", "gpu", "--region", "eu", "--price", "0.12");
-  await expect(row).toContainText("ready · 0 of 2 running · eu · gpu");
+  for (const fact of ["Ready", "0 of 2 running", "eu ·", "gpu", "$0.12 an hour"]) await expect(row).toContainText(fact);
   expect(await violations(page)).toEqual([]);
   await stop();
-  await expect(row).toContainText("last seen");
+  await expect(row).toContainText("Last seen");
 });

@@ -54,7 +54,7 @@ export function Card({ task, change }: { task: Schema<"Task">; change: Change })
         </p>
       )}
       <div className="mr-2 mb-1 flex flex-wrap items-center gap-1.5 text-soft text-xs">
-        <span className="mr-auto flex items-center gap-1">
+        <span className="flex h-5 items-center gap-1">
           {isMine(task) ? <User className="size-3.5" /> : <Bot className="size-3.5" />}
           {isMine(task) ? "You" : task.agent}
         </span>

@@ -38,13 +38,30 @@ function Activity({ work }: { work: Work }) {
       <List>
         {happenings.map(({ at, kind, by, text }) => {
           const Icon = icons[kind] ?? Dot;
+          const [first = ""] = text.split("\n", 1);
+          const rest = text.slice(first.length).trim();
           const said = (
-            <span className="whitespace-pre-wrap">
+            <>
               {by && <span className="mr-1.5 font-medium">{by}</span>}
-              <Ticked>{text}</Ticked>
-            </span>
+              <Ticked>{first}</Ticked>
+            </>
           );
-          return <Row key={at + kind + text} wrap icon={<Icon />} title={said} meta={<Ago at={at} />} />;
+          return (
+            <Row
+              key={at + kind + text}
+              wrap
+              icon={<Icon />}
+              title={said}
+              detail={
+                rest && (
+                  <p className="whitespace-pre-wrap">
+                    <Ticked>{rest}</Ticked>
+                  </p>
+                )
+              }
+              meta={<Ago at={at} />}
+            />
+          );
         })}
       </List>
       <MessageForm work={work} />

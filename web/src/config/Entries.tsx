@@ -119,10 +119,12 @@ type EntriesProps = {
   flush?: boolean;
   /** More about an entry, above its form. */
   Details?: (props: { name: string }) => ReactNode;
+  /** Where an entry stands, in its row. */
+  State?: (props: { name: string }) => ReactNode;
 };
 
 /** Entries lists a section. The entry that the address names is open for editing. */
-export function Entries({ kind, flush, Details }: EntriesProps) {
+export function Entries({ kind, flush, Details, State }: EntriesProps) {
   const [opened, open] = useQueryParam("name");
   const close = () => open("");
   return (
@@ -149,6 +151,7 @@ export function Entries({ kind, flush, Details }: EntriesProps) {
                     <>
                       <UsedBy agents={usedBy} verb={kind.verb} />
                       {builtIn && <Badge>Built in</Badge>}
+                      {State && <State name={name} />}
                     </>
                   }
                 />

@@ -16,6 +16,8 @@ export type Hints = {
 
   /** The keys that come first, in this order. Given for the top level, it folds the others away unless they are set. */
   first?: string[];
+  /** Keys that belong side by side, at any level, and so are not left in the order of the alphabet. */
+  together?: string[];
 };
 
 export const HintsContext = createContext<Hints>({});
@@ -237,9 +239,9 @@ function RecordFields({ shape, path, value, onChange, bare }: Omit<Of<"record">,
   const fields = (value ?? {}) as Fields;
   const [setAtFirst] = useState(Object.keys(fields));
   const top = path.length === 0 ? hints.first : undefined;
-  const keys = [...new Set([...(top ?? leading), ...shape.required, ...Object.keys(shape.fields)])].filter(
-    (key) => key in shape.fields,
-  );
+  const keys = [
+    ...new Set([...(top ?? leading), ...shape.required, ...(hints.together ?? []), ...Object.keys(shape.fields)]),
+  ].filter((key) => key in shape.fields);
   const folds = top ?? (keys.length > 5 && !bare ? leading : undefined);
   const { shown = [], folded = [] } = Object.groupBy(keys, (key) =>
     !folds || [...folds, ...shape.required, ...setAtFirst].includes(key) ? "shown" : "folded",

@@ -120,7 +120,7 @@ export const triggers: Kind = {
   verb: "Runs",
   icon: Webhook,
   about: "Signed webhooks that start work.",
-  first: ["secret", "agent", "template", "prompt"],
+  first: ["agent", "template", "prompt", "secret"],
   summary: (trigger) => trigger.template ?? trigger.goal ?? trigger.prompt,
 };
 

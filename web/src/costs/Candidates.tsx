@@ -1,6 +1,6 @@
 import { Check, Minus } from "lucide-react";
 import type { Schema } from "~/api/client";
-import { count, millisOf, money, percent, sentence, span } from "~/lib/format";
+import { count, duration, money, percent, sentence } from "~/lib/format";
 import { List, Row } from "~/ui/List";
 import { routeIn } from "~/work/work";
 
@@ -13,7 +13,7 @@ function Figures({ estimate }: { estimate: Schema<"Estimate"> }) {
       <span className="text-right md:w-20" title={`At worst ${money(estimate.worstUsd)}`}>
         about {money(estimate.costUsd)}
       </span>
-      <span className="text-right md:w-7">{span(millisOf(estimate.time))}</span>
+      <span className="text-right md:w-7">{duration(estimate.time)}</span>
     </>
   );
 }

@@ -1,7 +1,7 @@
 import { Grants } from "~/agents/Grants";
 import type { Schema } from "~/api/client";
 import { Candidates } from "~/costs/Candidates";
-import { millisOf, money, sentence, span } from "~/lib/format";
+import { duration, money, sentence } from "~/lib/format";
 import { Dialog } from "~/ui/Dialog";
 import { Stat } from "~/ui/Meter";
 import { Section } from "~/ui/Page";
@@ -12,7 +12,7 @@ export function DryRun({ foreseen: { forecast, routes, manifest, risk } }: { for
       <div className="grid grid-cols-3 gap-3">
         <Stat label="Likely cost" value={forecast.unknown ? "–" : money(forecast.costUsd)} />
         <Stat label="At most" value={money(forecast.mostUsd)} />
-        <Stat label="Likely time" value={forecast.unknown ? "–" : span(millisOf(forecast.time))} />
+        <Stat label="Likely time" value={forecast.unknown ? "–" : duration(forecast.time)} />
       </div>
       {routes?.map(({ agent, role, routing, wait }) => (
         <Section key={agent + role} title={`Route for ${agent}`} note={sentence(wait?.cause ?? routing.reason)}>

@@ -10,6 +10,7 @@ import { StatusBadge } from "~/ui/Status";
 import { Prose } from "~/ui/Text";
 import { Assessment } from "~/work/Assessment";
 import { Criteria, judgementOf } from "~/work/Criteria";
+import { ViewPull } from "~/work/Pull";
 import { Sidebar } from "~/work/Sidebar";
 import { Standing } from "~/work/Standing";
 import { Thread } from "~/work/Thread";
@@ -24,6 +25,7 @@ function Proven({ goal, work }: Props) {
   const judged = criteria.filter(judgementOf).length;
   const actions = (
     <>
+      <ViewPull pull={goal.pullRequest} />
       {goal.commit && (
         <LinkButton icon={GitCompareArrows} href={hrefOf(work, "changes")}>
           Review the changes

@@ -8,6 +8,7 @@ import {
   MessageCircleQuestion,
   ShieldQuestion,
   Stamp,
+  TriangleAlert,
   Workflow,
 } from "lucide-react";
 import { words } from "~/lib/format";
@@ -23,11 +24,14 @@ const kinds: Record<string, [LucideIcon, string]> = {
   outcome: [CircleHelp, "Unknown outcome"],
   plan: [Workflow, "Plan to approve"],
   chore: [Hand, "Task for you"],
+  push: [ShieldQuestion, "Push to approve"],
+  run: [Hand, "Work on hold"],
   gate: [Stamp, "Work to approve"],
   start: [Stamp, "Goal to approve"],
   source: [CalendarClock, "Failing routine"],
   account: [KeyRound, "Provider account"],
   deadline: [CalendarClock, "Deadline"],
+  notice: [TriangleAlert, "Notice"],
 };
 
 export function kindOf(item: Item) {

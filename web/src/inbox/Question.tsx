@@ -17,12 +17,22 @@ import { kindOf } from "./ItemRow";
 import type { Item } from "./useInbox";
 
 const ownWords = "(own words)";
+const inOwnWords: Record<string, string> = {
+  question: "Something else",
+  chore: "Something else",
+  approval: "Deny, and tell the agent why",
+  run: "Go on, with instructions",
+};
 
-/** An agent's options are numbered, and the server's are named. */
+/** An agent's options are numbered, and the server's are named. What they say of other text is for a terminal: here that is a choice of its own. */
 const choiceOf = ({ id, consequence }: Schema<"Option">): Choice =>
   /^\d+$/.test(id)
     ? { value: id, label: consequence }
-    : { value: id, label: words(id), detail: <Ticked>{sentence(consequence)}</Ticked> };
+    : {
+        value: id,
+        label: words(id),
+        detail: <Ticked>{sentence(consequence.replace(/; any other text .*/, ""))}</Ticked>,
+      };
 
 function labelOf(item: Item, answer = "") {
   const option = item.options?.find(({ id }) => id === answer);
@@ -81,10 +91,10 @@ function Answering({ item, after }: { item: Item; after?: () => void }) {
     });
   };
   const choices = (item.options ?? []).map(choiceOf);
-  if (!["outcome", "deadline", "account", "source", "start"].includes(item.kind)) {
+  if (!["outcome", "deadline", "account", "source", "start", "notice"].includes(item.kind)) {
     choices.push({
       value: ownWords,
-      label: item.kind === "question" || item.kind === "chore" ? "Something else" : "Send back with instructions",
+      label: inOwnWords[item.kind] ?? "Send back with instructions",
     });
   }
   return (

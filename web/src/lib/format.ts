@@ -52,6 +52,9 @@ export const millisOf = (duration: string) =>
     0,
   );
 
+/** duration shortens one of the API's, such as "7.534s". */
+export const duration = (text: string) => span(millisOf(text));
+
 /** lines reads a field that holds one item to a line. */
 export const lines = (text: string) =>
   text

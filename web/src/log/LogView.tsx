@@ -5,6 +5,7 @@ import { useQueryParam } from "~/lib/url";
 import { Button } from "~/ui/Button";
 import { Checkbox, Select, TextField } from "~/ui/Fields";
 import { Failure } from "~/ui/Notice";
+import { Toolbar } from "~/ui/Page";
 import { Empty, Loaded } from "~/ui/States";
 import { sendMessage } from "~/work/Thread";
 import { attemptNames, isOver, type Work } from "~/work/work";
@@ -92,7 +93,7 @@ export default function LogView({ work }: { work: Work }) {
   const [away, setAway] = useState(false);
   return (
     <>
-      <div className="flex flex-wrap items-center gap-x-4 gap-y-1 border-b bg-sunken px-4 py-2 md:px-6">
+      <Toolbar>
         <Select
           label="Attempt"
           hideLabel
@@ -111,7 +112,7 @@ export default function LogView({ work }: { work: Work }) {
           />
           <Scrubber at={at} last={Math.max(last, work.run.lastEvent)} onSeek={seek} />
         </div>
-      </div>
+      </Toolbar>
       <div className="relative flex min-h-0 flex-1 flex-col">
         <Loaded query={{ data: events, error, refetch: () => seek(at) }}>
           {(held) =>

@@ -35,6 +35,9 @@ function Freshness({ entry }: { entry: Entry }) {
   return isPast(entry.reviewAt) && <Badge tone="warn">Due for review</Badge>;
 }
 
+const authors: Record<string, string> = { observed: "Observed", operator: "By you", postmortem: "By a postmortem" };
+export const authorOf = ({ kind, name }: Schema<"Author">) => authors[kind] ?? `By ${name}`;
+
 export function EntryRow({ entry }: { entry: Entry }) {
   const Icon = entry.kind === "decision" ? Gavel : entry.source.kind === "observed" ? Eye : Lightbulb;
   return (
@@ -47,10 +50,10 @@ export function EntryRow({ entry }: { entry: Entry }) {
         <>
           <Freshness entry={entry} />
           {entry.sensitivity !== "internal" && <Badge tone="accent">{capital(entry.sensitivity ?? "")}</Badge>}
-          <span>
-            {capital(entry.scope ?? "")} · {entry.source.kind}
-          </span>
-          <Ago at={entry.confirmedAt} />
+          {entry.kind === "decision" && <Badge>Decision</Badge>}
+          {entry.scope !== "project" && <Badge>{entry.scope === "user" ? "All your projects" : "Organization"}</Badge>}
+          <span className="text-right md:min-w-20">{authorOf(entry.source)}</span>
+          <Ago at={entry.confirmedAt} className="text-right md:w-14" />
         </>
       }
     />
@@ -58,7 +61,12 @@ export function EntryRow({ entry }: { entry: Entry }) {
 }
 
 export function Author({ source }: { source: Schema<"Author"> }) {
-  const name = source.kind === "observed" ? "Observed by AgentOS" : `${source.name} (${source.kind})`;
+  const name =
+    source.kind === "observed"
+      ? "Observed by AgentOS"
+      : source.kind === "postmortem"
+        ? "A postmortem"
+        : capital(source.name);
   if (!source.runId) return name;
   return (
     <Link className="link" href={`/runs/${source.runId}/memory`} onClick={closeDialog}>

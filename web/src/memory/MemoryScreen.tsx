@@ -5,7 +5,7 @@ import { usePathParam } from "~/lib/url";
 import { useProject } from "~/shell/project";
 import { Button } from "~/ui/Button";
 import { openDialog } from "~/ui/Dialog";
-import { Page } from "~/ui/Page";
+import { Page, Toolbar } from "~/ui/Page";
 import { Tabs } from "~/ui/Tabs";
 import { Entries, EntryFilters, NewEntry } from "./Entries";
 import { Postmortems } from "./Postmortem";
@@ -29,15 +29,9 @@ export default function MemoryScreen() {
           New entry
         </Button>
       }
-      bar={
-        <>
-          <div className="w-full">
-            <Tabs base={`/p/${project}/memory`} current={tab} tabs={tabs} />
-          </div>
-          {tab === "proposals" ? <ProposalFilter /> : tab !== "postmortems" && <EntryFilters />}
-        </>
-      }
+      bar={<Tabs base={`/p/${project}/memory`} current={tab} tabs={tabs} />}
     >
+      {tab !== "postmortems" && <Toolbar>{tab === "proposals" ? <ProposalFilter /> : <EntryFilters />}</Toolbar>}
       {tab === "proposals" ? <Proposals /> : tab === "postmortems" ? <Postmortems /> : <Entries />}
     </Page>
   );

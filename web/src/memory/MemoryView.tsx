@@ -5,7 +5,7 @@ import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
 import { Checkbox, TextArea } from "~/ui/Fields";
 import { List } from "~/ui/List";
-import { Body, Section } from "~/ui/Page";
+import { Body, Section, Toolbar } from "~/ui/Page";
 import { Loaded } from "~/ui/States";
 import { nameOf, type Work } from "~/work/work";
 import { EntryRow } from "./Entries";
@@ -44,45 +44,50 @@ export default function MemoryView({ work: { run } }: { work: Work }) {
   const query = useApi("get", "/runs/{id}/memory", byId(run.id));
   const rests = run.approved && run.status !== "active" && !run.postmortemId;
   return (
-    <Body narrow>
+    <>
       {rests && (
-        <div className="flex flex-wrap justify-end gap-2">
-          {run.status === "completed" && (
-            <Button look="danger" onPress={() => openDialog(<Inquiry wrong runId={run.id} />)}>
-              Mark wrong…
-            </Button>
-          )}
-          <Button onPress={() => openDialog(<Inquiry runId={run.id} />)}>Ask for a postmortem…</Button>
-        </div>
+        <Toolbar>
+          <p className="mr-auto text-soft max-md:hidden">Look back on it, so that later work goes better.</p>
+          <div className="flex flex-wrap gap-2">
+            {run.status === "completed" && (
+              <Button look="danger" onPress={() => openDialog(<Inquiry wrong runId={run.id} />)}>
+                Mark wrong…
+              </Button>
+            )}
+            <Button onPress={() => openDialog(<Inquiry runId={run.id} />)}>Ask for a postmortem…</Button>
+          </div>
+        </Toolbar>
       )}
-      <Loaded query={query}>
-        {({ told, postmortems }) => (
-          <>
-            {postmortems?.toReversed().map((postmortem) => (
-              <Postmortem key={postmortem.id} postmortem={postmortem} />
-            ))}
-            <Section title="What its attempts were told" note={!told?.length && "Nothing from memory."}>
-              {told?.map(({ attemptId, at, text, entries }) => {
-                const attempt = run.attempts?.find((one) => one.id === attemptId);
-                return (
-                  <div key={attemptId + at} className="space-y-1.5">
-                    <h3 className="wrap-anywhere text-soft">
-                      {attempt ? nameOf(attempt) : attemptId}: {sentence(text)}
-                    </h3>
-                    {!!entries?.length && (
-                      <List>
-                        {entries.map((entry) => (
-                          <EntryRow key={entry.id} entry={entry} />
-                        ))}
-                      </List>
-                    )}
-                  </div>
-                );
-              })}
-            </Section>
-          </>
-        )}
-      </Loaded>
-    </Body>
+      <Body narrow>
+        <Loaded query={query}>
+          {({ told, postmortems }) => (
+            <>
+              {postmortems?.toReversed().map((postmortem) => (
+                <Postmortem key={postmortem.id} postmortem={postmortem} />
+              ))}
+              <Section title="What its attempts were told" note={!told?.length && "Nothing from memory."}>
+                {told?.map(({ attemptId, at, text, entries }) => {
+                  const attempt = run.attempts?.find((one) => one.id === attemptId);
+                  return (
+                    <div key={attemptId + at} className="space-y-1.5">
+                      <h3 className="wrap-anywhere text-soft">
+                        {attempt ? nameOf(attempt) : attemptId}: {sentence(text)}
+                      </h3>
+                      {!!entries?.length && (
+                        <List>
+                          {entries.map((entry) => (
+                            <EntryRow key={entry.id} entry={entry} />
+                          ))}
+                        </List>
+                      )}
+                    </div>
+                  );
+                })}
+              </Section>
+            </>
+          )}
+        </Loaded>
+      </Body>
+    </>
   );
 }

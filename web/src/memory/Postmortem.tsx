@@ -1,15 +1,15 @@
-import { SearchCheck } from "lucide-react";
+import { Bot, SearchCheck } from "lucide-react";
 import { api, byId, type Schema, useApi } from "~/api/client";
 import { usePages } from "~/api/usePages";
-import { capital, clock, count, money, sentence } from "~/lib/format";
+import { capital, clock, count, dotted, duration, money, sentence } from "~/lib/format";
 import { useProject } from "~/shell/project";
 import { Badge } from "~/ui/Badge";
-import { List, Row, Table } from "~/ui/List";
+import { List, Row } from "~/ui/List";
 import { Notice } from "~/ui/Notice";
 import { Output } from "~/ui/Output";
 import { Disclosure, Facts, Section } from "~/ui/Page";
 import { Empty, PagedList } from "~/ui/States";
-import { Ago, Ticked } from "~/ui/Text";
+import { Ago, NextStep, Ticked } from "~/ui/Text";
 import { routeIn } from "~/work/work";
 import { ProposalRow } from "./Proposals";
 
@@ -79,69 +79,84 @@ function Proposed({ id }: { id: string }) {
 }
 
 function Review({ postmortem: { review, causes, missed, proposalIds } }: Props) {
+  const found = [...(causes ?? []), ...(missed ?? []).map((text) => ({ kind: "missed evidence", text }))];
   return (
     <>
       {(review.status === "due" || review.status === "running") && <Notice title="A reviewer is at work." />}
-      {review.note && <Notice title={<Ticked>{review.note}</Ticked>} />}
-      {!!causes?.length && (
-        <Notice icon={SearchCheck} title={`Causes, in a model's judgement, for ${money(review.spentUsd)}`}>
-          {bullets([
-            ...causes.map(({ kind, text }) => `${capital(kind)}: ${text}`),
-            ...(missed ?? []).map((gap) => `Missed: ${gap}`),
-          ])}
-        </Notice>
+      {review.note && <Notice title={<NextStep>{review.note}</NextStep>} />}
+      {found.length > 0 && (
+        <Section title="Causes" note={`A model's judgement, which cost ${money(review.spentUsd)}.`}>
+          <List>
+            {found.map(({ kind, text }) => (
+              <Row key={kind + text} wrap title={<Ticked>{text}</Ticked>} meta={<Badge>{capital(kind)}</Badge>} />
+            ))}
+          </List>
+        </Section>
       )}
       {!!proposalIds?.length && (
-        <List>
-          {proposalIds.map((id) => (
-            <Proposed key={id} id={id} />
-          ))}
-        </List>
+        <Section title="Proposals" note="Nothing applies until you accept it.">
+          <List>
+            {proposalIds.map((id) => (
+              <Proposed key={id} id={id} />
+            ))}
+          </List>
+        </Section>
       )}
     </>
   );
 }
 
 export function Postmortem({ postmortem }: Props) {
-  const { spending, attempts, timeline } = postmortem;
+  const { spending, attempts, output } = postmortem;
   return (
-    <Section title="Postmortem" note={<Ago at={postmortem.createdAt} />}>
-      <Review postmortem={postmortem} />
-      <Facts
-        facts={{
-          Why: bullets(postmortem.occasions?.map(({ kind, text }) => `${occasions[kind]}: ${text}`)),
-          Expected: bullets(postmortem.expected),
-          Actual: <Ticked>{sentence(postmortem.actual)}</Ticked>,
-          Output: postmortem.output && <Output>{postmortem.output}</Output>,
-          Evidence: bullets(postmortem.gaps),
-          Recovery: bullets(
-            postmortem.recovery?.map(({ reason, helped }) => `${helped ? "Helped" : "Did not help"}: ${reason}`),
-          ),
-          Budget: `${money(spending.spentUsd)} of ${money(spending.capUsd)}, and ${spending.took} of ${spending.timeLimit}`,
-        }}
-      />
-      {!!attempts?.length && (
-        <Table
-          label={`Attempts up to event ${postmortem.through}, for ${postmortem.id}`}
-          head={["Agent", "Route", "Outcome", "Time", "Cost"]}
-          rows={attempts.map((attempt) => ({
-            key: attempt.attemptId,
-            cells: [attempt.agent, routeIn(attempt), attempt.outcome, attempt.took, money(attempt.spentUsd)],
-          }))}
+    <>
+      <Section title="Postmortem" actions={<Ago at={postmortem.createdAt} className="text-soft" />}>
+        <Facts
+          facts={{
+            Why: bullets(postmortem.occasions?.map(({ text }) => sentence(text))),
+            Expected: bullets(postmortem.expected),
+            Actual: <Ticked>{sentence(postmortem.actual)}</Ticked>,
+            Evidence: bullets(postmortem.gaps),
+            Recovery: bullets(
+              postmortem.recovery?.map(({ reason, helped }) => `${helped ? "Helped" : "Did not help"}: ${reason}`),
+            ),
+            Budget: `${money(spending.spentUsd)} of ${money(spending.capUsd)}, and ${duration(spending.took)} of ${duration(spending.timeLimit)}`,
+          }}
         />
-      )}
-      <Disclosure summary={`Timeline${postmortem.omitted ? `, without ${count(postmortem.omitted, "moment")}` : ""}`}>
-        <ol className="space-y-1">
-          {timeline?.map(({ seq, at, type, text }) => (
-            <li key={seq} className="flex gap-3">
-              <span className="shrink-0 text-soft tabular-nums">{clock(at)}</span>
-              <span className={type === "decision" ? "wrap-anywhere font-medium" : "wrap-anywhere"}>
-                <Ticked>{text}</Ticked>
-              </span>
-            </li>
-          ))}
-        </ol>
-      </Disclosure>
-    </Section>
+        {output && <Output lines={8}>{output}</Output>}
+        {!!attempts?.length && (
+          <List>
+            {attempts.map((attempt) => (
+              <Row
+                key={attempt.attemptId}
+                icon={<Bot />}
+                title={attempt.agent}
+                detail={sentence(attempt.outcome)}
+                meta={dotted(routeIn(attempt), duration(attempt.took), money(attempt.spentUsd))}
+              />
+            ))}
+          </List>
+        )}
+        <Timeline postmortem={postmortem} />
+      </Section>
+      <Review postmortem={postmortem} />
+    </>
+  );
+}
+
+function Timeline({ postmortem }: Props) {
+  return (
+    <Disclosure summary={`Timeline${postmortem.omitted ? `, without ${count(postmortem.omitted, "moment")}` : ""}`}>
+      <ol className="space-y-1">
+        {postmortem.timeline?.map(({ seq, at, type, text }) => (
+          <li key={seq} className="flex gap-3">
+            <span className="shrink-0 text-soft tabular-nums">{clock(at)}</span>
+            <span className={type === "decision" ? "wrap-anywhere font-medium" : "wrap-anywhere"}>
+              <Ticked>{text}</Ticked>
+            </span>
+          </li>
+        ))}
+      </ol>
+    </Disclosure>
   );
 }

@@ -76,7 +76,7 @@ function Decision({ lesson }: Props) {
         <Notice tone="warn" title={`${pending ? "This" : "A revert"} may grant more, or check less`}>
           <ul className="wrap-anywhere list-disc space-y-1 pl-4">
             {effect.widens?.map((widening) => (
-              <li key={widening}>{widening}</li>
+              <li key={widening}>{sentence(widening)}</li>
             ))}
           </ul>
           <Checkbox label="I approve exactly this" value={agreed} onChange={setAgreed} />
@@ -159,9 +159,9 @@ export default function ProposalScreen() {
         {lesson.source.outside && (
           <Notice tone="warn" title="Outside text started the run that this comes from, and may have steered it." />
         )}
-        <Section title="The change" note={lesson.reason}>
+        <Section title={memory ? "The entry" : "The change to agentos.yml"} note={lesson.reason}>
           <Output diff lines={400}>
-            {diff}
+            {diff.replace(/^--- .*\n\+\+\+ .*\n/, "")}
           </Output>
         </Section>
         <Trial lesson={lesson} />

@@ -1,4 +1,4 @@
-import { GraduationCap } from "lucide-react";
+import { FilePen, GraduationCap, Lightbulb } from "lucide-react";
 import { api, type Schema } from "~/api/client";
 import { usePages } from "~/api/usePages";
 import { capital } from "~/lib/format";
@@ -9,37 +9,43 @@ import { Row } from "~/ui/List";
 import { Empty, PagedList } from "~/ui/States";
 import { Filter } from "~/ui/Tabs";
 import { Ago, Ticked } from "~/ui/Text";
+import { authorOf } from "./Entries";
 
 type Lesson = Schema<"Lesson">;
 
+const statuses = { pending: "Waiting", accepted: "Accepted", rejected: "Rejected", reverted: "Reverted" };
 const tones = { pending: "accent", accepted: "good", rejected: "plain", reverted: "plain" } as const;
 
 export const Standing = ({ lesson }: { lesson: Lesson }) => (
-  <Badge tone={tones[lesson.status]}>{capital(lesson.status)}</Badge>
+  <Badge tone={tones[lesson.status]}>{statuses[lesson.status]}</Badge>
 );
 
-export function ProposalRow({ lesson }: { lesson: Lesson }) {
+/** In a list that is filtered by status, a row tells of its author in place of that. */
+export function ProposalRow({ lesson, filtered }: { lesson: Lesson; filtered?: boolean }) {
+  const { memory, edit } = lesson;
   return (
     <Row
       href={`/proposals/${lesson.id}`}
-      icon={<GraduationCap />}
-      title={<Ticked>{lesson.memory?.text ?? lesson.edit?.path?.join(".")}</Ticked>}
+      icon={memory ? <Lightbulb /> : <FilePen />}
+      title={memory ? <Ticked>{memory.text}</Ticked> : <code className="text-xs">{edit?.path?.join(".")}</code>}
       detail={lesson.reason}
       meta={
         <>
           {lesson.source.outside && <Badge tone="warn">From outside text</Badge>}
-          <Standing lesson={lesson} />
-          <span>
-            {capital(lesson.target)} · {lesson.source.name}
-          </span>
-          <Ago at={lesson.createdAt} />
+          {filtered ? (
+            <>
+              <Badge>{capital(lesson.target)}</Badge>
+              <span>{authorOf(lesson.source)}</span>
+              <Ago at={lesson.createdAt} className="text-right md:w-14" />
+            </>
+          ) : (
+            <Standing lesson={lesson} />
+          )}
         </>
       }
     />
   );
 }
-
-const statuses = { pending: "Waiting", accepted: "Accepted", rejected: "Rejected", reverted: "Reverted" };
 
 export function ProposalFilter() {
   const [status, setStatus] = useQueryParam("status", "pending");
@@ -61,7 +67,7 @@ export function Proposals() {
         </Empty>
       }
     >
-      {(lesson) => <ProposalRow key={lesson.id} lesson={lesson} />}
+      {(lesson) => <ProposalRow filtered key={lesson.id} lesson={lesson} />}
     </PagedList>
   );
 }

@@ -1,14 +1,14 @@
 import { KeyRound, Pause, Play, RotateCcw } from "lucide-react";
 import { useState } from "react";
-import { api, bodyOf, byId, named, type Schema, useApi } from "~/api/client";
+import { api, bodyOf, byId, inProject, named, type Schema, useApi } from "~/api/client";
 import { useAction } from "~/api/useAction";
 import { usePages } from "~/api/usePages";
-import { count, moment, money, sentence, words } from "~/lib/format";
+import { count, dotted, moment, money, sentence, words } from "~/lib/format";
 import { Badge } from "~/ui/Badge";
 import { Button, Copyable } from "~/ui/Button";
 import { Checkbox, TextField } from "~/ui/Fields";
 import { Form } from "~/ui/Form";
-import { List, Row } from "~/ui/List";
+import { List, NoAction, Row } from "~/ui/List";
 import { Notice } from "~/ui/Notice";
 import { Disclosure, Facts, Section } from "~/ui/Page";
 import { Loaded, More } from "~/ui/States";
@@ -54,13 +54,15 @@ function Fires({ project, kind, name }: Props) {
               </>
             }
             actions={
-              fire.replayable && (
+              fire.replayable ? (
                 <Button
                   look="quiet"
                   icon={RotateCcw}
                   aria-label="Replay this delivery"
                   onPress={() => replay.mutate(fire.id)}
                 />
+              ) : (
+                kind === "triggers" && <NoAction />
               )
             }
           />
@@ -79,10 +81,12 @@ function Hook({ project, name, hook }: Props & { hook: Schema<"Hook"> }) {
     bodyOf(api.POST("/projects/{project}/triggers/{name}/rotate", { ...named(project, name), body: { now, value } }));
   return (
     <>
-      <Copyable label="the address" text={hook.url} />
+      <Section title="Address" note="The sender posts its deliveries here.">
+        <Copyable wrap label="the address" text={hook.url} />
+      </Section>
       {made ? (
         <Notice tone="good" icon={KeyRound} title="Give this secret to the sender. It is not shown again.">
-          <Copyable label="the secret" text={made} />
+          <Copyable wrap label="the secret" text={made} />
         </Notice>
       ) : (
         <Disclosure
@@ -116,6 +120,40 @@ function Hook({ project, name, hook }: Props & { hook: Schema<"Hook"> }) {
   );
 }
 
+const loadOf = ({ active, queued }: Schema<"Routine">) =>
+  dotted(active && `${active} at work`, queued && `${queued} queued`);
+
+/** RoutineState says in its row whether a trigger or an automation is working. */
+export function RoutineState({ project, kind, name }: Props) {
+  const routine = useApi("get", `/projects/{project}/${kind}`, inProject(project)).data?.items?.find(
+    (one) => one.name === name,
+  );
+  if (!routine) return null;
+  const { paused, held, hook, last, upcoming } = routine;
+  if (paused || held) return <Badge tone="warn">{paused ? "Paused" : "Held"}</Badge>;
+  if (hook?.secret && !hook.secretSet) return <Badge tone="warn">No secret</Badge>;
+  if (loadOf(routine)) return <Badge tone="accent">{loadOf(routine)}</Badge>;
+  if (last && tones[last.status] === "bad")
+    return (
+      <Badge tone="bad">
+        {words(last.status)} <Ago at={last.createdAt} />
+      </Badge>
+    );
+  if (upcoming?.[0])
+    return (
+      <Badge>
+        Next <Ago at={upcoming[0]} />
+      </Badge>
+    );
+  return (
+    last && (
+      <Badge>
+        Fired <Ago at={last.createdAt} />
+      </Badge>
+    )
+  );
+}
+
 /** RoutineDetails is the live side of a trigger, an automation or a scheduled card. */
 export function RoutineDetails(props: Props) {
   const { project, kind, name } = props;
@@ -142,9 +180,10 @@ export function RoutineDetails(props: Props) {
               "Fired by": routine.hook?.issues,
               Signature: routine.hook?.secret && routine.hook.scheme,
               "Old secret": routine.hook?.previousUntil && `holds until ${moment(routine.hook.previousUntil)}`,
-              Next: routine.upcoming?.slice(0, 3).map(moment).join(" · "),
-              Now: `${routine.active} at work, ${routine.queued} queued`,
-              Budget: `${money(routine.budgetUsd)} a run, ${money(routine.committedTodayUsd)} committed today`,
+              Next: routine.upcoming?.slice(0, 3).map((slot) => <p key={slot}>{moment(slot)}</p>),
+              Now: loadOf(routine) || "Idle",
+              Budget: `${money(routine.budgetUsd)} a run`,
+              Today: `${money(routine.committedTodayUsd)}${routine.hook ? ` of ${money(routine.hook.dailyBudgetUsd)}` : ""} committed`,
             }}
           />
           <div className="flex gap-2">

@@ -6,7 +6,7 @@ import { Entries, NewEntry, UsedBy } from "~/config/Entries";
 import * as kinds from "~/config/kinds";
 import { useUses } from "~/config/useSection";
 import { count } from "~/lib/format";
-import { RoutineDetails } from "~/routines/RoutineDetails";
+import { RoutineDetails, RoutineState } from "~/routines/RoutineDetails";
 import { useProject } from "~/shell/project";
 import { Button, LinkButton } from "~/ui/Button";
 import { List, Row } from "~/ui/List";
@@ -52,14 +52,20 @@ const UseTemplate = ({ name }: Named) => (
   <LinkButton href={`/p/${useProject()}/board?new=task&template=${name}`}>Start from this template</LinkButton>
 );
 const Trigger = ({ name }: Named) => <RoutineDetails project={useProject()} kind="triggers" name={name} />;
+const TriggerState = ({ name }: Named) => <RoutineState project={useProject()} kind="triggers" name={name} />;
 const Automation = ({ name }: Named) => <RoutineDetails project={useProject()} kind="automations" name={name} />;
+const AutomationState = ({ name }: Named) => <RoutineState project={useProject()} kind="automations" name={name} />;
 
 export const Repositories = () => <EntrySection title="Repositories" kind={kinds.repos} />;
 export const Criteria = () => <EntrySection title="Standing criteria" kind={kinds.criteria} />;
 export const McpServers = () => <EntrySection title="MCP servers" kind={kinds.mcp} Details={Connection} />;
 export const Environments = () => <EntrySection title="Environments" kind={kinds.environments} />;
-export const Triggers = () => <EntrySection title="Triggers" kind={kinds.triggers} Details={Trigger} />;
-export const Automations = () => <EntrySection title="Automations" kind={kinds.automations} Details={Automation} />;
+export const Triggers = () => (
+  <EntrySection title="Triggers" kind={kinds.triggers} Details={Trigger} State={TriggerState} />
+);
+export const Automations = () => (
+  <EntrySection title="Automations" kind={kinds.automations} Details={Automation} State={AutomationState} />
+);
 
 export const Templates = () => (
   <>

@@ -45,6 +45,8 @@ const labels = {
   publicUrl: "Public URL",
 };
 
+const together = ["memory", "disk", "processes", "output", "idle", "wait", "lifetime", "checkpoint"];
+
 const notes = {
   "sandbox.output": "All that its programs may print.",
   "sandbox.checkpoint": "The time between two checkpoints of an agent at work.",
@@ -87,7 +89,7 @@ export function ServerForm({
             {problem && (
               <Notice tone="bad" title={`config.yml has a fault, so its last valid values apply: ${problem}`} />
             )}
-            <HintsContext value={{ ...hints, notes, labels: { ...hints.labels, ...labels } }}>
+            <HintsContext value={{ ...hints, notes, together, labels: { ...hints.labels, ...labels } }}>
               {inner ? (
                 <ValueField
                   bare

@@ -1,23 +1,26 @@
-import { Plus } from "lucide-react";
+import { Box, Plus, Server } from "lucide-react";
 import { api, bodyOf, type Schema, useApi } from "~/api/client";
-import { UsedBy } from "~/config/Entries";
 import { useUses } from "~/config/useSection";
-import { dotted, moment, money, sentence } from "~/lib/format";
+import { count, dotted, money, sentence } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
+import { useProject } from "~/shell/project";
+import { Badge } from "~/ui/Badge";
 import { Button, Copyable } from "~/ui/Button";
 import { Dialog, FormDialog, openDialog } from "~/ui/Dialog";
 import { TextField } from "~/ui/Fields";
+import { Link } from "~/ui/Link";
 import { List, Row } from "~/ui/List";
 import { Section } from "~/ui/Page";
 import { Loaded, Nothing } from "~/ui/States";
-import { StatusIcon } from "~/ui/Status";
-import { Ticked } from "~/ui/Text";
+import { StatusBadge } from "~/ui/Status";
+import { Ago, NextStep } from "~/ui/Text";
 import { ServerForm } from "./ServerForm";
 
 type Target = Schema<"TargetStatus">;
 
 function NewWorker() {
   const { values, field } = useDraft({ worker: "" });
+  const address = useApi("get", "/session").data?.publicUrl || location.origin;
   const show = (token: string) =>
     openDialog(
       <Dialog
@@ -25,7 +28,7 @@ function NewWorker() {
         note="Run this on its machine. The token is not shown again."
         dismissable={false}
       >
-        <Copyable label="the command" text={`AGENTOS_WORKER_TOKEN=${token} agentos worker ${location.origin}`} />
+        <Copyable wrap label="the command" text={`AGENTOS_WORKER_TOKEN=${token} agentos worker ${address}`} />
       </Dialog>,
     );
   return (
@@ -40,15 +43,49 @@ function NewWorker() {
   );
 }
 
-function about({ state, running, capacity, labels, region, tools, pricePerHourUsd, seenAt }: Target) {
-  return dotted(
-    state,
-    capacity ? `${running} of ${capacity} running` : `${running} running`,
+function TargetRow({ target, agents }: { target: Target; agents?: string[] | null }) {
+  const { name, state, detail, next, running, capacity, labels, region, tools, pricePerHourUsd, seenAt } = target;
+  const offers = dotted(
     region,
-    labels?.join(", "),
     tools?.join(", "),
     pricePerHourUsd && `${money(pricePerHourUsd)} an hour`,
-    state === "offline" && seenAt && `last seen ${moment(seenAt)}`,
+    agents?.length && `Used by ${count(agents.length, "agent")}`,
+  );
+  return (
+    <Row
+      wrap
+      icon={target.kind === "worker" ? <Server /> : <Box />}
+      title={
+        <span className="flex flex-wrap items-center gap-1.5">
+          <span className="font-medium">{name}</span>
+          {labels?.map((label) => (
+            <Badge key={label}>{label}</Badge>
+          ))}
+        </span>
+      }
+      detail={
+        <>
+          <p>
+            <NextStep>{`${sentence(detail)} ${next ?? ""}`}</NextStep>
+          </p>
+          {offers && <p className="text-xs">{offers}</p>}
+        </>
+      }
+      meta={
+        <>
+          {state === "offline" ? (
+            seenAt && (
+              <span>
+                Last seen <Ago at={seenAt} />
+              </span>
+            )
+          ) : (
+            <span>{capacity ? `${running} of ${capacity}` : running} running</span>
+          )}
+          <StatusBadge status={state} />
+        </>
+      }
+    />
   );
 }
 
@@ -56,29 +93,15 @@ function Rows({ targets }: { targets: Target[] }) {
   const uses = useUses()?.targets;
   return (
     <List>
-      {targets.map((target) => {
-        const agents = uses?.[target.name];
-        return (
-          <Row
-            key={target.name}
-            wrap
-            icon={<StatusIcon status={target.state} />}
-            title={target.name}
-            detail={
-              <>
-                <span className="block">{about(target)}</span>
-                <Ticked>{`${sentence(target.detail)} ${target.next ?? ""}`}</Ticked>
-              </>
-            }
-            meta={agents && <UsedBy agents={agents} />}
-          />
-        );
-      })}
+      {targets.map((target) => (
+        <TargetRow key={target.name} target={target} agents={uses?.[target.name]} />
+      ))}
     </List>
   );
 }
 
 export function Targets() {
+  const project = useProject();
   const targets = useApi("get", "/settings/targets");
   const add = (
     <Button look="primary" icon={Plus} aria-label="New worker" onPress={() => openDialog(<NewWorker />)}>
@@ -94,7 +117,15 @@ export function Targets() {
       </Section>
       <Section
         title="Workers"
-        note="Other machines that take work. Revoke a worker's token to remove it."
+        note={
+          <>
+            Other machines that take work. To remove one,{" "}
+            <Link className="link" href={`/p/${project}/settings/tokens`}>
+              revoke its token
+            </Link>
+            .
+          </>
+        }
         actions={add}
       >
         <Loaded query={targets}>

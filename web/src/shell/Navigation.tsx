@@ -24,6 +24,7 @@ function usePlaces() {
   const waiting = (useInbox("open").data?.length ?? 0) + useApprovals().length;
   const here = usePathname()
     .replace(/^\/goals\//, `/p/${project}/goals/`)
+    .replace(/^\/proposals\//, `/p/${project}/memory/`)
     .replace(/^\/tasks\//, `/p/${project}/board/`);
   return placesIn(project).map((place) => ({
     ...place,

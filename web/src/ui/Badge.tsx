@@ -20,7 +20,7 @@ export function Badge({
       )}
     >
       {Icon && <Icon className="-ml-0.5 size-3" />}
-      <span className="truncate">{children}</span>
+      <span className="self-baseline truncate leading-5">{children}</span>
     </span>
   );
 }

@@ -41,8 +41,18 @@ export function LinkButton({ look, icon: Icon, className, children, ...props }: 
   );
 }
 
+/** OutsideButton opens another site in a new tab. */
+export function OutsideButton({ href, icon: Icon, children }: Look & { href: string }) {
+  return (
+    <a href={href} target="_blank" rel="noreferrer" className={classesOf({ children })}>
+      {Icon && <Icon />}
+      {children}
+    </a>
+  );
+}
+
 /** Copyable shows a value that is meant to be pasted elsewhere. */
-export function Copyable({ text, label }: { text: string; label: string }) {
+export function Copyable({ text, label, wrap }: { text: string; label: string; wrap?: boolean }) {
   const [copied, setCopied] = useState(false);
   const copy = async () => {
     try {
@@ -54,7 +64,7 @@ export function Copyable({ text, label }: { text: string; label: string }) {
   };
   return (
     <span className="flex min-w-0 items-center gap-1 rounded-md border bg-sunken pl-2.5">
-      <code className="min-w-0 flex-1 select-all truncate text-xs" title={text}>
+      <code className={cx("min-w-0 flex-1 select-all text-xs", wrap ? "break-all py-1.5" : "truncate")} title={text}>
         {text}
       </code>
       <Button

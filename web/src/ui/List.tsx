@@ -54,7 +54,13 @@ export function Row({ href, onPress, wrap, stacked, current, icon, title, detail
           {icon}
         </span>
       )}
-      <div className={cx("flex min-w-0 flex-1 flex-col gap-x-4 gap-y-1", !stacked && "md:flex-row md:items-center")}>
+      <div
+        className={cx(
+          "flex min-w-0 flex-1 flex-col gap-x-4 gap-y-1",
+          !stacked && "md:flex-row",
+          !stacked && (wrap ? "md:items-baseline" : "md:items-center"),
+        )}
+      >
         <div className="min-w-0 flex-1">
           <div className={cx("wrap-anywhere", clamp, !wrap && "font-medium")}>
             {href ? (
@@ -81,6 +87,9 @@ export function Row({ href, onPress, wrap, stacked, current, icon, title, detail
     </li>
   );
 }
+
+/** NoAction keeps a row's facts in line with those of rows that have a button. */
+export const NoAction = () => <span className="w-9 md:w-7.5" />;
 
 /** Table has a column of names, and then columns of figures. */
 export function Table({

@@ -2,7 +2,7 @@ import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "
 import type { ReactNode } from "react";
 import { Problem } from "~/api/client";
 import { sentence } from "~/lib/format";
-import { Ticked } from "./Text";
+import { NextStep, Ticked } from "./Text";
 import { cx, inkOf, type Tone, tintOf } from "./tone";
 
 const icons: Record<Tone, LucideIcon> = {
@@ -40,7 +40,7 @@ export function Failure({ error, actions }: { error: unknown; actions?: ReactNod
       >
         {error instanceof Problem && error.next && (
           <p>
-            <Ticked>{error.next}</Ticked>
+            <NextStep>{error.next}</NextStep>
           </p>
         )}
       </Notice>

@@ -53,6 +53,11 @@ export function Page({ title, parent, badge, actions, bar, fixed, children }: Pr
   );
 }
 
+/** Toolbar holds the controls of one tab, apart from the tabs above it. */
+export const Toolbar = ({ children }: { children: ReactNode }) => (
+  <div className="flex flex-wrap items-center gap-x-4 gap-y-1 border-b bg-sunken px-4 py-2 md:px-6">{children}</div>
+);
+
 /** Body is a page's padded content, with an optional column of facts beside it. */
 export function Body({ narrow, aside, children }: { narrow?: boolean; aside?: ReactNode; children: ReactNode }) {
   return (

@@ -4,7 +4,9 @@ import { useKeys } from "~/lib/useKeys";
 import { Link } from "./Link";
 import { cx } from "./tone";
 
-const strip = "-mx-1 flex min-w-0 max-w-full gap-0.5 overflow-x-auto px-1 [scrollbar-width:none]";
+// On a phone its end fades, which shows that it scrolls.
+const strip =
+  "-mx-1 flex min-w-0 max-w-full gap-0.5 overflow-x-auto px-1 [scrollbar-width:none] max-md:mask-r-from-[calc(100%-2.5rem)] max-md:pr-10";
 
 const tab = (current: boolean) =>
   cx(

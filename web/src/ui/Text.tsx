@@ -18,6 +18,11 @@ export function Ticked({ children = "" }: { children?: string }) {
   });
 }
 
+/** NextStep is Ticked, which also marks the command that a line ends with. */
+export const NextStep = ({ children }: { children: string }) => (
+  <Ticked>{children.replace(/(?<=: )agentos [^`\n]*$/gm, "`$&`")}</Ticked>
+);
+
 const Plain = ({ children }: { children: string }) => <p className="whitespace-pre-wrap">{children}</p>;
 const Markdown = lazily(() => import("./Markdown"), Plain);
 

@@ -4,7 +4,7 @@ import { Preview } from "~/files/Preview";
 import { bytes, words } from "~/lib/format";
 import { LinkButton } from "~/ui/Button";
 import { Dialog, openDialog } from "~/ui/Dialog";
-import { List, Row } from "~/ui/List";
+import { List, NoAction, Row } from "~/ui/List";
 import { Ago } from "~/ui/Text";
 
 type Artifact = Schema<"Artifact">;
@@ -65,7 +65,7 @@ export function Artifacts({
                 href={contentOf(artifact)}
               />
             ) : (
-              <span className="w-9 md:w-7.5" />
+              <NoAction />
             )
           }
         />

@@ -1,7 +1,8 @@
 import { GitMerge, GitPullRequest, GitPullRequestClosed, GitPullRequestDraft } from "lucide-react";
 import type { Schema } from "~/api/client";
-import { sentence } from "~/lib/format";
+import { capital, sentence } from "~/lib/format";
 import { Badge } from "~/ui/Badge";
+import { OutsideButton } from "~/ui/Button";
 import { Checkbox } from "~/ui/Fields";
 import { Notice } from "~/ui/Notice";
 import { Facts, Section } from "~/ui/Page";
@@ -20,16 +21,26 @@ function lookOf({ state, draft, conflict, ci }: Pull) {
     : ({ icon, tone: "accent", label: "open" } as const);
 }
 
-export function PullBadge({ pull }: { pull?: Pull }) {
+export function PullBadge({ pull, unnumbered }: { pull?: Pull; unnumbered?: boolean }) {
   if (!pull) return null;
   const { label, ...look } = lookOf(pull);
-  return <Badge {...look}>{`#${pull.number} ${label}`}</Badge>;
+  return <Badge {...look}>{unnumbered ? capital(label) : `#${pull.number} ${label}`}</Badge>;
 }
 
-/** Outside links to GitHub. The address is GitHub's own word, so only a web address becomes a link. */
+/** An address is GitHub's own word, so only a web address becomes a link. */
+const onTheWeb = (url: string) => /^https?:\/\//.test(url);
+
+export const ViewPull = ({ pull }: { pull?: Pull }) =>
+  pull &&
+  onTheWeb(pull.url) && (
+    <OutsideButton icon={lookOf(pull).icon} href={pull.url}>
+      View the pull request
+    </OutsideButton>
+  );
+
 function Outside({ repo, number, url }: Pick<Pull, "repo" | "number" | "url">) {
   const name = `${repo}#${number}`;
-  if (!/^https?:\/\//.test(url)) return name;
+  if (!onTheWeb(url)) return name;
   return (
     <a className="link" href={url} target="_blank" rel="noreferrer">
       {name}
@@ -45,7 +56,7 @@ export function PullSection({ work }: { work: Work }) {
       <Facts
         facts={{
           "Pull request": pull && <Outside {...pull} />,
-          State: pull && <PullBadge pull={pull} />,
+          State: pull && <PullBadge unnumbered pull={pull} />,
           "Merged by": pull?.by,
           CI: pull?.state === "open" && pull.ci && sentence(pull.ci.summary),
           Rounds: !!pull?.rounds && pull.rounds,

@@ -7,7 +7,7 @@ import { openDialog } from "~/ui/Dialog";
 import { Notice } from "~/ui/Notice";
 import { Output } from "~/ui/Output";
 import { lookOf } from "~/ui/Status";
-import { Ticked } from "~/ui/Text";
+import { NextStep, Ticked } from "~/ui/Text";
 import { Limits } from "./Limits";
 import { OrderDialog } from "./OrderDialog";
 import { hrefOf, nameOf, type Work } from "./work";
@@ -31,7 +31,7 @@ export function Why({ cause, output, remedy }: { cause?: string; output?: string
       {output && <Output lines={10}>{output}</Output>}
       {remedy && (
         <p className="whitespace-pre-wrap text-soft">
-          <Ticked>{remedy.replace(/(?<=: )agentos [^`\n]*$/gm, "`$&`")}</Ticked>
+          <NextStep>{remedy}</NextStep>
         </p>
       )}
     </>

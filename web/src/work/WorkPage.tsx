@@ -8,6 +8,7 @@ import { Loaded, Loading, type Query } from "~/ui/States";
 import { StatusBadge } from "~/ui/Status";
 import { Tabs } from "~/ui/Tabs";
 import { Commands } from "./Commands";
+import { PullBadge } from "./Pull";
 import { hrefOf, type Work } from "./work";
 
 type View = {
@@ -77,7 +78,12 @@ export function WorkPage({ work, title, status, parent, children }: Props) {
     <Page
       {...{ title, parent }}
       fixed={tab === "log"}
-      badge={<StatusBadge status={status} />}
+      badge={
+        <>
+          <StatusBadge status={status} />
+          <PullBadge pull={work.standing.pullRequest} />
+        </>
+      }
       actions={<Commands work={work} />}
       bar={<Tabs base={hrefOf(work)} current={view?.id ?? ""} tabs={[{ id: "", label: "Overview" }, ...tabs]} />}
     >

@@ -1,1 +1,0 @@
-import{n,r,t}from"./theme-kMA6DJdH.js";import{i}from"./Fields-BBxhgzxL.js";import{C as e}from"./libraries-BIS35VWf.js";var a=e();function o(){return a.jsx(i,{label:`Theme, in this browser`,choices:Object.entries(r).map(([n,r])=>({value:n,label:r})),value:n.use(),onChange:t})}export{o as Appearance};

@@ -1,0 +1,1 @@
+import{n,r,t}from"./theme-kMA6DJdH.js";import{i}from"./Fields-D4xJY307.js";import{C as e}from"./libraries-BIS35VWf.js";var a=e();function o(){return a.jsx(i,{label:`Theme, in this browser`,choices:Object.entries(r).map(([n,r])=>({value:n,label:r})),value:n.use(),onChange:t})}export{o as Appearance};

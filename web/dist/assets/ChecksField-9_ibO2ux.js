@@ -1,0 +1,1 @@
+import{o as e}from"./Fields-D4xJY307.js";import{C as t}from"./libraries-BIS35VWf.js";var n=t(),r=t=>n.jsx(e,{label:`Checks`,hint:`Shell commands that must pass, one to a line.`,rows:2,code:!0,...t});export{r as t};
