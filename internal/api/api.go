@@ -123,6 +123,11 @@ type Done struct {
 	OK bool `json:"ok"`
 }
 
+// Brought is the body of a request that only brings the caller's environment.
+type Brought struct {
+	Local intake.Local `json:"local,omitempty" doc:"As for a goal."`
+}
+
 // ByID is the input of a route with nothing but an id in its path.
 type ByID struct {
 	ID string `path:"id" pattern:"^[\\w-]+$"`

@@ -19,15 +19,10 @@ type CardChange struct {
 	Archived *bool             `json:"archived,omitempty"`
 }
 
-// Start is the body of a command that may set agents to work.
-type Start struct {
-	Local intake.Local `json:"local,omitempty"`
-}
-
 // Comments is the body of a card that is sent back.
 type Comments struct {
 	Words
-	Start
+	Brought
 }
 
 // Attaching is the body of new attachments.
@@ -95,9 +90,9 @@ func (b board) register() {
 func (b board) starting(verb, summary string, do func(context.Context, *domain.RunState, string, intake.Local) error) {
 	route(b.Server, b.operation(http.MethodPost, "/"+verb, verb+"%s", summary), func(ctx context.Context, in *struct {
 		ByID
-		Body *Start
+		Body *Brought
 	}) (TaskState, error) {
-		return b.act(ctx, in.ID, func(state *domain.RunState) error { return do(ctx, state, in.ID, cmp.Or(in.Body, &Start{}).Local) })
+		return b.act(ctx, in.ID, func(state *domain.RunState) error { return do(ctx, state, in.ID, cmp.Or(in.Body, &Brought{}).Local) })
 	})
 }
 

@@ -59,11 +59,6 @@ type AccountState struct {
 	Trouble     *domain.AccountTrouble `json:"trouble,omitempty"`
 }
 
-// Brought is the body of a request that only brings the caller's environment.
-type Brought struct {
-	Local intake.Local `json:"local,omitempty" doc:"As for a goal."`
-}
-
 func (s *Server) routingRoutes() {
 	route(s, operation(http.MethodPost, "/goals/dry-run", "dryRunGoal", "Show a goal's routes, grants and forecast, and file nothing"), s.dryRun)
 	route(s, operation(http.MethodGet, "/costs", "getCosts", "Report spend, success rate and cost per proven goal, by route and by profile"), func(ctx context.Context, in *struct {

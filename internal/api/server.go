@@ -19,11 +19,6 @@ type Budgets struct {
 	Prices     budget.Prices `json:"prices" doc:"In dollars per million tokens."`
 }
 
-// Checkup is the body of a doctor's call.
-type Checkup struct {
-	Local intake.Local `json:"local,omitempty"`
-}
-
 // Harness is an installed harness.
 type Harness struct {
 	Title   string `json:"title"`
@@ -38,7 +33,7 @@ func (s *Server) serverRoutes() {
 		today, err := s.Store.Balance(ctx, store.DayScope(s.Now()))
 		return Budgets{Daily: domain.Money(current.DailyBudget), SpentToday: today.Spent.Cost, Default: intake.DefaultBudget, Prices: current.Prices}, err
 	})
-	route(s, operation(http.MethodPost, "/server/doctor", "doctor", "Check all that a goal needs"), func(ctx context.Context, in *struct{ Body Checkup }) (store.Page[intake.Finding], error) {
+	route(s, operation(http.MethodPost, "/server/doctor", "doctor", "Check all that a goal needs"), func(ctx context.Context, in *struct{ Body Brought }) (store.Page[intake.Finding], error) {
 		server := intake.Finding{Name: "server", OK: true, Detail: "agentos " + s.Version + " on " + s.Store.Kind() + ", with its state in " + string(s.Intake.Home)}
 		if s.Engine.Disk.Low() {
 			server.OK, server.Next = false, "Its disk is nearly full, so no work starts. Free some space, or remove old runs' logs with: agentos prune"

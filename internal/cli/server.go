@@ -107,7 +107,7 @@ func stopServer(ctx context.Context, dir home.Home) error {
 
 func (s *session) doctorCommand() *cobra.Command {
 	return s.command("doctor", "Check all that a goal needs, and say how to mend what is missing", func(ctx context.Context, c *connection, _ []string) error {
-		findings, err := client.Post[store.Page[intake.Finding]](ctx, c.Client, "/server/doctor", api.Checkup{Local: c.local()})
+		findings, err := client.Post[store.Page[intake.Finding]](ctx, c.Client, "/server/doctor", api.Brought{Local: c.local()})
 		if err != nil {
 			return err
 		}

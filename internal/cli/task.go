@@ -20,7 +20,7 @@ import (
 )
 
 func (s *session) taskCommand() *cobra.Command {
-	start := func(c *connection) any { return api.Start{Local: c.local()} }
+	start := func(c *connection) any { return api.Brought{Local: c.local()} }
 	return group("task", "Put cards on the board, and inspect and control them", append(s.subjectCommands("task"),
 		s.createTaskCommand(), s.listTasksCommand(), s.editTaskCommand(),
 		s.startingCommand("run", "Start a card now; a recurring one makes a card", start),
@@ -28,7 +28,7 @@ func (s *session) taskCommand() *cobra.Command {
 			return c.tell(ctx, args[0], "done", start(c))
 		}),
 		s.cardCommand("send-back ID COMMENTS", "Have a card's agent go on, with your comments", func(ctx context.Context, c *connection, args []string) (subject, error) {
-			return c.tell(ctx, args[0], "send-back", api.Comments{Words: api.Words{Text: args[1]}, Start: api.Start{Local: c.local()}})
+			return c.tell(ctx, args[0], "send-back", api.Comments{Words: api.Words{Text: args[1]}, Brought: api.Brought{Local: c.local()}})
 		}),
 		s.cardCommand("move ID COLUMN", "Move a card to todo, doing, review or done", func(ctx context.Context, c *connection, args []string) (subject, error) {
 			if !slices.Contains([]string{"todo", "doing", "review", "done"}, args[1]) {

@@ -71,7 +71,7 @@ func decoded(text string) []byte {
 // Subscribe checks a browser's subscription, and gives it to a device.
 func (s *Service) Subscribe(ctx context.Context, deviceID string, to store.Subscription) error {
 	const next = "Send what the browser's PushSubscription.toJSON() gives."
-	if address, err := url.Parse(to.Endpoint); err != nil || address.Scheme != "https" || address.Hostname() == "" || address.User != nil {
+	if address, valid := domain.WebAddress(to.Endpoint); !valid || address.Scheme != "https" {
 		return domain.Problemf(domain.CodeInvalid, "the endpoint is not an https address").Then(next)
 	}
 	if _, err := ecdh.P256().NewPublicKey(decoded(to.Key)); err != nil || len(decoded(to.Auth)) != 16 {

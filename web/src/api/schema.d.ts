@@ -3165,17 +3165,13 @@ export interface components {
             questions?: string[] | null;
             sealed?: components["schemas"]["Artifact"];
         };
-        Checkup: {
-            local?: {
-                [key: string]: string;
-            };
-        };
         Closing: {
             as: string;
             cause?: string;
             taskId: string;
         };
         Comments: {
+            /** @description As for a goal. */
             local?: {
                 [key: string]: string;
             };
@@ -5931,11 +5927,6 @@ export interface components {
             spentUsd: number;
             timeLimit: string;
             took: string;
-        };
-        Start: {
-            local?: {
-                [key: string]: string;
-            };
         };
         Step: {
             agent?: string;
@@ -11197,7 +11188,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Checkup"];
+                "application/json": components["schemas"]["Brought"];
             };
         };
         responses: {
@@ -11994,7 +11985,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["Start"];
+                "application/json": components["schemas"]["Brought"];
             };
         };
         responses: {
@@ -12161,7 +12152,7 @@ export interface operations {
         };
         requestBody?: {
             content: {
-                "application/json": components["schemas"]["Start"];
+                "application/json": components["schemas"]["Brought"];
             };
         };
         responses: {
