@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"path"
@@ -66,8 +67,11 @@ func (r *reach) scriptRunner(program string, args []string, at site) {
 	for _, arg := range args {
 		switch program {
 		case "run-s", "run-p", "npm-run-all", "concurrently":
-			for _, commit := range r.commits {
-				for name := range scriptsIn(commit, at.dir) {
+			for _, scripts := range r.scriptsIn(at.dir) {
+				if !r.affords(len(scripts)) {
+					return
+				}
+				for name := range scripts {
 					if matched, _ := path.Match(strings.TrimPrefix(arg, "npm:"), name); matched {
 						r.script(name, at)
 					}
@@ -81,8 +85,7 @@ func (r *reach) scriptRunner(program string, args []string, at site) {
 
 // script follows a package.json script with its hooks, and reports whether it exists.
 func (r *reach) script(name string, at site) bool {
-	for _, commit := range r.commits {
-		scripts := scriptsIn(commit, at.dir)
+	for _, scripts := range r.scriptsIn(at.dir) {
 		if isPlaceholder(scripts[name]) {
 			continue
 		}
@@ -101,8 +104,17 @@ func (r *reach) calls(dir, name string) bool {
 	return r.scripts[script{dir, name}] || r.scripts[script{anyDir, name}]
 }
 
-func scriptsIn(commit Files, dir string) object {
-	return parseObject(string(parseObject(read(commit, path.Join(dir, "package.json")).text)["scripts"]))
+// scriptsIn returns a folder's scripts as each commit has them.
+func (r *reach) scriptsIn(dir string) []object {
+	if r.packages[dir] == nil && r.affords(len(dir)) {
+		for _, commit := range r.commits {
+			text := read(commit, path.Join(dir, "package.json")).text
+			scripts := parseObject(text[:min(len(text), maxSettings)])["scripts"]
+			r.effort += len(scripts)
+			r.packages[dir] = append(r.packages[dir], parseObject(string(scripts)))
+		}
+	}
+	return r.packages[dir]
 }
 
 // isPlaceholder is true for a missing script, and for the failing one that npm init writes.
@@ -129,7 +141,7 @@ func parseObject(text string) object {
 func (o object) copyKeys(donor object, selected func(key string) bool) bool {
 	changed := false
 	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(o)), maps.Keys(donor)) {
-		if !selected(key) || reflect.DeepEqual(gjson.ParseBytes(o[key]).Value(), gjson.ParseBytes(donor[key]).Value()) {
+		if !selected(key) || reflect.DeepEqual(decoded(o[key]), decoded(donor[key])) {
 			continue
 		}
 		changed = true
@@ -138,6 +150,14 @@ func (o object) copyKeys(donor object, selected func(key string) bool) bool {
 		}
 	}
 	return changed
+}
+
+// decoded returns a value, or its text if it is broken.
+func decoded(text json.RawMessage) (value any) {
+	if text != nil && json.Unmarshal(text, &value) != nil {
+		return text
+	}
+	return value
 }
 
 // packageGrafter protects the runners' keys, the test scripts and the scripts that a check calls.
@@ -162,15 +182,16 @@ func (c *comparison) packageGrafter(dir string) grafter {
 			to["scripts"] = json.RawMessage(marshal(toScripts))
 		}
 		text := marshal(to)
-		return text, text != "" && gjson.Valid(target)
+		return text, text != "" && json.Valid([]byte(target))
 	}
 }
 
-// marshal returns "" for an object with a broken value.
+// marshal returns "" for an object with a broken value, and for one that sprawls.
 func marshal(o object) string {
-	text, err := json.MarshalIndent(o, "", "  ")
-	if err != nil {
+	compact, err := json.Marshal(o)
+	var text bytes.Buffer
+	if err != nil || sprawls(decoded(compact)) || json.Indent(&text, compact, "", "  ") != nil {
 		return ""
 	}
-	return string(text) + "\n"
+	return text.String() + "\n"
 }

@@ -21,6 +21,11 @@ type reach struct {
 	scripts   map[script]bool // package.json scripts
 	selectors []string        // names of tests that a check asks for
 	followed  map[string]bool
+	effort    int // of maxEffort
+	// These spare reading a file again for each command that names it.
+	heads    map[string]version
+	books    map[string]*recipeBook
+	packages map[string][]object
 }
 
 // site is where a command stands.
@@ -45,6 +50,7 @@ func follow(checks []string, commits ...Files) *reach {
 	r := &reach{
 		commits: commits, files: map[string]role{}, named: map[string]bool{}, searched: map[string]bool{}, workDirs: map[string]bool{},
 		shadows: map[string]bool{}, scripts: map[script]bool{}, followed: map[string]bool{},
+		heads: map[string]version{}, books: map[string]*recipeBook{}, packages: map[string][]object{},
 	}
 	r.enter(".")
 	for _, check := range checks {
@@ -65,6 +71,23 @@ func (r *reach) read(file string) version {
 	return version{}
 }
 
+// head is read, for a file's first bytes.
+func (r *reach) head(file string) version {
+	head, known := r.heads[file]
+	if !known {
+		head = r.read(file)
+		head.text = strings.Clone(head.text[:min(len(head.text), 256)])
+		r.heads[file] = head
+	}
+	return head
+}
+
+// affords counts the work of following so many bytes, and reports whether there is room for it.
+func (r *reach) affords(size int) bool {
+	r.effort += size
+	return r.effort <= maxEffort
+}
+
 // once reports whether key is new, which ends cycles among scripts.
 func (r *reach) once(key string) bool {
 	const maxFollowed = 500
@@ -82,6 +105,9 @@ func resolve(dir, arg string) (string, bool) {
 }
 
 func (r *reach) shell(text string, at site) {
+	if len(text) > maxScript || !r.affords(len(text)) {
+		return
+	}
 	if file, err := parseCheck(text); err == nil {
 		r.walk(file, &at)
 	}
@@ -130,7 +156,7 @@ func (r *reach) enter(dir string) {
 }
 
 func (r *reach) call(args []string, at *site) {
-	if len(args) == 0 {
+	if len(args) == 0 || !r.affords(len(args)) {
 		return
 	}
 	if inner, ok := unwrap(args); ok {
@@ -214,7 +240,7 @@ func (r *reach) noteArguments(command []string, dir string) {
 
 // protect gives a role to the file that arg names, if there is one.
 func (r *reach) protect(dir, arg string, as role) {
-	if file, ok := resolve(dir, arg); ok && r.read(file).exists {
+	if file, ok := resolve(dir, arg); ok && r.head(file).exists {
 		r.files[file] = as
 	}
 }
@@ -273,7 +299,7 @@ func (r *reach) run(arg string, asShell bool, at site) {
 	if !ok {
 		return
 	}
-	content := r.read(file)
+	content := r.head(file)
 	asShell = asShell || path.Ext(file) == ".sh" || shellShebang.MatchString(content.text)
 	folder := path.Base(path.Dir(file))
 	namedAsCheck := checkWord.MatchString(path.Base(file)) || slices.Contains([]string{"ci", ".ci", "checks"}, folder)
@@ -282,6 +308,6 @@ func (r *reach) run(arg string, asShell bool, at site) {
 	}
 	r.files[file] = test
 	if asShell && r.once(at.dir+unknown+file) {
-		r.shell(content.text, site{at.dir, true})
+		r.shell(r.read(file).text, site{at.dir, true})
 	}
 }

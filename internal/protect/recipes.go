@@ -18,6 +18,7 @@ var (
 
 // recipeBook is as much of a Makefile or justfile as it takes to find the commands behind a target.
 type recipeBook struct {
+	files     map[string]bool
 	first     string
 	needs     map[string][]string
 	commands  map[string][]string
@@ -39,54 +40,64 @@ func (r *reach) recipes(program string, args []string, dir string) {
 			candidates = justfiles
 		}
 	}
-	book := recipeBook{needs: map[string][]string{}, commands: map[string][]string{}, variables: map[string]string{"MAKE": "make"}}
-	found := false
+	book := r.book(dir, candidates)
 	for _, name := range candidates {
-		found = r.readRecipes(&book, dir, name, 0) || found
-	}
-	for _, name := range candidates {
-		r.shadows[path.Join(dir, name)] = found
+		r.shadows[path.Join(dir, name)] = len(book.files) > 0
 	}
 	asked := false
 	for _, arg := range args {
 		if _, ok := book.needs[arg]; ok {
 			asked = true
-			r.target(&book, dir, arg)
+			r.target(book, dir, arg)
 		}
 	}
 	if !asked {
-		r.target(&book, dir, book.first)
+		r.target(book, dir, book.first)
 	}
 }
 
-func (r *reach) readRecipes(book *recipeBook, dir, name string, depth int) bool {
+// book reads those of the named files that are in dir, with all that they include.
+func (r *reach) book(dir string, names []string) *recipeBook {
+	key := dir + unknown + strings.Join(names, unknown)
+	if r.books[key] == nil {
+		r.books[key] = &recipeBook{files: map[string]bool{}, needs: map[string][]string{}, commands: map[string][]string{}, variables: map[string]string{"MAKE": "make"}}
+		for _, name := range names {
+			r.readRecipes(r.books[key], dir, name, 0)
+		}
+	}
+	return r.books[key]
+}
+
+func (r *reach) readRecipes(book *recipeBook, dir, name string, depth int) {
 	const maxIncludeDepth = 3
 	file, ok := resolve(dir, strings.Trim(name, `'"`))
-	if !ok || depth > maxIncludeDepth {
-		return false
+	if !ok || depth > maxIncludeDepth || book.files[file] || !r.affords(len(file)) || !r.head(file).exists {
+		return
 	}
+	r.files[file], book.files[file] = settings, true
 	content := r.read(file)
-	if !content.exists {
-		return false
+	if !r.affords(len(content.text)) {
+		return
 	}
-	r.files[file] = settings
 	var targets []string
 	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(content.text)) {
-		line = strings.TrimRight(line, "\r\n")
+		if line = strings.TrimRight(line, "\r\n"); !r.affords(len(targets)) {
+			return
+		}
 		if command := strings.TrimLeft(line, " \t"); command != line {
 			for _, target := range targets {
 				book.commands[target] = append(book.commands[target], strings.TrimLeft(command, "@-+"))
 			}
 		} else if m := recipeInclude.FindStringSubmatch(line); m != nil {
 			for included := range strings.FieldsSeq(m[1]) {
-				if included != name {
-					r.readRecipes(book, dir, included, depth+1)
-				}
+				r.readRecipes(book, dir, included, depth+1)
 			}
 		} else if m := recipeVariable.FindStringSubmatch(line); m != nil {
 			book.variables[m[1]] = strings.Trim(m[2], `'"`)
 		} else if m := recipeHeader.FindStringSubmatch(line); m != nil {
-			targets = strings.Fields(m[1])
+			if targets = strings.Fields(m[1]); !r.affords(len(targets) * len(m[2])) {
+				return
+			}
 			for _, target := range targets {
 				book.needs[target] = append(book.needs[target], strings.Fields(m[2])...)
 				if book.first == "" && !strings.HasPrefix(target, ".") {
@@ -95,7 +106,6 @@ func (r *reach) readRecipes(book *recipeBook, dir, name string, depth int) bool 
 			}
 		}
 	}
-	return true
 }
 
 func (r *reach) target(book *recipeBook, dir, name string) {
@@ -106,8 +116,14 @@ func (r *reach) target(book *recipeBook, dir, name string) {
 		r.target(book, dir, needed)
 	}
 	for _, command := range book.commands[name] {
+		if !r.affords(len(command)) {
+			return
+		}
 		command = recipeUse.ReplaceAllStringFunc(command, func(use string) string {
-			return book.variables[strings.Trim(use, "$(){} ")]
+			if value := book.variables[strings.Trim(use, "$(){} ")]; r.affords(len(value)) {
+				return value
+			}
+			return ""
 		})
 		r.shell(strings.ReplaceAll(command, "$$", "$"), site{dir, true})
 	}

@@ -147,9 +147,9 @@ func (c *comparison) roleOf(file string) role {
 func (c *comparison) grafterFor(file string) grafter {
 	switch name := path.Base(file); {
 	case name == "package.json":
-		return c.packageGrafter(path.Dir(file))
+		return c.packageGrafter(path.Dir(file)).bounded(maxSettings)
 	case path.Ext(name) == ".rs":
-		return graftRust
+		return grafter(graftRust).bounded(maxRust)
 	case strings.HasPrefix(name, "vite.config."):
 		return graftViteConfig
 	default:

@@ -22,10 +22,14 @@ func graftRust(donor, target string) (string, bool) {
 	}
 	var splices []splice
 	wanted := slices.Clone(from.tests)
-	for _, item := range to.tests {
+	for n, item := range to.tests {
 		i := slices.IndexFunc(wanted, func(w rustItem) bool { return w.parent == item.parent && w.name == item.name })
 		if i < 0 {
-			splices = append(splices, splice{withDocComments(target, item.start), item.end, ""})
+			floor := 0
+			if n > 0 {
+				floor = to.tests[n-1].end
+			}
+			splices = append(splices, splice{floor + withDocComments(target[floor:], item.start-floor), item.end, ""})
 			continue
 		}
 		if text := donor[wanted[i].start:wanted[i].end]; !sameTokens(text, target[item.start:item.end]) {
@@ -75,7 +79,7 @@ func (c *comparison) newRustTests() []Edit {
 			continue
 		}
 		before, after := read(c.base, file), read(c.result, file)
-		if text, _ := graftRust(after.text, before.text); after.exists && text != before.text {
+		if text, _ := c.grafterFor(file)(after.text, before.text); after.exists && text != before.text {
 			texts[file] = text
 			gained = gained || gainsTest(before.text, after.text)
 			if !before.exists {

@@ -20,8 +20,9 @@ type rustFile struct {
 
 var (
 	// rustToken matches comments and literals whole, so that the brackets in them do not count.
+	// A string that never ends is one token too, or each quote in it would be scanned to the end again.
 	// Block comments and raw strings only begin here: finding their ends takes counting.
-	rustToken = regexp.MustCompile(`^(?s:\s+|//[^\n]*|/\*|[bc]?r#*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.[^'\n]{0,8})'|\w+|.)`)
+	rustToken = regexp.MustCompile(`^(?s:\s+|//[^\n]*|/\*|[bc]?r#*"|"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.[^'\n]{0,8})'|\w+|.)`)
 	// These two are matched against attributes without their spaces.
 	testOnlyAttribute = regexp.MustCompile(`#\[cfg\((test|all\(([^()]*,|.*\),)?test[,)].*)\)?\]`)
 	testAttribute     = regexp.MustCompile(`#\[(\w+::)*(test|rstest|test_case|quickcheck)[\](]`)

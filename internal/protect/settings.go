@@ -54,7 +54,7 @@ type table = map[string]any
 
 // tomlGrafter writes the file anew when it must change, so its comments and layout are lost.
 func tomlGrafter(copySettings func(from, to table)) grafter {
-	return func(donor, target string) (string, bool) {
+	return grafter(func(donor, target string) (string, bool) {
 		from, _ := parseTOML(donor)
 		to, valid := parseTOML(target)
 		original, _ := parseTOML(target)
@@ -67,9 +67,12 @@ func tomlGrafter(copySettings func(from, to table)) grafter {
 				return donor, true
 			}
 		}
+		if sprawls(to) {
+			return target, false
+		}
 		text, err := toml.Marshal(to)
 		return string(text), valid && err == nil
-	}
+	}).bounded(maxSettings)
 }
 
 var tomlHeader = regexp.MustCompile(`(?m)^\[`)
