@@ -51,7 +51,9 @@ func (s *Server) hooks() http.HandlerFunc {
 				return
 			}
 			defer memory.Release(size)
-			body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), content))
+			whole := bytes.NewBuffer(append(make([]byte, 0, size+bytes.MinRead), body...))
+			_, err = whole.ReadFrom(content)
+			body = whole.Bytes()
 		}
 		if err != nil {
 			writeError(w, tooLarge)

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"agentos/internal/keyed"
@@ -62,8 +63,12 @@ func Open(dir string, redactor *redact.Redactor) (*Store, error) {
 // Put stores content.
 func (s *Store) Put(content []byte) (Ref, error) {
 	return s.Write(func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
+		for piece := range slices.Chunk(content, 64<<10) { // the redactor makes two copies of what it is given
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -10,8 +10,10 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"agentos/internal/domain"
@@ -19,7 +21,10 @@ import (
 
 // JSON returns a JSON or form body as JSON. A form's field is text, or a list if it repeats.
 func JSON(contentType string, body []byte) (json.RawMessage, error) {
-	body = bytes.TrimSpace(bytes.TrimPrefix(bytes.ToValidUTF8(body, []byte("\uFFFD")), []byte("\uFEFF")))
+	if !utf8.Valid(body) {
+		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
+	}
+	body = bytes.TrimSpace(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	media, _, _ := mime.ParseMediaType(contentType) // a body of no known type must be JSON
 	switch {
 	case len(body) == 0:
@@ -47,16 +52,12 @@ func JSON(contentType string, body []byte) (json.RawMessage, error) {
 	return json.Marshal(fields)
 }
 
-// Delivery is what a trigger's expressions see.
+// Delivery is what a trigger's expressions see. It is not safe for concurrent use.
 type Delivery struct{ variables map[string]any }
 
 // Read takes a body that JSON has returned, and the sender's name for the event.
-func Read(content json.RawMessage, event string) (Delivery, error) {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(content))
-	decoder.UseNumber()
-	err := decoder.Decode(&value)
-	return Delivery{map[string]any{"payload": withNumbers(value), "event": event}}, err
+func Read(content json.RawMessage, event string) Delivery {
+	return Delivery{map[string]any{"payload": parts{}.NativeToValue(&part{text: string(content)}), "event": event}}
 }
 
 // withNumbers keeps whole numbers whole, as two long ids would otherwise round to one.
@@ -121,8 +122,8 @@ func (d Delivery) Value(expression string) (any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("`%s` cannot be worked out: %s", domain.Headline(expression, 200), domain.Headline(err.Error(), 200))
 	}
-	if whole, isWhole := result.Value().(int64); isWhole {
-		return whole, nil
+	if whole, isWhole := result.(types.Int); isWhole {
+		return int64(whole), nil
 	}
 	native, err := result.ConvertToNative(reflect.TypeFor[*structpb.Value]())
 	if err != nil {

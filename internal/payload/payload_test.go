@@ -29,10 +29,7 @@ func TestBodiesBecomeJSON(t *testing.T) {
 }
 
 func TestExpressions(t *testing.T) {
-	delivery, err := payload.Read([]byte(`{"id": 9007199254740993, "huge": 123456789012345678901, "tags": ["a"], "score": 0.5}`), "push")
-	if err != nil {
-		t.Fatal(err)
-	}
+	delivery := payload.Read([]byte(`{"id": 9007199254740993, "huge": 123456789012345678901, "tags": ["a"], "score": 0.5}`), "push")
 	for expression, want := range map[string]string{
 		"payload.id": "9007199254740993", "payload.huge": "123456789012345678901", "payload.tags": `["a"]`,
 		`event == "push" && payload.score < 1`: "true", "payload.missing": "no such key",

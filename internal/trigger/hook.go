@@ -52,7 +52,10 @@ func (s *Service) Receive(ctx context.Context, project, name string, header http
 		return fire, false, nil
 	}
 	fire.Event = domain.Headline(strings.ToValidUTF8(header.Get("X-GitHub-Event"), ""), 100)
-	fire.Delivery = short(cmp.Or(header.Get(j.Signature.IDHeader), header.Get("Webhook-Id"), header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key"), sameBody+domain.Hash(string(body))[:24]))
+	fire.Delivery = short(cmp.Or(header.Get(j.Signature.IDHeader), header.Get("Webhook-Id"), header.Get("X-GitHub-Delivery"), header.Get("Idempotency-Key")))
+	if fire.Delivery == "" {
+		fire.Delivery = sameBody + domain.Hash(string(body))[:24]
+	}
 	content, err := payload.JSON(header.Get("Content-Type"), body)
 	if err == nil {
 		fire, repeat, err = s.admit(ctx, j, fire, content)
@@ -101,10 +104,7 @@ func (j job) sift(fire *domain.Fire, content json.RawMessage) error {
 	if j.Filter+j.Key == "" || fire.Status == domain.FireSkipped {
 		return nil
 	}
-	delivery, err := payload.Read(content, fire.Event)
-	if err != nil {
-		return err
-	}
+	delivery := payload.Read(content, fire.Event)
 	if j.Filter != "" {
 		if passes, err := delivery.Value(j.Filter); passes != true {
 			fire.Status, fire.Reason = domain.FireSkipped, cmp.Or(err, errors.New("the filter does not hold")).Error()

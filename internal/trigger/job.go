@@ -187,16 +187,12 @@ func (j job) mapped(content json.RawMessage, event string) (json.RawMessage, map
 	if len(j.Fields) == 0 {
 		return content, nil, nil
 	}
-	delivery, err := payload.Read(content, event)
-	if err != nil {
-		return nil, nil, err
-	}
-	fields := delivery.Fields(j.Fields)
+	fields := payload.Read(content, event).Fields(j.Fields)
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", " ")
-	err = encoder.Encode(fields)
+	err := encoder.Encode(fields)
 	return json.RawMessage(text.String()), fields, err
 }
 
