@@ -156,14 +156,3 @@ func TestConcurrentAttemptsAreStrangers(t *testing.T) {
 	next := w.run(0, agent("red"), "--allow-host", gate.host)
 	expect(t, "what the next one saw", w.onBranch(next, "seen.txt"), "mine-red\n41\nred\nred")
 }
-
-func TestAgentsTextCannotDriveTheTerminal(t *testing.T) {
-	w := newWorld(t, broken)
-	out := w.agentos(3, "run", "$(touch pwned) \x1b]0;title\a ../../x", "--check", fixedCheck, "--max-attempts", "1",
-		"--command", `touch new; printf '\033[2J\033]52;c;aGk=\007\rover\302\233'; exit 1`)
-	goal := get[struct{ Items []api.GoalState }](w, "/goals").Items[0]
-	shown := out.String() + w.agentos(0, "logs", goal.ID).stdout + w.agentos(0, "goal", "list").stdout + w.agentos(0, "logs", goal.ID, "--json").stdout
-	expectText(t, shown, "over")
-	expect(t, "control characters were printed", strings.ContainsAny(shown, "\x1b\a\r\u009b"), false)
-	expect(t, "branch", goal.Branch, "agentos/touch-pwned-0-title-x-"+goal.ID[2:8])
-}

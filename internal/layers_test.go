@@ -12,7 +12,7 @@ import (
 // layers is the order of docs/architecture.md. A package imports only what stands before it, or its own subpackages.
 var layers = strings.Fields(`
 	domain policy budget provider route redact words ecosystem testreport protect grade schedule payload decide
-	keyed durable blob store secret repo timeline home settings retain
+	project/yamldoc keyed durable blob store secret repo timeline home settings retain
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside
 	project files memory learn authority github gateway/tools

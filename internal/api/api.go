@@ -76,7 +76,7 @@ func (s *Server) Handler() http.Handler {
 	})
 	mux.Handle("/", s.app())
 	mux.HandleFunc("/api/", noRoute)
-	return s.authenticated(s.repeatable(mux))
+	return s.authenticated(textual(s.repeatable(mux)))
 }
 
 // OpenAPI returns the document that describes the routes.

@@ -7,13 +7,19 @@ import (
 	"net/http"
 	"strings"
 
+	"agentos/internal/blob"
 	"agentos/internal/domain"
+	"agentos/internal/repo"
 	"agentos/internal/store"
 )
 
 // repeatable bounds the body of a mutation, and notes its Idempotency-Key for once.
 func (s *Server) repeatable(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if limit := streamLimit(r); limit > 0 && r.ContentLength > limit {
+			writeError(w, domain.Problemf(domain.CodeTooLarge, "the upload is over the limit of 2 GiB").Then("Split it."))
+			return
+		}
 		// A file is streamed, under a limit of its own, and putting it twice changes nothing. Nor does a rerun.
 		// A delivery has its own limits, and its own way to tell a repeat.
 		if r.Method == http.MethodGet || r.URL.Path == Prefix+RerunPath || r.URL.Path == Prefix+UploadsPath || r.URL.Path == Prefix+BundlesPath || strings.HasPrefix(r.URL.Path, "/hooks/") ||
@@ -21,8 +27,12 @@ func (s *Server) repeatable(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
-		if err != nil {
+		var body []byte
+		var err error
+		if r.ContentLength <= MaxBody {
+			body, err = io.ReadAll(http.MaxBytesReader(w, r.Body, MaxBody))
+		}
+		if err != nil || r.ContentLength > MaxBody {
 			writeError(w, domain.Problemf(domain.CodeTooLarge, "the request's body is over the limit of 4 MiB, or was cut off").Then("Send less."))
 			return
 		}
@@ -32,6 +42,17 @@ func (s *Server) repeatable(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r)
 	})
+}
+
+// streamLimit lets an upload that states its length be refused before any of it is read. It is 0 for other requests.
+func streamLimit(r *http.Request) int64 {
+	switch r.URL.Path {
+	case Prefix + UploadsPath:
+		return blob.MaxSize
+	case Prefix + BundlesPath:
+		return blob.MaxSize + repo.MaxBundleHeader
+	}
+	return 0
 }
 
 // once carries out a mutation, unless a request with the same key has. Either way

@@ -125,14 +125,16 @@ func holdForCI(ctx context.Context, job Job, mirror repo.Mirror, c domain.Checko
 	return new(decide.PushQuestion(job.State, change, fingerprint, job.Log.Now())), nil
 }
 
-// disarm keeps an agent's commit messages from acting on the remote that they are bound for. It is done before the checks, so that what is pushed is what was checked.
+// disarm keeps an agent's commit messages from acting on the terminal that shows them, or on the remote that they
+// are bound for. It is done before the checks, so that what is pushed is what was checked.
 func (a *Agents) disarm(ctx context.Context, job Job, c domain.Checkout, commit string) string {
+	edit := domain.Inert
 	if c.Remote == nil {
-		return commit
+		edit = domain.Visible
 	}
-	inert, err := a.Workspaces.Mirrors.Get(c.Repo.ID).Reword(ctx, job.Attempt.From[c.Repo.Name], commit, domain.Inert)
+	inert, err := a.Workspaces.Mirrors.Get(c.Repo.ID).Reword(ctx, job.Attempt.From[c.Repo.Name], commit, edit)
 	if err != nil {
-		job.Log.Warn("the agent's commit messages could not be searched for mentions: %v", err)
+		job.Log.Warn("the agent's commit messages could not be searched for mentions and control characters: %v", err)
 		return commit
 	}
 	return inert

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,7 +12,6 @@ import (
 	"agentos/internal/client"
 	"agentos/internal/domain"
 	"agentos/internal/project"
-	"agentos/internal/project/yamldoc"
 )
 
 func (s *session) agentEditCommands() []*cobra.Command {
@@ -139,13 +137,7 @@ func promptFlags(flags *pflag.FlagSet, what string) func() (*string, error) {
 		case *file == "":
 			return nil, nil
 		}
-		content, err := readBounded(*file)
-		if err != nil {
-			return nil, domain.Problemf(domain.CodeInvalid, "cannot read the prompt: %v", err).Then("Check --prompt-file.")
-		}
-		if *text = yamldoc.Text(content); !utf8.ValidString(*text) {
-			return nil, domain.Problemf(domain.CodeInvalid, "%s is not UTF-8 text", *file).Then("Save it as UTF-8.")
-		}
-		return text, nil
+		content, err := readText(*file, "--prompt-file")
+		return &content, err
 	}
 }

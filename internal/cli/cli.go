@@ -157,7 +157,7 @@ func (s *session) print(value any, text string) error {
 func (s *session) printJSON(value any) error {
 	data, err := json.Marshal(value)
 	if err == nil {
-		_, err = fmt.Fprintln(s.stdout, escapeControls(string(data)))
+		_, err = fmt.Fprintln(s.stdout, plain(string(data)))
 	}
 	return err
 }

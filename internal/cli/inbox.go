@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +60,7 @@ func (s *session) answerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s.notice("Answered: %s", strings.TrimSpace(item.Answer.Option+" "+item.Answer.Text))
+		s.notice("Answered: %s", domain.Headline(item.Answer.Option+" "+item.Answer.Text, 200))
 		return s.show(it)
 	})
 	command.Flags().StringVar(&arguments, "arguments", "", "with an approval: the `JSON` object to make the call with")

@@ -262,6 +262,11 @@ func nextSteps(it subject) []string {
 	return steps
 }
 
+// continued marks an agent's later lines as its own, so that none can pass for an option or for another question.
+func continued(text string) string {
+	return strings.ReplaceAll(strings.TrimSpace(plain(text)), "\n", "\n  │ ")
+}
+
 // question shows all that it takes to decide.
 func question(paint painter, item domain.InboxItem) string {
 	var b strings.Builder
@@ -269,7 +274,7 @@ func question(paint painter, item domain.InboxItem) string {
 	if item.Kind == domain.AboutTask {
 		asker = item.Agent + " asks: "
 	}
-	fmt.Fprintf(&b, "%s  %s\n", paint.in(bold, plain(asker+item.Question.Question)), paint.in(faint, item.ID+", "+string(item.Severity)))
+	fmt.Fprintf(&b, "%s  %s\n", paint.in(bold, continued(asker+item.Question.Question)), paint.in(faint, item.ID+", "+string(item.Severity)))
 	for _, doubt := range item.Evidence {
 		if doubt.Kind == domain.DoubtFile {
 			doubt.Summary += "  (agentos artifact " + doubt.ArtifactID + ")"
@@ -283,7 +288,7 @@ func question(paint painter, item domain.InboxItem) string {
 			fmt.Fprintf(&b, "  The whole diff: agentos artifact %s\n", doubt.ArtifactID)
 		}
 	}
-	fmt.Fprintf(&b, "\n%s\n\n", indent(plain(item.Recommendation), "  "))
+	fmt.Fprintf(&b, "\n  %s\n\n", continued(item.Recommendation))
 	for i, option := range item.Options {
 		name := ""
 		if item.Kind != domain.AboutTask {
@@ -294,6 +299,6 @@ func question(paint painter, item domain.InboxItem) string {
 	if item.Kind == domain.AboutApproval {
 		fmt.Fprintf(&b, "  To change the arguments: agentos inbox answer %s approve --edit\n", item.ID)
 	}
-	fmt.Fprintf(&b, "  %s", paint.in(faint, fmt.Sprintf("With no answer by %s: %s", when(item.DueAt), plain(item.Default))))
+	fmt.Fprintf(&b, "  %s", paint.in(faint, fmt.Sprintf("With no answer by %s: %s", when(item.DueAt), continued(item.Default))))
 	return b.String()
 }

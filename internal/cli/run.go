@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -9,11 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"agentos/internal/api"
 	"agentos/internal/client"
@@ -100,16 +96,18 @@ func readText(path, flag string) (string, error) {
 		}
 		defer file.Close()
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), intake.MaxObjective+1))
+	const longestSaved = 4*intake.MaxObjective + 2 // in UTF-16, with its mark and CRLF
+	content, err := io.ReadAll(io.LimitReader(file, longestSaved+1))
+	text := domain.SavedText(content)
 	switch {
 	case err != nil:
 		return "", unreadable(err)
-	case len(text) > intake.MaxObjective:
-		return "", unreadable("it is too long")
-	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
+	case len(content) > longestSaved || len(text) > intake.MaxObjective:
+		return "", unreadable("it is over the limit of 1 MiB")
+	case !domain.IsText(text):
 		return "", unreadable("it is not UTF-8 text")
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), nil
+	return text, nil
 }
 
 // settle checks a request, and adds what only this machine knows. It returns the paths that the goal's commit leaves out.

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"agentos/internal/api"
+	"agentos/internal/blob"
 	"agentos/internal/client"
 	"agentos/internal/domain"
 	"agentos/internal/intake"
@@ -127,6 +128,8 @@ func (c *connection) upload(ctx context.Context, paths []string) (attachments []
 		file, err := os.Open(path)
 		if info, _ := file.Stat(); err == nil && info.IsDir() {
 			err = cmp.Or(file.Close(), fmt.Errorf("%s is a folder", path))
+		} else if err == nil && info.Size() > blob.MaxSize {
+			err = cmp.Or(file.Close(), fmt.Errorf("%s is over the limit of 2 GiB", path))
 		}
 		if err != nil {
 			return nil, domain.Problemf(domain.CodeInvalid, "cannot attach it: %v", err).Then("Name a file. Pack a folder in an archive.")

@@ -1,56 +1,43 @@
 package cli
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"agentos/internal/domain"
 )
 
-// acts reports whether a terminal would act on r and not show it, or reorder text because of it.
-func acts(r rune) bool {
-	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
-}
-
-var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
-// plain makes anyone's text safe to print on a terminal. Colours are dropped, and
-// any other control character is shown, so that none can hide what follows it.
-func plain(text string) string {
-	return escapeControls(strings.ReplaceAll(colour.ReplaceAllString(text, ""), "\r\n", "\n"))
-}
-
-// escapeControls writes control characters as JSON does, so that it keeps JSON valid.
-func escapeControls(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if acts(r) {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
-}
+// plain makes anyone's text safe to print on a terminal.
+func plain(text string) string { return domain.Visible(text) }
 
 // download writes content as it is to a file or a pipe, and as plain text to a terminal.
 func (s *session) download(fetch func(io.Writer) error) error {
 	if !s.json && !isTerminal(s.stdout) {
 		return fetch(s.stdout)
 	}
-	var content bytes.Buffer
+	var content shownWhole
 	if err := fetch(&content); err != nil {
 		return err
 	}
-	return s.print(map[string]string{"content": content.String()}, strings.TrimSuffix(content.String(), "\n"))
+	return s.print(map[string]string{"content": string(content)}, strings.TrimSuffix(string(content), "\n"))
+}
+
+// shownWhole gathers a download for a terminal or for --json.
+type shownWhole []byte
+
+func (w *shownWhole) Write(p []byte) (int, error) {
+	if len(*w)+len(p) > 32<<20 {
+		return 0, domain.Problemf(domain.CodeTooLarge, "it is over the limit of 32 MiB for a terminal or --json").Then("Redirect it to a file, without --json.")
+	}
+	*w = append(*w, p...)
+	return len(p), nil
 }
 
 func isTerminal(stream any) bool {
@@ -87,11 +74,18 @@ func indent(text, by string) string {
 	return by + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+by)
 }
 
+var unbroken = strings.NewReplacer("\n", " ", "\t", " ")
+
+// table keeps each cell on its line and in its column, so that none can pass for another row.
 func table(rows ...[]string) string {
 	var out strings.Builder
 	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		fmt.Fprintln(columns, strings.Join(row, "\t"))
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = unbroken.Replace(plain(cell))
+		}
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // a Builder cannot fail
 	return strings.TrimRight(out.String(), "\n")

@@ -82,7 +82,7 @@ func trustedKeys(files []string) (keys []proof.PublicKey, _ error) {
 		if err = errors.Join(err, file.Close()); err != nil {
 			return nil, unreadable(err)
 		}
-		more, err := proof.ParseKeys(name, text)
+		more, err := proof.ParseKeys(name, []byte(domain.SavedText(text)))
 		if err != nil {
 			return nil, err
 		}

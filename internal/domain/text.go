@@ -3,6 +3,8 @@ package domain
 import (
 	"fmt"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Clip shortens text to about limit bytes of valid UTF-8, keeping its start and its end.
@@ -13,13 +15,23 @@ func Clip(text string, limit int) string {
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
-// Headline returns the first line of text, in at most limit characters.
+// Headline returns the first line of text, in at most limit characters. It is fit for a name or a title
+// anywhere: it has no colours or bidi marks, and U+FFFD in place of any other control character.
 func Headline(text string, limit int) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if runes := []rune(strings.TrimSpace(line)); len(runes) > limit {
-		return string(runes[:limit-1]) + "…"
+	line, _, _ := strings.Cut(strings.TrimSpace(uncoloured(text)), "\n")
+	line = strings.TrimSpace(strings.Map(func(r rune) rune {
+		switch {
+		case !acts(r):
+			return r
+		case unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		}
+		return utf8.RuneError
+	}, strings.TrimSpace(line)))
+	if utf8.RuneCountInString(line) > limit {
+		return string([]rune(line[:min(len(line), limit*utf8.UTFMax)])[:limit-1]) + "…"
 	}
-	return strings.TrimSpace(line)
+	return line
 }
 
 // Count writes "1 test", "2 tests" or "2 entries".

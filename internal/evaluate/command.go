@@ -39,7 +39,8 @@ func command(ctx context.Context, sandbox *workspace.Sandbox, c domain.Criterion
 	}
 	err := sandbox.WriteFile(ctx, started, 0o644, strings.NewReader(""))
 	if err == nil {
-		seen.ExitCode, err = sandbox.Shell(ctx, sandbox.Dir, testreport.Instrument(protect.Unmask(c.Evaluator.Command), reports), io.MultiWriter(parser, log))
+		args, output := testreport.Instrument(protect.Unmask(c.Evaluator.Command), reports), io.MultiWriter(parser, log)
+		seen.ExitCode, err = sandbox.Run(ctx, link.Command{Args: args, Env: sandbox.Env, Dir: sandbox.Dir, Stdout: output, Stderr: output})
 	}
 	if err == nil {
 		err = readReports(ctx, sandbox, parser, started, reports, sandbox.Dir)

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -75,9 +78,27 @@ func schema(c domain.Criterion, content []byte) Finding {
 	if err != nil {
 		return notJSON(content, err)
 	}
+	if holdsVastNumber(value) {
+		return unmet("it holds a number of over 1,000 digits")
+	}
 	if err := compiled.Validate(value); err != nil {
 		_, faults, _ := strings.Cut(err.Error(), "\n")
 		return Finding{Summary: "it does not fit the schema", Detail: fmt.Sprintf("%s\n\nThe schema:\n%s", domain.Clip(faults, 3<<10), domain.Clip(c.Evaluator.Schema, 3<<10))}
 	}
 	return Finding{Met: true, Summary: "it fits the schema"}
+}
+
+var vastExponent = regexp.MustCompile(`[eE][+-]?0*[1-9]\d{3}`)
+
+// holdsVastNumber guards the validator, which works each number out in full, and panics if it cannot.
+func holdsVastNumber(value any) bool {
+	switch value := value.(type) {
+	case json.Number:
+		return len(value) > 1000 || vastExponent.MatchString(string(value))
+	case []any:
+		return slices.ContainsFunc(value, holdsVastNumber)
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), holdsVastNumber)
+	}
+	return false
 }

@@ -84,7 +84,7 @@ func checkSchedule(s *domain.Schedule) (err error) {
 
 func checkCard(name, description string) error {
 	switch {
-	case strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) || len(name) > 1000:
+	case strings.TrimSpace(name) == "" || strings.ContainsFunc(name, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) }) || len(name) > 1000:
 		return invalid("a task needs a name: one line of up to 1,000 bytes").Then("Put the rest in its description.")
 	case len(description) > MaxObjective || strings.ContainsRune(description, 0):
 		return invalid("the description is over the limit of 1 MiB, or is not plain text").Then("Attach it as a file.")
@@ -101,7 +101,7 @@ func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local L
 	if err := checkCard(m.Title, m.Objective); err != nil {
 		return f, err
 	}
-	m.Title, m.Risk, m.Budget = strings.TrimSpace(m.Title), cardRisk, DefaultBudget
+	m.Title, m.Risk, m.Budget = domain.Headline(m.Title, len(m.Title)), cardRisk, DefaultBudget
 	m.Route, m.Routing, m.Crew, m.Workspace = domain.Route{}, domain.Routing{}, nil, domain.Workspace{Checkouts: []domain.Checkout{}}
 	proven := !done.empty() || len(m.Criteria) > 0
 	if f.Agent == "" || f.Agent == domain.Human {

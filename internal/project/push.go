@@ -124,7 +124,7 @@ func (s *Service) tryChange(ctx context.Context, slug string, dryRun bool, next 
 // check loads a file that is to be stored. Secrets come first, so that no other message can repeat one.
 func (s *Service) check(slug string, file store.ProjectFile) (*Catalog, error) {
 	const next = "Write the secret's name in its place. If the file was shared, replace the secret."
-	text := yamldoc.Text(file.Content)
+	text := domain.SavedText(file.Content)
 	if clean := s.store.Redact(text); clean != text {
 		same := 0
 		for same < min(len(text), len(clean)) && text[same] == clean[same] {

@@ -63,7 +63,7 @@ func (d *draft) add(kind domain.EventType, payload string) {
 	d.events = append(d.events, store.ChainedEvent{Seq: d.Events.Count, Type: kind, At: at, Payload: json.RawMessage(payload), Hash: d.Events.Head})
 }
 
-func (d *draft) sign(t *testing.T, key SigningKey) []byte {
+func (d *draft) sign(t testing.TB, key SigningKey) []byte {
 	t.Helper()
 	var events, file bytes.Buffer
 	for _, event := range d.events {
@@ -82,14 +82,14 @@ func (d *draft) sign(t *testing.T, key SigningKey) []byte {
 	return file.Bytes()
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func newKey(t *testing.T) SigningKey {
+func newKey(t testing.TB) SigningKey {
 	key, err := EnsureKey(secret.Disk(t.TempDir()))
 	must(t, err)
 	return key

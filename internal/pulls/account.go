@@ -19,7 +19,7 @@ type account struct {
 }
 
 func (a account) inert(text string) string {
-	return domain.Inert(strings.ReplaceAll(a.redact(text), "<!--", "<!\u200b--"))
+	return strings.ReplaceAll(domain.Inert(a.redact(text)), "<!--", "<!\u200b--")
 }
 
 var ticks = regexp.MustCompile("`{3,}")

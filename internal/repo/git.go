@@ -4,7 +4,6 @@
 package repo
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -57,7 +56,8 @@ func (c call) run(ctx context.Context) (string, error) {
 		})
 	}
 	cmd.Env = append(append(cmd.Env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"), c.env...)
-	var stdout, stderr bytes.Buffer
+	var stdout gathered
+	var stderr head
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.stdin, cmp.Or[io.Writer](c.stdout, &stdout), &stderr, 5*time.Second
 	err := cmd.Run()
 	var exit *exec.ExitError
@@ -66,10 +66,31 @@ func (c call) run(ctx context.Context) (string, error) {
 		err = domain.Problemf(domain.CodeRepository, "git is not installed").Then("Install it, for example with: sudo apt-get install git")
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
+	case stdout.overflowed:
+		return "", errTooMuch
 	case errors.As(err, &exit):
-		err = &gitError{cmp.Or(domain.Clip(strings.TrimSpace(stderr.String()), 2000), fmt.Sprintf("git %s: %v", c.args[0], err))}
+		err = &gitError{cmp.Or(domain.Clip(strings.TrimSpace(string(stderr.kept)), 2000), fmt.Sprintf("git %s: %v", c.args[0], err))}
 	}
-	return stdout.String(), err
+	return stdout.text.String(), err
+}
+
+// maxGathered fits the listing of a million files. A commit of a few bytes can stand for far more.
+const maxGathered = 128 << 20
+
+var errTooMuch = domain.Problemf(domain.CodeTooLarge, "the repository's list of files, commit messages or changes is over the limit of 128 MiB").
+	Then("Keep generated files out of git.")
+
+// gathered is the output that run returns.
+type gathered struct {
+	text       strings.Builder
+	overflowed bool
+}
+
+func (g *gathered) Write(p []byte) (int, error) {
+	if g.overflowed = g.overflowed || g.text.Len()+len(p) > maxGathered; g.overflowed {
+		return 0, errTooMuch
+	}
+	return g.text.Write(p)
 }
 
 // line runs a call that prints one line.

@@ -3,15 +3,12 @@ package repo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"agentos/internal/blob"
 )
 
 // Mirror is one bare repository.
@@ -76,9 +73,7 @@ func (r Mirror) Absorb(ctx context.Context, pack io.Reader, commit string) error
 	if !commitID.MatchString(commit) {
 		return errors.New("the sandbox named no commit")
 	}
-	index := r.git("index-pack", "--stdin", "--strict", fmt.Sprintf("--max-input-size=%d", blob.MaxSize))
-	index.stdin = pack
-	if _, err := index.run(ctx); err != nil {
+	if err := r.indexPack(ctx, pack, "--strict"); err != nil {
 		return err
 	}
 	if kind, err := r.local("cat-file", "-t", commit).line(ctx); err != nil || kind != "commit" {

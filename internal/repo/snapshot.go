@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"agentos/internal/blob"
 )
 
 // Snapshot is what it takes, besides a pack, to make a mirror of some commits elsewhere.
@@ -90,15 +88,15 @@ func (r Mirror) add(ctx context.Context, s Snapshot, have string, pack io.Reader
 		return err
 	}
 	// Not --strict: a base is fetched without it too, and many an old history would fail it.
-	index, complete := r.local("index-pack", "--stdin", fmt.Sprintf("--max-input-size=%d", blob.MaxSize)), r.local("rev-list", "--objects", "--quiet", "--stdin")
+	if err := r.indexPack(ctx, pack); err != nil {
+		return err
+	}
+	complete := r.local("rev-list", "--objects", "--quiet", "--stdin")
 	revisions := strings.Join(s.Commits, "^{commit}\n") + "^{commit}\n"
 	if have != "" {
 		revisions += "^" + have + "\n"
 	}
-	index.stdin, complete.stdin = pack, strings.NewReader(revisions)
-	if _, err := index.run(ctx); err != nil {
-		return err
-	}
+	complete.stdin = strings.NewReader(revisions)
 	if err := r.cutOff(s.Shallow); err != nil {
 		return err
 	}

@@ -23,7 +23,8 @@ type bundle struct {
 }
 
 const (
-	maxBundleHeader = 16 << 20
+	// MaxBundleHeader bounds that line.
+	MaxBundleHeader = 16 << 20
 	// offeredCommits is how many of its latest a mirror offers to build an upload on.
 	offeredCommits = 200
 )
@@ -63,7 +64,7 @@ func (m *Mirrors) Receive(ctx context.Context, source string, upload io.Reader) 
 	unusable := func(cause any) error {
 		return domain.Problemf(domain.CodeInvalid, "the upload cannot be used: %v", cause).Then("Run the command again. An upload may have up to 2 GiB.")
 	}
-	head := bufio.NewReader(io.LimitReader(upload, maxBundleHeader))
+	head := bufio.NewReader(io.LimitReader(upload, MaxBundleHeader))
 	line, _ := head.ReadBytes('\n') // a cut one is no JSON
 	var b bundle
 	if json.Unmarshal(line, &b) != nil || len(b.Commits) != 1 || b.Have != "" && !commitID.MatchString(b.Have) {

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"agentos/internal/domain"
 	"agentos/internal/redact"
@@ -42,6 +41,8 @@ func (s Setting) check() error {
 	return nil
 }
 
+var errTooLong = domain.Problemf(domain.CodeTooLarge, "the value is over the limit of 64 KiB").Then("Keep only the credential in it.")
+
 func checkValue(value string) error {
 	switch length := len(strings.TrimSpace(value)); {
 	case length == 0:
@@ -50,14 +51,14 @@ func checkValue(value string) error {
 		return domain.Problemf(domain.CodeInvalid, "the value is shorter than %d bytes, too short to redact without damaging ordinary text", redact.MinLength).
 			Then("Use a longer one, or a plain variable if it is no secret.")
 	case len(value) > MaxValue:
-		return domain.Problemf(domain.CodeTooLarge, "the value is over the limit of 64 KiB").Then("Keep only the credential in it.")
+		return errTooLong
 	}
 	return CheckText(value)
 }
 
 // CheckText refuses a value that JSON or an environment variable could not carry unchanged.
 func CheckText(value string) error {
-	if !utf8.ValidString(value) || strings.ContainsRune(value, 0) {
+	if !domain.IsText(value) {
 		return domain.Problemf(domain.CodeInvalid, "the value is not UTF-8 text").Then("Encode it first, with base64 for example.")
 	}
 	return nil

@@ -79,13 +79,17 @@ func readRegular(path string) (string, error) {
 	return ReadValue(file)
 }
 
-// ReadValue reads a value as files and pipes carry it: one last line end is no part of
-// it. Of one that is too long it reads just enough for the vault to refuse it.
+// ReadValue reads a value as editors and shells save it. A byte-order mark and a last line end
+// are no part of it, and nor is the blank space around a value of one line.
 func ReadValue(from io.Reader) (string, error) {
-	content, err := io.ReadAll(io.LimitReader(from, int64(MaxValue+len("\r\n")+1)))
-	value, ended := strings.CutSuffix(string(content), "\n")
-	if ended {
-		value = strings.TrimSuffix(value, "\r")
+	const longestSaved = 4 * MaxValue // in UTF-16, with CRLF
+	content, err := io.ReadAll(io.LimitReader(from, longestSaved+1))
+	if len(content) > longestSaved {
+		return "", errTooLong
 	}
-	return value, err
+	value := domain.SavedText(content)
+	if line := strings.TrimSpace(value); !strings.Contains(line, "\n") {
+		return line, err
+	}
+	return strings.TrimSuffix(value, "\n"), err
 }

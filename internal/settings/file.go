@@ -9,9 +9,8 @@ import (
 	"sync"
 
 	"agentos/internal/domain"
+	"agentos/internal/project/yamldoc"
 )
-
-const maxFileSize = 4 << 20
 
 // File is config.yml. An edit takes effect without a restart.
 type File struct {
@@ -72,12 +71,9 @@ func (f *File) parse() (Settings, error) {
 		return Settings{}, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	content, err := io.ReadAll(io.LimitReader(file, yamldoc.MaxSize+1))
 	if err != nil {
 		return Settings{}, err
-	}
-	if len(content) > maxFileSize {
-		return Settings{}, errors.New("it is over the limit of 4 MiB")
 	}
 	return Parse(content, f.defaults)
 }

@@ -15,6 +15,7 @@ import (
 	"agentos/internal/budget"
 	"agentos/internal/domain"
 	"agentos/internal/policy"
+	"agentos/internal/project/yamldoc"
 	"agentos/internal/route"
 )
 
@@ -117,15 +118,19 @@ func Defaults(memory int64) Settings {
 
 // Parse lays the content of config.yml over defaults.
 func Parse(content []byte, defaults Settings) (Settings, error) {
+	// This bounds the file as it does agentos.yml, and has the better words for a slip in the syntax.
+	doc, err := yamldoc.Parse(FileName, content)
+	if err == nil {
+		err = doc.Err()
+	}
+	if err != nil {
+		return defaults, err
+	}
 	s := defaults
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder := yaml.NewDecoder(strings.NewReader(domain.SavedText(content)))
 	decoder.KnownFields(true)
 	if err := decoder.Decode(&s); err != nil && !errors.Is(err, io.EOF) {
 		return defaults, err
-	}
-	var more any
-	if err := decoder.Decode(&more); more != nil || err != nil && !errors.Is(err, io.EOF) {
-		return defaults, errors.New("it holds more than one YAML document")
 	}
 	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || min(s.Sandbox.Idle, s.Sandbox.Wait, s.Sandbox.Lifetime, s.Sandbox.Checkpoint) <= 0 {
 		return defaults, errors.New("dailyBudget, concurrency, and the sandbox's processes, idle, wait, lifetime and checkpoint must be above zero")
@@ -139,7 +144,6 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	if err := errors.Join(s.Postmortems.check(), s.checkProviders(), s.checkTargets()); err != nil {
 		return defaults, err
 	}
-	var err error
 	s.Prices, err = budget.DefaultPrices().With(s.Prices)
 	if err == nil {
 		err = s.Routing.Validate(s.Providers())

@@ -54,7 +54,7 @@ func TestASlipIsNamedAndHarmsNoRunningWork(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"concurency: 4": "concurency", "dailyBudget: 0": "above zero", "dailyBudget: 1,50": "1,50", "sandbox: {memory: 512}": "not a size",
-		"sandbox: {idle: 5}": "duration", "policy: {deny: [code.wirte]}": "code.wirte", "concurrency: 4\n---\nconcurrency: 5": "more than one",
+		"sandbox: {idle: 5}": "duration", "policy: {deny: [code.wirte]}": "code.wirte", "concurrency: 4\n---\nconcurrency: 5": "second document",
 		"sandbox: {lifetime: 0s}": "above zero", "sandbox: {checkpoint: 0s}": "above zero",
 		"prices: {m: {input: 1}}": `"m"`, strings.Repeat("#", 4<<20+1): "4 MiB",
 	} {

@@ -205,7 +205,7 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 }
 
 func (s *Store) searchable(name, text string) string {
-	return strings.ToLower(s.redactor.String(name + "\n" + text))
+	return strings.ToLower(strings.ReplaceAll(s.redactor.String(name+"\n"+text), "\x00", " ")) // PostgreSQL refuses NUL
 }
 
 // micros stores the zero time as 0.

@@ -2,17 +2,14 @@ package testreport
 
 import (
 	_ "embed" // for the script
-	"strings"
 )
 
 //go:embed instrument.sh
 var instrumentScript string
 
-// Instrument returns a shell line that runs check with settings that make the usual runners name
+// Instrument returns a command that runs check with settings that make the usual runners name
 // their tests, without changing what they run or conclude. reportDir is an existing folder outside
 // the checkout, for this check alone; give its XML files to AddJUnit.
-func Instrument(check, reportDir string) string {
-	return "set -- " + quote(reportDir) + " " + quote(check) + "\n" + instrumentScript
+func Instrument(check, reportDir string) []string {
+	return []string{"/bin/sh", "-c", instrumentScript, "sh", reportDir, check}
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

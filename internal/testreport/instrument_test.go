@@ -25,7 +25,7 @@ func instrumented(t *testing.T, check, settings string, extra map[string]string)
 			}
 		}
 	}
-	command := exec.CommandContext(t.Context(), "sh", "-c", "unset GOFLAGS\n"+Instrument(check, t.TempDir()))
+	command := exec.CommandContext(t.Context(), "env", append([]string{"-u", "GOFLAGS"}, Instrument(check, t.TempDir())...)...)
 	command.Dir, command.Env = dir, append(os.Environ(), "GOWORK=off", "GOENV="+filepath.Join(dir, "go.env"), "PYTEST_ADDOPTS=-x")
 	return command.CombinedOutput()
 }

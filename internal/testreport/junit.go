@@ -69,6 +69,10 @@ func (p *Parser) AddJUnit(document []byte) error {
 	file := junitFile{digest: sha256.Sum256(document)}
 	if !slices.ContainsFunc(p.junit, func(other junitFile) bool { return other.digest == file.digest }) {
 		file.readSuite(root)
+		if p.junitNames >= maxNames { // Report could hold no more
+			file.tests.names = nil
+		}
+		p.junitNames, file.tests.repeats = p.junitNames+len(file.tests.names), nil
 		p.junit = append(p.junit, file)
 	}
 	return nil
@@ -94,7 +98,7 @@ func (f *junitFile) readSuite(suite junitSuite) {
 			status = skipped
 		}
 		name := strings.TrimSpace(test.Name)
-		if group := strings.TrimSpace(cmp.Or(test.Class, suite.Name)); group != "" && group != name {
+		if group := clip(strings.TrimSpace(cmp.Or(test.Class, suite.Name)), maxNameLength); group != "" && group != name {
 			name = group + "." + name
 		}
 		f.tests.recordNumbered(name, status)

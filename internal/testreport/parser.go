@@ -34,6 +34,8 @@ type Parser struct {
 	runners []runner
 	byTask  map[string][]runner
 	junit   []junitFile
+	// junitNames counts the names in all of those.
+	junitNames int
 }
 
 // NewParser returns a parser for a check that runs under Instrument.

@@ -8,12 +8,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 	"go.yaml.in/yaml/v4/plugin/loaderlimits"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"agentos/internal/domain"
 )
@@ -39,12 +36,6 @@ type Doc struct {
 	untold  int             // faults past maxFaults
 }
 
-// Text decodes a file as an editor saved it: UTF-8, or what its byte-order mark says.
-func Text(content []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), content) // what is not UTF-8 is found later
-	return strings.ReplaceAll(string(text), "\r\n", "\n")
-}
-
 // TooLarge refuses a file that is over MaxSize.
 func TooLarge(name string) error {
 	return domain.Problemf(domain.CodeTooLarge, "%s is over the limit of 4 MiB", name).Then("Move long texts to the project's files.")
@@ -56,7 +47,7 @@ func Parse(name string, content []byte) (*Doc, error) {
 	if len(content) > MaxSize {
 		return nil, TooLarge(name)
 	}
-	d := &Doc{name: name, text: Text(content), faulty: map[string]bool{}}
+	d := &Doc{name: name, text: domain.SavedText(content), faulty: map[string]bool{}}
 	if d.load() {
 		expansion := expander{doc: d, left: maxExpansion, open: map[*yaml.Node]bool{}}
 		if d.root = expansion.expand(d.written, 0, nil); !expansion.stopped {
@@ -69,7 +60,7 @@ func Parse(name string, content []byte) (*Doc, error) {
 func (d *Doc) load() bool {
 	number := 0
 	for line := range strings.Lines(d.text) {
-		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		if number++; !domain.IsText(line) {
 			d.FaultOnLine(number, "this is not UTF-8 text; save the file as UTF-8")
 			return false
 		}

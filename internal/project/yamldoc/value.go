@@ -96,7 +96,7 @@ var notComment = regexp.MustCompile(`(?m)^\s*[^#\s]`)
 // Merge applies a JSON merge patch to a file, one value at a time, so that the lines of the others stay as they are.
 func Merge(name string, content []byte, patch map[string]any, under ...string) (_ []byte, err error) {
 	// A file of comments alone has no node for them to hang on.
-	if text := Text(content); strings.TrimSpace(text) != "" && !notComment.MatchString(text) {
+	if text := domain.SavedText(content); strings.TrimSpace(text) != "" && !notComment.MatchString(text) {
 		added, err := Merge(name, nil, patch, under...)
 		return append([]byte(strings.TrimSuffix(text, "\n")+"\n"), added...), err
 	}
