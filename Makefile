@@ -8,7 +8,7 @@ KUBE := .tools/kubernetes/bin/kubelet
 SQLC := $(TOOLS)/sqlc-v1.31.1
 NPM  := web/node_modules/.package-lock.json
 
-.PHONY: build install uninstall dist demo test test-race test-cluster quick bench soak faults lint generate verify tools web web-check web-test web-bench
+.PHONY: build install uninstall dist demo test test-race test-cluster quick fuzz limits bench soak faults lint generate verify tools web web-check web-test web-bench
 
 build: ## agentos and agentos-guest, which must stay side by side
 	go build -ldflags '-s -w -X agentos/internal/cli.version=$(VERSION)' -o $(BIN)/ ./cmd/agentos
@@ -61,6 +61,13 @@ test-cluster: tools $(KUBE) ## the Kubernetes target
 
 quick: tools ## the daily subset
 	go test -short ./...
+
+# FUZZ picks by name or path, as in: make fuzz FUZZ=protect FUZZTIME=5m. `make test` runs only their seeds.
+fuzz: ## each fuzz test, for FUZZTIME (10s)
+	scripts/fuzz.sh '$(FUZZ)' $(FUZZFLAGS)
+
+limits: tools ## every limit on input, those of 2 GiB too
+	go test ./e2e -v -timeout 1h -run 'TestTheLimitsOf|TestTheLargestInputs' -large
 
 bench: build tools $(NPM)
 	go run ./bench -bin $(BIN)
