@@ -93,7 +93,7 @@ func (p *places) configured(entries map[string]settings.Target) []target.Place {
 func (p *places) described() (targets []route.Target) {
 	for _, place := range p.all() {
 		targets = append(targets, route.Target{
-			Name: place.Name, Runner: place.Runner, Region: place.Region, Labels: place.Labels,
+			Name: place.Name, Runner: place.Runner, Region: place.Region, Labels: place.Labels, Missing: place.Missing, OwnTools: place.Kind == "bubblewrap",
 			PerHour: place.PerHour, Capacity: place.Capacity, OnNode: place.OnNode, Away: place.Away, Elsewhere: place.Elsewhere,
 		})
 	}

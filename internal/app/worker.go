@@ -50,7 +50,7 @@ func Work(ctx context.Context, options cli.WorkOptions) error {
 		return err
 	}
 	offer.Sandbox = domain.Headline(info.Version, 100)
-	if _, apart := own.Target.(target.Furnisher); !apart {
+	if _, offer.Images = own.Target.(target.Furnisher); !offer.Images {
 		tools, err := discover()
 		if err != nil {
 			return err
@@ -59,6 +59,6 @@ func Work(ctx context.Context, options cli.WorkOptions) error {
 	}
 	defer slog.Info("stopped")
 	return (&worker.Worker{
-		URLs: options.URLs, Token: options.Token, Offer: offer, Target: own.Target, Toolchain: discover, Programs: dir.Path("programs"), Drain: options.Drain,
+		URLs: options.URLs, Token: options.Token, Name: options.Name, Offer: offer, Target: own.Target, Toolchain: discover, Programs: dir.Path("programs"), Drain: options.Drain,
 	}).Run(ctx)
 }

@@ -63,7 +63,7 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 		return session, err
 	}
 	session = backend.Session{
-		Place: place(job), Sandbox: w.watched, Route: job.Attempt.Route, Messages: w.model.messages, Wary: job.Attempt.Role == domain.RoleReview, Log: job.Log,
+		Place: place(job), Sandbox: w.watched, Route: job.Attempt.Route, Messages: w.model.messages, Wary: job.Attempt.Role == domain.RoleReview || job.Attempt.Role == domain.RoleAdvise, Log: job.Log,
 		System: strings.TrimSpace(profile.Foundation + "\n\n" + profile.Prompt), Brief: brief(job, w.permit.Standing, thread, known),
 	}
 	price, _ := w.model.provider.Prices.Lookup(session.Route.Model)

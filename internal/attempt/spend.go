@@ -19,7 +19,7 @@ func (w *working) account() store.Account {
 
 // followShare takes the task's share of the budget from its run's state. The share shrinks as the agent delegates.
 func (w *working) followShare(state *domain.RunState) {
-	w.share.Store(int64(state.Task(w.job.Attempt.TaskID).Slice))
+	w.share.Store(int64(state.Share(state.Task(w.job.Attempt.TaskID))))
 }
 
 // SpendStop ends an attempt for lack of money. It names the task's share or a daily cap when that, and not the run's, has the least left.

@@ -24,6 +24,8 @@ type WorkOptions struct {
 	Home  home.Home
 	URLs  []string
 	Token string
+	// Name, unless it is empty, must be that of the token's worker.
+	Name string
 	// Offer has what the operator says. Capacity may be zero.
 	Offer domain.Offer
 	Drain time.Duration
@@ -47,10 +49,16 @@ func (s *session) workerCommand() *cobra.Command {
 		insecure  bool
 		price     *domain.Money
 	)
-	command := &cobra.Command{Use: "worker URL...", Short: "Run sandboxes on this machine for a server elsewhere", Args: cobra.MinimumNArgs(1), RunE: func(command *cobra.Command, args []string) error {
+	command := &cobra.Command{Use: "worker [URL...]", Short: "Run sandboxes on this machine for a server elsewhere", RunE: func(command *cobra.Command, args []string) error {
 		dir, err := home.Find()
 		if err != nil {
 			return err
+		}
+		if len(args) == 0 {
+			args = strings.Fields(os.Getenv("AGENTOS_URL"))
+		}
+		if len(args) == 0 {
+			return domain.Problemf(domain.CodeInvalid, "the worker has no server").Then("Give its URL, as an argument or as AGENTOS_URL.")
 		}
 		for _, address := range args {
 			if address, err = serverAddress(address, insecure); err != nil {
@@ -58,7 +66,7 @@ func (s *session) workerCommand() *cobra.Command {
 			}
 			options.URLs = append(options.URLs, address)
 		}
-		token := os.Getenv("AGENTOS_WORKER_TOKEN")
+		token := os.Getenv("AGENTOS_TOKEN")
 		if tokenFile != "" {
 			if token, err = readText(tokenFile, "--token-file"); err != nil {
 				return err
@@ -66,17 +74,18 @@ func (s *session) workerCommand() *cobra.Command {
 		}
 		if options.Token = strings.TrimSpace(token); options.Token == "" {
 			return domain.Problemf(domain.CodeInvalid, "the worker has no token").
-				Then("On the server, run: agentos token create --worker NAME\nGive what it prints by --token-file or AGENTOS_WORKER_TOKEN.")
+				Then("On the server, run: agentos token create --worker NAME\nGive what it prints by --token-file or AGENTOS_TOKEN.")
 		}
 		options.Home, options.Logs, options.Offer.PerHour = home.Home(dir.Path("worker")), Logs{s.stderr, s.json}, *cmp.Or(price, new(domain.Money))
 		return s.Work(command.Context(), options)
 	}}
-	command.Long = `Dial out to a server, and run its sandboxes here. With several URLs, they are nodes of one cluster.
+	command.Long = `Dial out to a server, and run its sandboxes here. Its URL defaults to AGENTOS_URL, and several are nodes of one cluster.
 On a signal it takes no more work, and exits once what runs here has finished or is saved. With --json it logs JSON.`
 	command.Example = "  agentos worker https://agentos.example.com --token-file worker.token --label gpu"
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&tokenFile, "token-file", "", "read its token from a `FILE` (default the variable AGENTOS_WORKER_TOKEN)")
+	flags.StringVar(&options.Name, "name", "", "its `NAME`, so that another worker's token is refused (default the token's)")
+	flags.StringVar(&tokenFile, "token-file", "", "read its token from a `FILE` (default the variable AGENTOS_TOKEN)")
 	flags.IntVar(&options.Offer.Capacity, "capacity", 0, "take `N` attempts at a time (default by this machine's memory)")
 	flags.StringArrayVar(&options.Offer.Labels, "label", nil, "a `WORD` that --target can choose it by; repeats")
 	flags.StringVar(&options.Offer.Region, "region", "", "the `NAME` of where it is, for policies on regions")
@@ -109,7 +118,7 @@ func serverAddress(text string, insecure bool) (string, error) {
 
 func (s *session) listTargetsCommand() *cobra.Command {
 	return s.command("list", "List the targets and workers, and try each", func(ctx context.Context, c *connection, _ []string) error {
-		targets, err := client.Get[store.Page[api.TargetStatus]](ctx, c.Client, "/settings/targets")
+		targets, err := client.Get[store.Page[api.TargetStatus]](ctx, c.Client, "/settings/execution-targets")
 		if err != nil {
 			return err
 		}

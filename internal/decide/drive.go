@@ -40,7 +40,7 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 	case last == nil && (task.Origin == domain.Upstream || task.Origin == domain.Carried):
 		return step{finished: s.Attempt(task.Subject)}
 	case last == nil && task.Rivals > 1 && !slices.ContainsFunc(s.Tasks, func(t *domain.Task) bool { return t.ParentID == task.ID && t.Origin == domain.Rival }):
-		return decided(fork(task, task.Rivals, "the plan has rivals compete for it", ""))
+		return decided(fork(s, task, task.Rivals, "the plan has rivals compete for it", ""))
 	case last == nil:
 		return send(s, task, domain.Continue, "the task is ready", domain.Dispatch{Feedback: specialistsOf(s, task)})
 	case last.Kind == domain.KindMerge || task.Accepted:
@@ -50,7 +50,7 @@ func drive(s *domain.RunState, task *domain.Task, now time.Time) step {
 	case reason == domain.EndSpend && slices.Index(s.Attempts, last) >= max(s.Run.ResumedAfter, s.Run.RaisedAfter):
 		return decided(outOfMoney(s, last.End))
 	case reason == domain.EndSlice && heldAgainst(s, task, last):
-		return step{impasse: new(stop(s, domain.StopSpend, about(task, fmt.Sprintf("it used its share of the budget, %s", task.Slice)), "", ""))}
+		return step{impasse: new(stop(s, domain.StopSpend, about(task, fmt.Sprintf("it used its share of the budget, %s", s.Share(task))), "", ""))}
 	case last.Agent != task.Agent:
 		return send(s, task, domain.Continue, task.Agent+" takes over", domain.Dispatch{Feedback: "You have taken this task over from " + last.Agent + "."})
 	case reports != "":
@@ -116,7 +116,7 @@ func outOfMoney(s *domain.RunState, end *domain.End) domain.Decision {
 
 // owedTool names the tool through which the task's agent has yet to answer, if any.
 func owedTool(task *domain.Task) string {
-	if task.Proposal != nil || task.Review != nil || task.Acceptance != nil || task.Findings != nil {
+	if task.Proposal != nil || task.Review != nil || task.Acceptance != nil || task.Advice != nil || task.Findings != nil {
 		return ""
 	}
 	return task.Role.Tool()

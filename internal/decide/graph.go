@@ -97,7 +97,7 @@ func driveHelper(s *domain.RunState, task *domain.Task, now time.Time) step {
 	switch {
 	case next.impasse != nil && task.Role == domain.RoleReview:
 		return decided(unreviewed(s, task, next.impasse.Reason))
-	case next.impasse != nil && task.Role == domain.RoleAccept:
+	case next.impasse != nil && (task.Role == domain.RoleAccept || task.Role == domain.RoleAdvise):
 		return giveUp(task, next.impasse)
 	case next.impasse != nil:
 		return step{decision: next.impasse}
@@ -107,6 +107,8 @@ func driveHelper(s *domain.RunState, task *domain.Task, now time.Time) step {
 		return decided(reviewed(s, task, next.finished))
 	case task.Role == domain.RoleAccept:
 		return decided(handedOff(task))
+	case task.Role == domain.RoleAdvise:
+		return follow(s, task)
 	}
 	decision := domain.Decision{
 		Action: domain.RevisePlan, Reason: fmt.Sprintf("the planner proposes %s", domain.Count(max(1, len(task.Proposal.Tasks)), "task")),

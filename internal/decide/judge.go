@@ -44,6 +44,9 @@ func judge(s *domain.RunState, made *domain.Attempt, now time.Time) step {
 		return retry(s, root)
 	}
 	if reviewer, why := dueReview(s, evaluation); reviewer != "" {
+		if decision, had := reviewedAsRival(s, evaluation); had {
+			return decided(decision)
+		}
 		return decided(domain.Decision{Action: domain.Continue, Reason: "the result goes to " + reviewer + ", as " + why, Spawn: []domain.Task{{
 			ParentID: root.ID, Role: domain.RoleReview, Agent: reviewer, Subject: made.ID, Name: "Review the result", Description: reviewBrief(evaluation, why),
 		}}})

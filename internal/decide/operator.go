@@ -31,7 +31,7 @@ func (t *Turn) OpenTask(project string, mandate domain.Mandate, agent, by string
 
 func (t *Turn) setCriteria(criteria []domain.Criterion) {
 	run, task := &t.State.Run, t.State.Tasks[0]
-	run.Criteria, task.CriterionIDs = domain.Numbered(withRequired(criteria, run.Required)), nil
+	run.Criteria, task.CriterionIDs = domain.Numbered(domain.WithRequired(criteria, run.Required)), nil
 	for _, c := range run.Criteria {
 		task.CriterionIDs = append(task.CriterionIDs, c.ID)
 	}
@@ -55,7 +55,7 @@ func (t *Turn) Edit(by string, mandate domain.Mandate) error {
 	case len(s.Live()) > 0:
 		return t.stillDrafting()
 	}
-	s.Run.Mandate = mandate
+	s.Run.Mandate, s.Tasks[0].Name, s.Tasks[0].Description = mandate, mandate.Title, mandate.Objective
 	for _, id := range s.Plan.TaskIDs {
 		t.raiseRisk(s.Run.Crew[s.Task(id).Agent].Risk)
 	}
@@ -165,7 +165,7 @@ func (t *Turn) Resume(by string, limits domain.Budget) error {
 	}
 	run.Ending, run.ResumedAfter = nil, len(s.Attempts)
 	for _, task := range s.Tasks {
-		if last := s.LatestOn(task.ID, domain.KindAgent); last != nil && last.End.Reason == domain.EndSlice {
+		if last := s.LatestOn(task.ID, domain.KindAgent); task.Open() && last != nil && last.End.Reason == domain.EndSlice {
 			task.Slice = 0
 		}
 	}

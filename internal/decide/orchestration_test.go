@@ -193,7 +193,7 @@ func TestARivalThatDidNothingLosesAndRivalsShareOneSlice(t *testing.T) {
 	p := graph("a")
 	p.Tasks[0].Rivals, p.Tasks[0].Budget = 2, 3
 	s := newStage(t, crewed(1, domain.Moderate)).begin().plan(p)
-	expect(t, "shares", fmt.Sprint(s.state.Tasks[2].Slice, s.state.Tasks[3].Slice, s.state.Tasks[4].Slice), "$1.00 $1.00 $1.00")
+	expect(t, "shares", fmt.Sprint(s.state.Share(s.state.Tasks[2]), s.state.Tasks[3].Slice, s.state.Tasks[4].Slice), "$1.00 $1.00 $1.00")
 	expect(t, "ending", s.tryEnd(s.on("(rival 1)"), domain.Outcome{End: domain.End{Reason: domain.EndFinished}}), nil)
 	s.end(domain.KindCheck, verdict(domain.Failed, ""))
 	s.finish("(rival 2)", domain.EndFinished)
@@ -329,6 +329,7 @@ func TestRoundsWithoutProgressStopAtTheThreshold(t *testing.T) {
 			s.attempt(domain.Failed, fmt.Sprint(i))
 		}
 		expectIn(t, s.state.Goal.Ending.Cause, fmt.Sprint(rounds, " attempts in a row got no further"))
+		expect(t, "the reason, and attempts at work", fmt.Sprint(s.state.Goal.StopReason, " ", len(s.state.Live())), "stuck 0")
 	}
 }
 
@@ -349,7 +350,7 @@ func TestDelegationIsBoundedInBudgetDepthAndCycles(t *testing.T) {
 		s.finish(agent, domain.EndFinished)
 		expect(t, "sandboxes, while the parents wait", len(s.state.Live()), 1)
 	}
-	expect(t, "what is left of the first share", s.state.Tasks[1].Slice, 2*domain.Dollar)
+	expect(t, "what is left of the first share", s.state.Share(s.state.Tasks[1]), 2*domain.Dollar)
 	refusal(t, s.delegate(s.on("four"), "five", domain.Cent), "may go 4 deep")
 	s.finish("four", domain.EndSlice)
 	expectIn(t, s.on("three").Feedback, "four did not finish")

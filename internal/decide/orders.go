@@ -71,16 +71,13 @@ func obey(s *domain.RunState, task *domain.Task, now time.Time) step {
 	var decision domain.Decision
 	switch order.Action {
 	case domain.Fork:
-		decision = fork(task, order.Rivals, fmt.Sprintf("%s has %d rivals compete", order.By, order.Rivals), order.Text)
+		decision = fork(s, task, order.Rivals, fmt.Sprintf("%s has %d rivals compete", order.By, order.Rivals), order.Text)
 	case domain.RevisePlan:
 		decision = planning(s, domain.RolePlan, domain.RevisePlan, said, "The operator wants a new plan: "+order.Text)
 	case domain.Escalate:
 		decision = askAboutRun(s, said, now)
 	case domain.Handoff:
-		decision = domain.Decision{Action: domain.Handoff, Reason: about(task, order.By+" offers it to "+order.Agent), Spawn: []domain.Task{{
-			ParentID: task.ID, Role: domain.RoleAccept, Agent: order.Agent, Name: "Take over from " + task.Agent,
-			Description: strings.TrimSpace(task.Description + "\n\n" + order.Text),
-		}}}
+		decision = offer(task, order.Agent, order.By+" offers it to "+order.Agent, order.Text)
 	default:
 		next := send(s, task, domain.Retry, said, domain.Dispatch{Feedback: "The operator says: " + order.Text, Resume: checkpoint(s, task)})
 		if next.decision == nil {
@@ -95,6 +92,14 @@ func obey(s *domain.RunState, task *domain.Task, now time.Time) step {
 		}
 	}
 	return decided(decision)
+}
+
+// offer asks another agent whether it takes a task over.
+func offer(task *domain.Task, agent, reason, note string) domain.Decision {
+	return domain.Decision{Action: domain.Handoff, Reason: about(task, reason), Spawn: []domain.Task{{
+		ParentID: task.ID, Role: domain.RoleAccept, Agent: agent, Name: "Take over from " + task.Agent,
+		Description: strings.TrimSpace(task.Description + "\n\n" + note),
+	}}}
 }
 
 // handedOff acts on a receiver's answer. Until it accepts, it has had no right to write.

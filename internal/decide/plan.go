@@ -12,27 +12,37 @@ import (
 // maxPlans bounds how often a run is planned before the operator has a say.
 const maxPlans = 4
 
-// planning gives the planner a task, with a fifth of the budget and at least a dollar.
+// planning gives the planner a task.
 func planning(s *domain.RunState, role domain.Role, action domain.Action, reason, why string) domain.Decision {
-	task := domain.Task{ParentID: s.Tasks[0].ID, Role: role, Agent: domain.Planner, Name: "Plan the work", Description: why}
+	task := domain.Task{ParentID: s.Tasks[0].ID, Role: role, Agent: domain.Planner, Name: "Plan the work", Description: why, Slice: judgingShare(s)}
 	if role == domain.RoleDraft {
 		task.Name = "Draft the goal"
-	}
-	if share := max(s.Run.Budget.Cost/5, domain.Dollar); share < s.Run.Budget.Cost {
-		task.Slice = share
 	}
 	return domain.Decision{Action: action, Reason: reason, Spawn: []domain.Task{task}}
 }
 
-// replanOrStop answers an impasse in a goal that has a plan with a new plan, while there may be one.
-func replanOrStop(s *domain.RunState, impasse domain.Decision) domain.Decision {
+// judgingShare is what a planner or an orchestrator may spend: a fifth of the budget, and at least a dollar.
+func judgingShare(s *domain.RunState) domain.Money {
+	if share := max(s.Run.Budget.Cost/5, domain.Dollar); share < s.Run.Budget.Cost {
+		return share
+	}
+	return 0
+}
+
+// mayReplan reports a goal that has a plan, and may have another.
+func mayReplan(s *domain.RunState) bool {
 	plans := 0
 	for _, task := range s.Tasks {
 		if task.Role == domain.RolePlan && task.Since >= s.Run.ResumedAfter {
 			plans++
 		}
 	}
-	if s.Plan.Version > 1 && s.Run.Has(domain.Planner) && plans < maxPlans {
+	return s.Plan.Version > 1 && s.Run.Has(domain.Planner) && plans < maxPlans
+}
+
+// replanOrStop answers an impasse with a new plan, while there may be one.
+func replanOrStop(s *domain.RunState, impasse domain.Decision) domain.Decision {
+	if mayReplan(s) {
 		why := strings.TrimSpace("The plan has come to a halt. " + impasse.Reason + ".\n\n" + impasse.Ending.Output)
 		return planning(s, domain.RolePlan, domain.RevisePlan, impasse.Reason+"; the plan must change", why)
 	}

@@ -45,7 +45,7 @@ func rejection(s *domain.RunState, a *domain.Attempt) (failure, bool) {
 	evaluation := s.EvaluationOf(a.ID)
 	switch {
 	case evaluation == nil:
-	case evaluation.Status == domain.Failed && s.Attempt(evaluation.AttemptID).Role == domain.RoleReview:
+	case evaluation.Status == domain.Failed && byReview(s, evaluation):
 		return failure{a, "a review rejected the result", evaluation.Failure, evaluation.Signature}, true
 	case evaluation.Status == domain.Failed:
 		return failure{a, "the checks rejected the result", evaluation.Failure, evaluation.Signature}, true
@@ -95,8 +95,17 @@ func retry(s *domain.RunState, task *domain.Task) step {
 	all := failures(s, task)
 	latest := all[len(all)-1]
 	used, repeats, allowed := 0, 0, s.Run.Budget.Attempts
-	if task.Role != domain.RoleBuild {
+	switch task.Role {
+	case domain.RoleBuild:
+	case domain.RoleAdvise:
+		allowed = 1 // the run can do without it
+	default:
 		allowed = max(allowed, sameFailureLimit)
+	}
+	// Advice changes the approach, so repeats are counted from it. It grants no more attempts.
+	advised, approach := adviceOn(s, task), 0
+	if advised != nil && advised.Advice.Action != domain.Stop {
+		approach = advised.Since
 	}
 	for _, f := range all {
 		if !heldAgainst(s, task, f.attempt) {
@@ -106,16 +115,22 @@ func retry(s *domain.RunState, task *domain.Task) step {
 		if f.attempt.End.Reason != domain.EndConflict {
 			used++
 		}
-		if f.signature == latest.signature {
+		if f.signature == latest.signature && slices.Index(s.Attempts, f.attempt) >= approach {
 			repeats++
 		}
 	}
 	stuck := func(cause string) step {
-		return step{impasse: new(stop(s, domain.StopStuck, about(task, cause), latest.output, ""))}
+		output := latest.output
+		if advised != nil {
+			output = strings.TrimSpace(opinionOf(*advised.Advice) + "\n\n" + output)
+		}
+		return step{impasse: new(stop(s, domain.StopStuck, about(task, cause), output, ""))}
 	}
-	switch {
+	switch cause := fmt.Sprintf("%d attempts failed in the same way: %s", repeats, latest.cause); {
+	case repeats >= sameFailureLimit && used < allowed && mayConsult(s, task):
+		return decided(consult(s, cause, latest.output))
 	case repeats >= sameFailureLimit:
-		return stuck(fmt.Sprintf("%d attempts failed in the same way: %s", repeats, latest.cause))
+		return stuck(cause)
 	case used >= allowed && used == 1:
 		return stuck(latest.cause)
 	case used >= allowed:
@@ -128,6 +143,9 @@ func retry(s *domain.RunState, task *domain.Task) step {
 	}
 	reason, next := fmt.Sprintf("%s failed: %s", what, latest.cause), domain.Dispatch{Resume: checkpoint(s, task)}
 	next.Feedback = strings.TrimSpace(fmt.Sprintf("%s%s did not get the task done: %s.\n\n%s", strings.ToUpper(what[:1]), what[1:], latest.cause, latest.output))
+	if advised != nil {
+		next.Feedback += "\n\n" + opinionOf(*advised.Advice)
+	}
 	if repeats == sameFailureLimit-1 {
 		reason += "; it has failed this way before, so the next one starts a new conversation"
 		next.Resume = ""

@@ -76,7 +76,7 @@ func reviewed(s *domain.RunState, task *domain.Task, by *domain.Attempt) domain.
 	unsure := review.Verdict == domain.ReviewIsUnsure || review.Verdict == domain.ReviewApproves && (review.Confidence == domain.Low || len(review.Material()) > 0)
 	// Handing in the same work again must not be a way to draw a kinder reviewer.
 	rejected := slices.IndexFunc(s.Evaluations, func(earlier *domain.Evaluation) bool {
-		return earlier.Digest == e.Digest && earlier.Status == domain.Failed && s.Attempt(earlier.AttemptID).Role == domain.RoleReview
+		return earlier.Digest == e.Digest && earlier.Status == domain.Failed && byReview(s, earlier) && !ofRival(s, earlier)
 	})
 	switch {
 	case rejected >= 0:
@@ -169,7 +169,9 @@ func (t *Turn) recordReview(e domain.Evaluation) {
 		}
 	}
 	s.Evaluations = append(s.Evaluations, &e)
-	t.grade(e.Results)
-	t.markWaived(e.Waived)
+	if !ofRival(s, &e) {
+		t.grade(e.Results)
+		t.markWaived(e.Waived)
+	}
 	t.note(domain.EventEvaluation, by.ID, e, "on the result %s, after its review: %s", domain.Short(e.Digest), e.Status)
 }

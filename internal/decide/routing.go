@@ -7,6 +7,7 @@ import (
 
 	"agentos/internal/budget"
 	"agentos/internal/domain"
+	"agentos/internal/protect"
 	"agentos/internal/route"
 )
 
@@ -20,7 +21,7 @@ func RouteRequest(s *domain.RunState, a *domain.Attempt) route.Request {
 	r := route.Request{
 		Routes: []domain.Route{{}}, Limits: slices.Clone(m.Routing.Limits), Deadline: m.Deadline,
 		Runner: cmp.Or(m.Routing.Runner, leeway.Runner), Bound: m.Routing.Runner != "", Target: cmp.Or(m.Routing.Target, leeway.Target),
-		Left: budget.Amount{Cost: budget.Unlimited, Tokens: budget.Unlimited},
+		Left: budget.Amount{Cost: budget.Unlimited, Tokens: budget.Unlimited}, Programs: programsOf(m), Missing: m.Workspace.Toolchain.Missing,
 	}
 	if leeway.Limit != "" {
 		r.Limits = append(r.Limits, domain.RouteLimit{Level: "agent", Policy: leeway.Limit})
@@ -53,6 +54,27 @@ func RouteRequest(s *domain.RunState, a *domain.Attempt) route.Request {
 		r.Last = before.Route
 	}
 	return r
+}
+
+// programsOf lists the programs that a mandate's setups, services and checks call by name.
+func programsOf(m *domain.Mandate) (programs []string) {
+	var lines []string
+	for _, c := range m.Workspace.Checkouts {
+		if programs = append(programs, c.Setup.Programs...); c.Setup.Custom {
+			lines = append(lines, c.Setup.Command)
+		}
+		for _, service := range c.Services {
+			lines = append(lines, service.Run)
+		}
+	}
+	for _, c := range slices.Concat(m.Criteria, m.StepCriteria) {
+		lines = append(lines, c.Evaluator.Command)
+	}
+	for _, line := range lines {
+		named, _ := protect.Programs(line) // each line was parsed when it was filed
+		programs = append(programs, named...)
+	}
+	return programs
 }
 
 // Route gives a queued attempt the route that it is about to start on.

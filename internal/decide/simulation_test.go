@@ -21,7 +21,7 @@ func TestNoOrderOfEventsBreaksARun(t *testing.T) {
 
 		simulate(t, seen)
 	}
-	for _, way := range []string{"completed", "stopped", "cancelled", "fork", "handoff", "revise-plan", "merge", "review", "draft"} {
+	for _, way := range []string{"completed", "stopped", "cancelled", "fork", "handoff", "revise-plan", "merge", "review", "draft", "advise"} {
 		if seen[way] == 0 {
 			t.Errorf("no run came to %s: %v", way, seen)
 		}
@@ -35,6 +35,10 @@ func simulate(t *testing.T, seen map[string]int) {
 		m := mandate(rapid.IntRange(0, 1).Draw(t, "checks"))
 		if rapid.IntRange(0, 3).Draw(t, "crew") > 0 {
 			m = crewed(len(m.Criteria), rapid.SampledFrom(domain.Levels).Draw(t, "risk"))
+			m.Crew[domain.Orchestrator] = domain.Member{Inherits: true}
+			if len(m.Criteria) > 0 && rapid.Bool().Draw(t, "rubric") {
+				m.Criteria = append(m.Criteria, domain.Criterion{Evaluator: domain.Evaluator{Type: domain.EvaluatorRubric}})
+			}
 		}
 		m.Workspace.Checkouts[0].Follows = rapid.SampledFrom([]string{"", "main"}).Draw(t, "follows")
 		s := newStage(t, m)
@@ -132,7 +136,12 @@ func anyAnswer(t *rapid.T, s *stage, a *domain.Attempt) {
 	}
 	review := opinion(rapid.SampledFrom([]string{domain.ReviewApproves, domain.ReviewRejects, domain.ReviewIsUnsure, "lgtm"}).Draw(t, "review"))
 	acceptance := domain.Acceptance{Accept: rapid.Bool().Draw(t, "accept")}
+	action := rapid.SampledFrom([]domain.Action{domain.Retry, domain.Fork, domain.Handoff, domain.RevisePlan, domain.Stop}).Draw(t, "advice")
+	graded := review
+	graded.Criteria = []domain.Grade{{ID: "c2", Met: review.Verdict == domain.ReviewApproves, Evidence: "x"}}
 	// Only the one that fits its role may be taken.
+	_ = s.try(func(t *decide.Turn) error { return t.Advise(a.ID, a.Fence, advice(action, "expert")) })
+	_ = s.try(func(t *decide.Turn) error { return t.SubmitReview(a.ID, a.Fence, graded) })
 	_ = s.try(func(t *decide.Turn) error { return t.Propose(a.ID, a.Fence, p, domain.Dollar) })
 	_ = s.try(func(t *decide.Turn) error { return t.SubmitReview(a.ID, a.Fence, review) })
 	_ = s.try(func(t *decide.Turn) error { return t.Accept(a.ID, a.Fence, acceptance) })
@@ -184,6 +193,10 @@ func holdsInvariants(t *rapid.T, s *stage) {
 	fail(len(decide.Decide(s.state, s.now)) > 0, "a decision is left undone")
 	fail(run.Budget.Cost != 5*domain.Dollar, "the cap has moved without the operator")
 	fail(len(s.log) > 0 && (s.log[len(s.log)-1].Reason == "" || s.log[len(s.log)-1].Confidence == ""), "a decision has no reason or no confidence")
+	if q := s.state.OpenQuestion(); q != nil {
+		fail(q.Question.Question == "" || len(q.Evidence) == 0 || q.Recommendation == "" || q.DueAt.IsZero() || !q.Offers(q.Default), "a question is not whole")
+		fail(slices.Contains([]string{domain.OptionAccept, domain.OptionApprove, domain.OptionAlways, domain.OptionDone}, q.Default), "silence would approve")
+	}
 	agents := map[string]int{}
 	for _, a := range live {
 		if a.Kind == domain.KindAgent {

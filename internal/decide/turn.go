@@ -98,9 +98,6 @@ func (t *Turn) spawn(task domain.Task) *domain.Task {
 	s := t.State
 	task.ID, task.RunID, task.GoalID, task.Project = t.NewID("t"), s.Run.ID, s.Run.GoalID, s.Run.Project
 	task.Since, task.CreatedAt = len(s.Attempts), t.Now
-	if parent := s.Task(task.ParentID); parent.Slice > 0 {
-		parent.Slice = max(parent.Slice-task.Slice, domain.Cent) // zero would be no limit
-	}
 	s.Tasks = append(s.Tasks, &task)
 	return &task
 }

@@ -57,7 +57,8 @@ func (e Evaluator) Observes() bool {
 type Assertion struct {
 	Statement string `json:"statement,omitempty" aka:"name description" doc:"What holds when it passes, in words."`
 	Evaluator
-	Pass string `json:"pass,omitempty" aka:"passCondition condition" doc:"A CEL expression that must be true."`
+	Pass   string  `json:"pass,omitempty" aka:"passCondition condition" doc:"A CEL expression that must be true."`
+	Weight float64 `json:"weight,omitempty" doc:"What it counts for when rivals are compared. Every criterion must be met all the same. Default: 1."`
 }
 
 // Criterion is one executable assertion of a definition of done.
@@ -155,4 +156,18 @@ func Numbered(criteria []Criterion) []Criterion {
 		numbered[i].ID, numbered[i].Status = fmt.Sprintf("c%d", i+1), Pending
 	}
 	return numbered
+}
+
+// WithRequired adds to a definition of done the project's standing criteria that it lacks. An empty one is yet to be drafted, and stays so.
+func WithRequired(criteria, required []Criterion) []Criterion {
+	all := append([]Criterion{}, criteria...)
+	for _, standing := range required {
+		stated := slices.ContainsFunc(all, func(c Criterion) bool {
+			return c.Evaluator == standing.Evaluator && c.PassCondition == standing.PassCondition
+		})
+		if !stated && len(criteria) > 0 {
+			all = append(all, standing)
+		}
+	}
+	return all
 }

@@ -48,6 +48,15 @@ type Acceptance struct {
 	Reason string `json:"reason"`
 }
 
+// Advice is an orchestrator's answer to work that keeps failing in one way.
+type Advice struct {
+	Diagnosis    string `json:"diagnosis" jsonschema:"why it keeps failing, and what you saw that shows it"`
+	Action       Action `json:"action" jsonschema:"retry, fork, handoff, revise-plan or stop"`
+	Instructions string `json:"instructions,omitempty" jsonschema:"what is to be different. With stop: what the operator should do"`
+	Agent        string `json:"agent,omitempty" jsonschema:"with handoff: another of the builders"`
+	Assessment
+}
+
 // Outline describes the present plan, for people and for agents. One that is yet to be approved is given whole.
 func (s *RunState) Outline() string {
 	var b strings.Builder

@@ -26,6 +26,7 @@ const (
 	RolePlan     Role = "plan"     // the next version of the plan
 	RoleReview   Role = "review"   // a verdict on the run's result
 	RoleAccept   Role = "accept"   // whether its agent takes over the task above
+	RoleAdvise   Role = "advise"   // why the work is stuck, and what to try next
 	RoleExamine  Role = "examine"  // the causes of what a postmortem shows
 	RoleOperator Role = "operator" // something that only the operator can do
 )
@@ -68,7 +69,7 @@ type Task struct {
 	ExpectedOutputs []string `json:"expectedOutputs,omitempty"`
 	CriterionIDs    []string `json:"criterionIds,omitempty"`
 	DependsOn       []string `json:"dependsOn,omitempty"`
-	// Slice is the task's own share of the run's cap. Zero leaves it the whole.
+	// Slice is the part of the run's cap that it has with the tasks below it. Zero leaves it the whole. See RunState.Share.
 	Slice  Money      `json:"sliceUsd,omitempty"`
 	Status TaskStatus `json:"status"`
 	Cause  string     `json:"cause,omitempty"` // why it is in review
@@ -118,11 +119,44 @@ type Task struct {
 	Proposal   *Proposal   `json:"proposal,omitempty"`
 	Review     *Review     `json:"review,omitempty"`
 	Acceptance *Acceptance `json:"acceptance,omitempty"`
+	Advice     *Advice     `json:"advice,omitempty"`
 	Findings   *Findings   `json:"findings,omitempty"`
 }
 
 // Open reports whether the task has not been closed. The run's own never is.
 func (t *Task) Open() bool { return t.Closed == "" }
+
+// Share is what a task's own attempts may spend in all, or zero if only the run's cap binds them. The slices
+// of the tasks below come out of its own, and what such a task has not used comes back when it has ended.
+func (s *RunState) Share(t *Task) Money {
+	if t.Slice == 0 {
+		return 0
+	}
+	share := t.Slice
+	for _, below := range s.Tasks {
+		if below.ParentID == t.ID && below.Slice > 0 {
+			share -= s.taken(below)
+		}
+	}
+	return max(share, Cent)
+}
+
+// taken is as much of a task's slice as is spent, or may yet be.
+func (s *RunState) taken(t *Task) (spent Money) {
+	if t.Open() {
+		return t.Slice
+	}
+	for _, a := range s.Attempts {
+		if a.StartedAt.IsZero() || !a.Kind.NeedsSandbox() || !s.Within(a.TaskID, t) {
+			continue
+		}
+		if a.Fate == "" { // its cost is not booked yet
+			return t.Slice
+		}
+		spent += a.Cost
+	}
+	return min(spent, t.Slice)
+}
 
 // WorkOf returns what an attempt on the task would start from.
 func (s *RunState) WorkOf(t *Task) (Commits, Attachments) {
@@ -161,5 +195,8 @@ func (s *RunState) As(a Attempt) *RunState {
 
 // Tool names the tool through which an agent of the role answers, or is empty.
 func (r Role) Tool() string {
-	return map[Role]string{RoleDraft: "plan_submit", RolePlan: "plan_submit", RoleReview: "review_submit", RoleAccept: "task_accept", RoleExamine: "postmortem_submit"}[r]
+	return map[Role]string{
+		RoleDraft: "plan_submit", RolePlan: "plan_submit", RoleReview: "review_submit",
+		RoleAccept: "task_accept", RoleAdvise: "advice_submit", RoleExamine: "postmortem_submit",
+	}[r]
 }

@@ -1,5 +1,15 @@
 package domain
 
+import "slices"
+
+// KnownPrograms are the compilers and interpreters that a machine says it has, for work to be routed by.
+var KnownPrograms = []string{"go", "node", "npm", "python3", "cargo", "java", "make"}
+
+// ProgramsBesides returns the KnownPrograms that are not among found.
+func ProgramsBesides(found []string) []string {
+	return slices.DeleteFunc(slices.Clone(KnownPrograms), func(program string) bool { return slices.Contains(found, program) })
+}
+
 // Toolchain is the part of the operator's machine that a local sandbox sees,
 // read-only and at its original paths. In a container it is an image instead.
 type Toolchain struct {
@@ -10,6 +20,8 @@ type Toolchain struct {
 	// Mirrors are the package mirrors that Env points to, as host or host:port.
 	Mirrors  []string `json:"mirrors,omitempty"`
 	CABundle string   `json:"caBundle,omitempty"` // the operator's trusted certificates, as a file
+	// Missing are the KnownPrograms that it lacks.
+	Missing []string `json:"missing,omitempty"`
 	// Image is set by a target that runs containers, and only for its own use.
 	Image string `json:"image,omitempty"`
 	// Digest changes when a toolchain is added, moved or upgraded.

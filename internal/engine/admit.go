@@ -159,7 +159,7 @@ func (e *Engine) request(s *domain.RunState, a *domain.Attempt, levels Levels) r
 func (m *admission) account(a *domain.Attempt, at time.Time) store.Account {
 	var slice domain.Money
 	if a.Kind == domain.KindAgent {
-		slice = m.t.State.Task(a.TaskID).Slice
+		slice = m.t.State.Share(m.t.State.Task(a.TaskID))
 	}
 	var sourceDaily domain.Money
 	if m.levels.SourceDaily != nil {

@@ -107,7 +107,7 @@ func Criterion(a domain.Assertion) (domain.Criterion, error) {
 			Then("Use command, sarif, schema, metric, policy, artifact, http, ci, rubric or human.")
 	}
 	c := domain.Criterion{
-		Statement: cmp.Or(strings.TrimSpace(a.Statement), k.statement(a)), Evaluator: a.Evaluator, PassCondition: cmp.Or(a.Pass, k.defaultPass),
+		Statement: cmp.Or(strings.TrimSpace(a.Statement), k.statement(a)), Evaluator: a.Evaluator, PassCondition: cmp.Or(a.Pass, k.defaultPass), Weight: a.Weight,
 		Inputs: []domain.ArtifactKind{domain.ArtifactCommit}, RequiredEvidence: []domain.EvidenceKind{k.evidence}, Status: domain.Pending,
 	}
 	if a.Artifact != "" {
@@ -156,6 +156,8 @@ func checkValues(a domain.Assertion) error {
 		return invalid("%q is not a path in the checkout", a.File).Then("Give one such as out/report.json.")
 	case a.URL != "" && !validURL:
 		return invalid("a criterion's url must be an http or https address without a password").Then("Give one such as http://localhost:3000/health.")
+	case !(a.Weight >= 0 && a.Weight <= 1000):
+		return invalid("a criterion's weight must be above zero and at most 1000").Then("Give one such as 2, or leave it out.")
 	case IsInline(a.Schema):
 		if _, err := compileSchema(a.Schema); err != nil {
 			return err

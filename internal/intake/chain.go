@@ -246,10 +246,13 @@ func (c *chaining) admit(ctx context.Context, tasks []*domain.Task, local Local)
 			return invalid("the checked steps %q and %q have different repositories", tasks[first].Name, task.Name).Then("Grant their agents the same ones.")
 		}
 		if task.Checked {
-			if err := c.criteria(ctx, subject, c.done); err != nil {
+			if err := cmp.Or(c.criteria(ctx, subject, c.done), c.addStanding(ctx, subject)); err != nil {
 				return err
 			}
-			m.StepCriteria = domain.Numbered(subject.Mandate.Criteria)
+			// The steps share their criteria, so one that only reads must not take a writer's away.
+			if all := domain.WithRequired(subject.Mandate.Criteria, subject.Mandate.Required); len(all) > len(m.StepCriteria) {
+				m.StepCriteria = domain.Numbered(all)
+			}
 		}
 	}
 	return c.isolation(ctx, "")

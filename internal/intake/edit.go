@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"agentos/internal/domain"
 	"agentos/internal/gateway/egress"
@@ -13,6 +14,10 @@ import (
 
 // Edit changes a goal before its approval. What it leaves out stays as it is.
 type Edit struct {
+	Title     *string    `json:"title,omitempty"`
+	Objective *string    `json:"objective,omitempty"`
+	Context   *string    `json:"context,omitempty"`
+	Deadline  *time.Time `json:"deadline,omitempty"`
 	Done
 	Limits
 	Risk        domain.Level `json:"risk,omitempty" enum:"low,moderate,high,critical" doc:"No lower than the rules put it."`
@@ -27,6 +32,13 @@ func (in *Intake) Edit(ctx context.Context, state domain.RunState, e Edit) (doma
 	m := state.Run.Mandate
 	limits, err := e.Stated()
 	if err != nil {
+		return m, err
+	}
+	if e.Title != nil || e.Objective != nil && m.Title == title("", m.Objective) {
+		m.Title = title(*cmp.Or(e.Title, new("")), *cmp.Or(e.Objective, &m.Objective))
+	}
+	m.Objective, m.Context, m.Deadline = *cmp.Or(e.Objective, &m.Objective), *cmp.Or(e.Context, &m.Context), cmp.Or(e.Deadline, m.Deadline)
+	if err := (GoalRequest{Objective: m.Objective, Title: m.Title, Context: m.Context, NoRepo: true}).Validate(); err != nil {
 		return m, err
 	}
 	m.Budget, m.Priority = m.Budget.With(limits), *cmp.Or(e.Priority, &m.Priority)
@@ -81,7 +93,7 @@ func (in *Intake) FollowUp(ctx context.Context, state domain.RunState, f FollowU
 		before.Workspace.Checkouts[i].Base, before.Workspace.Checkouts[i].Follows = before.Commits[c.Repo.Name], ""
 	}
 	for i, c := range before.Criteria {
-		before.Criteria[i] = domain.Criterion{Statement: c.Statement, Evaluator: c.Evaluator, Inputs: c.Inputs, PassCondition: c.PassCondition, RequiredEvidence: c.RequiredEvidence}
+		before.Criteria[i] = domain.Criterion{Statement: c.Statement, Evaluator: c.Evaluator, Inputs: c.Inputs, PassCondition: c.PassCondition, RequiredEvidence: c.RequiredEvidence, Weight: c.Weight}
 	}
 	before.Context = domain.Clip(strings.TrimSpace(fmt.Sprintf("This follows on from a goal whose work is in place:\n\n%s\n\n%s", before.Objective, before.Context)), 32<<10)
 	before.Workspace.Attached, before.Issue = before.Attachments, nil

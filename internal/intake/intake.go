@@ -87,6 +87,9 @@ func (in *Intake) furnish(ctx context.Context, project string, m *domain.Mandate
 	if m.Workspace.Toolchain, err = toolchain.Discover(in.environment(local), slices.Compact(private)...); err != nil {
 		return err
 	}
+	if len(m.Workspace.Checkouts) > 0 {
+		m.Workspace.Toolchain.Missing = domain.ProgramsBesides(toolchain.Programs(m.Workspace.Toolchain))
+	}
 	for i := range m.Workspace.Checkouts {
 		if setup := &m.Workspace.Checkouts[i].Setup; len(setup.Hosts) > 0 {
 			setup.Hosts = slices.Concat(setup.Hosts, m.Workspace.Toolchain.Mirrors)

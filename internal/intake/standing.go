@@ -3,19 +3,24 @@ package intake
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"agentos/internal/domain"
 	"agentos/internal/policy"
 )
 
-// addStanding gives the subject's goal its project's standing criteria.
+// addStanding gives the subject's mandate its project's standing criteria, if it may change a repository.
+// A card or a step has no reviewer, and takes only those that the control plane observes.
 func (in *Intake) addStanding(ctx context.Context, subject policy.Subject) error {
 	m := subject.Mandate
 	current, err := in.Issuer.Projects.Current(ctx, subject.Profile.Project)
-	if m.Required = nil; err != nil || subject.GoalID == "" || len(m.Workspace.Checkouts) == 0 || !m.Workspace.Checkouts[0].Write {
+	if m.Required = nil; err != nil || len(m.Workspace.Checkouts) == 0 || !m.Workspace.Checkouts[0].Write {
 		return err
 	}
-	if standing := current.CriteriaFor(m.Workspace.Checkouts[0].Repo); len(standing) > 0 {
+	standing := slices.DeleteFunc(current.CriteriaFor(m.Workspace.Checkouts[0].Repo), func(a domain.Assertion) bool {
+		return subject.GoalID == "" && (a.Rubric != "" || !a.Observes())
+	})
+	if len(standing) > 0 {
 		m.Required, err = in.criteriaApart(ctx, subject, standing)
 	}
 	if problem, public := errors.AsType[*domain.Problem](err); public {

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"agentos/internal/decide"
 	"agentos/internal/domain"
 	"agentos/internal/schedule"
 )
@@ -57,6 +58,15 @@ type TaskEdit struct {
 // Empty reports an edit that changes nothing.
 func (e TaskEdit) Empty() bool {
 	return e.Name == nil && e.Description == nil && e.Agent == nil && e.Gate == nil && e.Schedule == nil && e.Priority == nil && e.empty() && e.Limits == Limits{}
+}
+
+// OfStep returns the edit for a task of a plan or a template. It refuses what only a whole run has.
+func (e TaskEdit) OfStep() (decide.StepEdit, error) {
+	step := decide.StepEdit{Name: e.Name, Description: e.Description, Agent: e.Agent, Gate: e.Gate, Slice: e.Budget}
+	if e.Name, e.Description, e.Agent, e.Gate, e.Budget = nil, nil, nil, nil, nil; !e.Empty() {
+		return step, invalid("a step has no schedule, priority, criteria or limits of its own, but for a budget").Then("Change its name, description, agent, gate or budget.")
+	}
+	return step, nil
 }
 
 // Recast states a card anew with an edit, on its repositories and its agent as they are now.
@@ -131,6 +141,9 @@ func (in *Intake) equip(ctx context.Context, f domain.Filing, done Done, local L
 	}
 	if err == nil && !done.empty() {
 		err = in.criteria(ctx, subject, done)
+	}
+	if err == nil && proven {
+		err = in.addStanding(ctx, subject)
 	}
 	return f, err
 }

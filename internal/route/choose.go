@@ -84,6 +84,17 @@ func (f *field) fit(r Request, now time.Time) {
 		}
 		f.prefer(func(c *candidate) string { return when(c.Runner != domain.RunnerLocal, "its sandbox is not local") })
 	}
+	// A setup may install a program, so lacking one bars no target while none has it.
+	if f.prefer(func(c *candidate) string {
+		missing := c.target.Missing
+		if c.target.OwnTools {
+			missing = r.Missing
+		}
+		missing = slices.DeleteFunc(slices.Clone(missing), func(program string) bool { return !slices.Contains(r.Programs, program) })
+		return when(len(missing) > 0, "%s has no %s", c.Target, strings.Join(missing, " or "))
+	}) {
+		f.because("it has the programs that the work calls")
+	}
 	f.prefer(func(c *candidate) string {
 		return when(c.Model != "" && c.price.Window() < 2*r.Tokens+harnessTokens, "a brief of %d tokens leaves no room in its context of %d", r.Tokens, c.price.Window())
 	})

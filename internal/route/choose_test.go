@@ -127,6 +127,15 @@ func TestChoose(t *testing.T) {
 		"both are full":   {[]domain.Route{opus}, func(r R, w W) { r.Runner, w.NodeFull, w.OnTarget["cluster"] = domain.RunnerCloud, true, 2 }, route.Wait, "opus@cluster", ""},
 		"bound and full":  {[]domain.Route{opus}, func(r R, w W) { r.Runner, r.Bound, w.NodeFull = domain.RunnerLocal, true, true }, route.Queue, "opus@here", "bound to local"},
 		"bound, absent":   {[]domain.Route{opus}, func(r R, w W) { r.Runner, r.Bound, w.Targets = domain.RunnerCloud, true, []route.Target{here} }, route.Forbidden, "", "bound to cloud"},
+		"a missing program": {[]domain.Route{opus}, func(r R, w W) {
+			r.Programs, r.Missing, w.Targets[0].OwnTools = []string{"go"}, []string{"go", "java"}, true
+		}, route.Start, "opus@cluster", "here has no go"},
+		"waits for its programs": {[]domain.Route{opus}, func(r R, w W) {
+			r.Programs, w.Targets[1].Missing, w.NodeFull = []string{"go"}, []string{"go"}, true
+		}, route.Queue, "opus@here", "cluster has no go"},
+		"a program that all lack": {[]domain.Route{opus}, func(r R, w W) {
+			r.Programs, w.Targets[0].Missing, w.Targets[1].Missing = []string{"go"}, []string{"go"}, []string{"go"}
+		}, route.Start, "opus@here", ""},
 		"a label":         {[]domain.Route{opus}, func(r R, _ W) { r.Target = "gpu" }, route.Start, "opus@cluster", "must be gpu"},
 		"a worker away":   {[]domain.Route{opus}, func(r R, w W) { r.Target, w.Targets[1].Away = "gpu", true }, route.Wait, "opus@cluster", ""},
 		"hosted, asked":   {[]domain.Route{opus, hostedOpus}, func(r R, _ W) { r.Runner = domain.RunnerCloud }, route.Start, "opus@service", ""},
@@ -150,6 +159,19 @@ func TestChoose(t *testing.T) {
 				t.Errorf("got %s with verdict %d, want %s with %d and %q:\n%s", got, result.Verdict, c.want, c.verdict, c.says, said)
 			}
 		})
+	}
+}
+
+func TestEachBackendGoesWithEachTarget(t *testing.T) {
+	for _, wanted := range []domain.Route{opus, llama} {
+		for _, target := range []route.Target{here, cluster} {
+			r := request(wanted)
+			r.Target = target.Name
+			got := route.Choose(r, world(here, cluster, service))
+			if got.Verdict != route.Start || got.Route.Backend != wanted.Backend || got.Route.Model != wanted.Model || got.Route.Target != target.Name {
+				t.Errorf("%s on %s gave %+v", wanted.Model, target.Name, got)
+			}
+		}
 	}
 }
 

@@ -31,6 +31,9 @@ type Target struct {
 	Elsewhere bool `json:"-"`
 	// Hosts is set for a service that brings its own harness. It runs that backend alone, which runs nowhere else.
 	Hosts string `json:"hosts,omitempty"`
+	// Missing are the programs that it is known to lack. With OwnTools it has the toolchain of the run, and lacks what that does.
+	Missing  []string `json:"missing,omitempty"`
+	OwnTools bool     `json:"-"`
 	// Lacks are the needs of a Request that it cannot meet.
 	Lacks []string `json:"lacks,omitempty"`
 }
@@ -77,12 +80,14 @@ type Request struct {
 	Bound  bool
 	Target string
 
-	Role     domain.Role
-	Risk     domain.Level
-	Needs    []string
-	Tokens   int64 // in its brief
-	Deadline *time.Time
-	Left     budget.Amount // in the tightest of its budgets
+	Role  domain.Role
+	Risk  domain.Level
+	Needs []string
+	// Programs are those that its setup, services and checks call, and Missing those that the run's own toolchain lacks.
+	Programs, Missing []string
+	Tokens            int64 // in its brief
+	Deadline          *time.Time
+	Left              budget.Amount // in the tightest of its budgets
 
 	Failed   []domain.Route // on which its task has failed
 	Builders []string       // the models whose work it reviews

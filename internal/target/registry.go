@@ -14,6 +14,8 @@ type Place struct {
 	Runner string // local or cloud
 	Region string
 	Labels []string
+	// Missing are the programs that a worker has said it lacks.
+	Missing []string
 	// PerHour is the price of one sandbox.
 	PerHour domain.Money
 	// Capacity is how many attempts it takes at a time from all nodes together. Zero sets no limit.

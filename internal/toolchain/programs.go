@@ -7,9 +7,9 @@ import (
 	"agentos/internal/domain"
 )
 
-// Programs names the well-known compilers and interpreters that a toolchain of this machine has.
+// Programs names those of domain.KnownPrograms that a toolchain of this machine has.
 func Programs(tools domain.Toolchain) (found []string) {
-	for _, program := range []string{"go", "node", "python3", "cargo", "java", "make"} {
+	for _, program := range domain.KnownPrograms {
 		for _, dir := range tools.Path {
 			if _, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
 				found = append(found, program)

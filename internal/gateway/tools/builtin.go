@@ -50,6 +50,7 @@ var builtins = sync.OnceValue(func() []builtin {
 		define("task_accept", "", "Accept or decline the task that is offered to you.", (*Door).taskAccept),
 		define("plan_submit", "", "Submit your draft or plan. One with faults comes back with them, and the last sound one counts.", (*Door).planSubmit),
 		define("review_submit", "", "Submit your verdict. One with faults comes back with them, and the last sound one counts.", (*Door).reviewSubmit),
+		define("advice_submit", "", "Submit your diagnosis and the next action. One with faults comes back with them, and the last sound one counts.", (*Door).adviceSubmit),
 		define("postmortem_submit", "", "Submit the causes and your proposals. An answer with faults comes back with them, and the last sound one counts.", (*Door).postmortemSubmit),
 		define("memory_search", domain.GrantMemoryRead, "Search what the operator and earlier work have established, beyond what your brief holds.", (*Door).memorySearch),
 		define("memory_propose", domain.GrantMemoryPropose, "Propose a lasting fact that cost you effort to find, and that the repository does not say. "+
@@ -67,7 +68,7 @@ var builtins = sync.OnceValue(func() []builtin {
 })
 
 // ofRoles are the tools that only a task of their role has.
-var ofRoles = []string{domain.RolePlan.Tool(), domain.RoleReview.Tool(), domain.RoleAccept.Tool(), domain.RoleExamine.Tool()}
+var ofRoles = []string{domain.RolePlan.Tool(), domain.RoleReview.Tool(), domain.RoleAccept.Tool(), domain.RoleAdvise.Tool(), domain.RoleExamine.Tool()}
 
 func (d *Door) granted(live authority.Live) []builtin {
 	return slices.DeleteFunc(slices.Clone(builtins()), func(b builtin) bool {

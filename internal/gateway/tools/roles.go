@@ -23,12 +23,12 @@ func (d *Door) left(ctx context.Context, withinSlice bool) (domain.Money, error)
 	}
 	run, err := d.Store.Balance(ctx, store.RunScope(d.Attempt.RunID))
 	left := state.Run.Budget.Cost - run.Spent.Cost
-	slice := state.Task(d.Attempt.TaskID).Slice
-	if err != nil || !withinSlice || slice == 0 {
+	share := state.Share(state.Task(d.Attempt.TaskID))
+	if err != nil || !withinSlice || share == 0 {
 		return left, err
 	}
 	own, err := d.Store.Balance(ctx, store.TaskScope(d.Attempt.TaskID))
-	return min(left, slice-own.Spent.Cost), err
+	return min(left, share-own.Spent.Cost), err
 }
 
 func (d *Door) planSubmit(ctx context.Context, _ authority.Live, proposal domain.Proposal) (string, error) {
@@ -50,6 +50,10 @@ func (d *Door) reviewSubmit(_ context.Context, _ authority.Live, review domain.R
 
 func (d *Door) taskAccept(_ context.Context, _ authority.Live, acceptance domain.Acceptance) (string, error) {
 	return submitted, d.Turn(func(t *decide.Turn) error { return t.Accept(d.Attempt.ID, d.Attempt.Fence, acceptance) })
+}
+
+func (d *Door) adviceSubmit(_ context.Context, _ authority.Live, advice domain.Advice) (string, error) {
+	return submitted, d.Turn(func(t *decide.Turn) error { return t.Advise(d.Attempt.ID, d.Attempt.Fence, advice) })
 }
 
 type delegation struct {

@@ -8,9 +8,9 @@ import (
 	"agentos/internal/grade"
 )
 
-// StandingCriterion is one that goals must meet besides their own.
+// StandingCriterion is one that checked work must meet besides its own.
 type StandingCriterion struct {
-	Repo string `json:"repo" doc:"Only goals on this repository: the project's name for it, or else its absolute path or URL. Default: goals on any."`
+	Repo string `json:"repo" doc:"Only work on this repository: the project's name for it, or else its absolute path or URL. Default: any."`
 	domain.Assertion
 }
 
@@ -29,7 +29,7 @@ func (r *resolver) standingCriteria() {
 	}
 }
 
-// CriteriaFor returns the standing criteria of a goal on a repository.
+// CriteriaFor returns the standing criteria of work on a repository.
 func (c *Catalog) CriteriaFor(repo domain.Repo) (all []domain.Assertion) {
 	for _, criterion := range sorted(c.File.Criteria) {
 		if criterion.Repo == "" || criterion.Repo == repo.Resource() || criterion.Repo == repo.Source {

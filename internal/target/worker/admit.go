@@ -72,6 +72,9 @@ func check(name string, said hello) error {
 	if said.Protocol != protocol {
 		return domain.Problemf(domain.CodeInvalid, "the worker speaks protocol %d, and the server %d", said.Protocol, protocol).Then("Install the server's release of agentos on the worker.")
 	}
+	if said.Name != "" && said.Name != name {
+		return domain.Problemf(domain.CodeDenied, "the token is that of the worker %s", name).Then("Leave --name out, or make a token with: agentos token create --worker NAME")
+	}
 	return CheckOffer(name, said.Offer)
 }
 

@@ -203,7 +203,7 @@ func (h *Hub) Places() (places []target.Place) {
 			runner = domain.RunnerCloud
 		}
 		places = append(places, target.Place{
-			Target: remote{h, w.Name}, Name: w.Name, Kind: Kind, Runner: runner, Region: w.Offer.Region, Labels: w.Offer.Labels,
+			Target: remote{h, w.Name}, Name: w.Name, Kind: Kind, Runner: runner, Region: w.Offer.Region, Labels: w.Offer.Labels, Missing: w.Offer.Missing(),
 			PerHour: w.Offer.PerHour, Capacity: w.Offer.Capacity, MemoryBytes: w.Offer.MemoryBytes,
 			Away: w.Node == "" || w.Offer.Draining, Elsewhere: w.Node != "" && w.Node != h.Node,
 		})

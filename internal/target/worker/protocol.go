@@ -33,6 +33,7 @@ const (
 // hello is what a worker says on the first stream, and again when it changes. The first is answered with a reply.
 type hello struct {
 	Protocol int          `json:"protocol"`
+	Name     string       `json:"name,omitempty"`
 	Offer    domain.Offer `json:"offer"`
 	// Leaving asks for its attempts to be saved and resumed elsewhere.
 	Leaving bool `json:"leaving,omitempty"`

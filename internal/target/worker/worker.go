@@ -31,8 +31,10 @@ const (
 // Worker offers a target to a server.
 type Worker struct {
 	// URLs are those of the server, or of its nodes. They are tried in turn.
-	URLs   []string
-	Token  string
+	URLs  []string
+	Token string
+	// Name, unless it is empty, must be the one that the token was made for.
+	Name   string
 	Offer  domain.Offer
 	Target target.Target
 	// Toolchain finds what sandboxes see of this machine.
@@ -94,7 +96,7 @@ func (w *Worker) link(ctx context.Context, address string) (linked bool, _ error
 		return false, err
 	}
 	_ = control.SetReadDeadline(time.Now().Add(dialTimeout))
-	said := hello{Protocol: protocol, Offer: w.Offer}
+	said := hello{Protocol: protocol, Name: w.Name, Offer: w.Offer}
 	if err := send(control, said); err != nil {
 		return false, err
 	}

@@ -26,7 +26,6 @@ agents:
     inherits: true
     memory: *learns
     capabilities: [code.read, goal.orchestrate]
-    collaboration: [planner, builder, reviewer]
   planner:
     title: Planner
     inherits: true
