@@ -101,6 +101,7 @@ func (s *Server) register(mux *http.ServeMux) {
 	s.agentRoutes()
 	s.runRoutes()
 	s.eventRoutes()
+	s.sessionRoutes()
 	s.inboxRoutes()
 	s.tokenRoutes()
 	s.serverRoutes()

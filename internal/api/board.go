@@ -124,10 +124,15 @@ func (b board) actIn(ctx context.Context, project, id string, do func(*domain.Ru
 // change takes up to three steps, each safe to repeat, so none of them uses the request's key.
 func (b board) change(ctx context.Context, state *domain.RunState, id string, c CardChange) (err error) {
 	ctx = store.WithoutRequest(ctx)
-	if !c.Empty() {
-		if state, err = b.recast(ctx, state, id, c.TaskEdit, func(*decide.Turn) error { return nil }); err != nil {
-			return err
-		}
+	switch {
+	case c.Empty():
+	case state.Task(id).ParentID != "":
+		err = b.amend(ctx, state.Run.ID, id, c.TaskEdit)
+	default:
+		state, err = b.recast(ctx, state, id, c.TaskEdit, func(*decide.Turn) error { return nil })
+	}
+	if err != nil {
+		return err
 	}
 	switch task := state.Task(id); {
 	case c.Status == "" || c.Status == task.Status:
@@ -144,10 +149,22 @@ func (b board) change(ctx context.Context, state *domain.RunState, id string, c 
 	return b.control(ctx, state.Run.ID, func(t *decide.Turn) error { return t.Archive(id, *c.Archived) })
 }
 
+// amend edits a task below a run's own.
+func (b board) amend(ctx context.Context, runID, id string, edit intake.TaskEdit) error {
+	step, err := edit.OfStep()
+	if err == nil {
+		step, err = store.Redacted(b.Store, step)
+	}
+	if err != nil {
+		return err
+	}
+	return b.control(ctx, runID, func(t *decide.Turn) error { return t.Amend(id, step, callerOf(ctx).name) })
+}
+
 // recast states a lone card anew, and then gives it a command in the same turn.
 func (b board) recast(ctx context.Context, state *domain.RunState, id string, edit intake.TaskEdit, then engine.Command) (*domain.RunState, error) {
-	if task := state.Task(id); !task.Card() || task.ParentID != "" {
-		return nil, domain.Problemf(domain.CodeConflict, "only a lone card can be edited").Then("Write to its agents with: %s TEXT", state.Command("message"))
+	if task := state.Task(id); !task.Card() {
+		return nil, domain.Problemf(domain.CodeConflict, "the task stands for a whole goal or template").Then("Edit one of the tasks below it. See them with: %s", state.Command("show"))
 	}
 	filing, err := b.Intake.Recast(ctx, *state, edit)
 	if err == nil {

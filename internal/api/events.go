@@ -8,6 +8,7 @@ import (
 	"math"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,7 +50,7 @@ type listActivity struct {
 
 func (s *Server) eventRoutes() {
 	op := operation(http.MethodGet, "/runs/{id}/events", "listEvents", "List a run's events, oldest first, or follow them")
-	op.Description = "With `Accept: text/event-stream` the events are streamed until the run is completed or cancelled. " +
+	op.Description = "With `Accept: text/event-stream` the events are streamed until the run is completed or cancelled, or the attempt that is asked for has ended. " +
 		"Each has its seq as its id, so a client that reconnects misses and repeats none."
 	schemas := s.api.OpenAPI().Components.Schemas
 	op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{
@@ -60,14 +61,13 @@ func (s *Server) eventRoutes() {
 		return s.Store.Activity(ctx, store.Filter{Project: in.Project, Cursor: in.Cursor, Limit: in.Limit}, in.Types)
 	})
 	huma.Register(s.api, op, func(ctx context.Context, in *listEvents) (*huma.StreamResponse, error) {
-		after := max(in.Cursor, in.LastEventID)
+		query := store.EventQuery{RunID: in.ID, AttemptID: in.Attempt, Types: in.Types, After: max(in.Cursor, in.LastEventID), Before: in.Before, Limit: in.Limit}
 		if strings.Contains(in.Accept, eventStream) {
 			if _, _, err := s.Store.Head(ctx, in.ID); err != nil {
 				return nil, s.public(err)
 			}
-			return streaming(func(w http.ResponseWriter) { s.stream(ctx, w, in.ID, after) }), nil
+			return streaming(func(w http.ResponseWriter) { s.stream(ctx, w, query) }), nil
 		}
-		query := store.EventQuery{RunID: in.ID, AttemptID: in.Attempt, Types: in.Types, After: after, Before: in.Before, Limit: in.Limit}
 		if in.Tail {
 			query.Before = math.MaxInt64
 		}
@@ -94,17 +94,22 @@ func streaming(write func(http.ResponseWriter)) *huma.StreamResponse {
 }
 
 // stream reads from the log at the client's pace, so a slow client holds no memory and loses nothing.
-func (s *Server) stream(ctx context.Context, w http.ResponseWriter, runID string, after int64) {
+func (s *Server) stream(ctx context.Context, w http.ResponseWriter, q store.EventQuery) {
 	controller := http.NewResponseController(w)
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	for {
-		changed := s.Store.Next(runID)
-		last, status, err := s.Store.Head(ctx, runID)
-		for err == nil && after < last {
-			after, err = s.send(ctx, w, runID, after)
+		changed, ended := s.Store.Next(q.RunID), false
+		// An attempt's end is read before the head, so that its last events are sent.
+		if q.AttemptID != "" {
+			a, err := s.Store.Session(ctx, q.AttemptID)
+			ended = err == nil && !a.Live()
 		}
-		if err != nil || controller.Flush() != nil || status.Final() {
+		last, status, err := s.Store.Head(ctx, q.RunID)
+		for err == nil && q.After < last {
+			q.After, err = s.send(ctx, w, q)
+		}
+		if err != nil || controller.Flush() != nil || status.Final() || ended {
 			return
 		}
 		select {
@@ -122,14 +127,17 @@ func (s *Server) stream(ctx context.Context, w http.ResponseWriter, runID string
 	}
 }
 
-func (s *Server) send(ctx context.Context, w io.Writer, runID string, after int64) (int64, error) {
-	events, err := s.Store.Events(ctx, runID, after, streamBatch)
+func (s *Server) send(ctx context.Context, w io.Writer, q store.EventQuery) (after int64, _ error) {
+	events, err := s.Store.Events(ctx, q.RunID, q.After, streamBatch)
 	for i := 0; err == nil && i < len(events); i++ {
+		after = events[i].Seq
+		if q.AttemptID != "" && events[i].AttemptID != q.AttemptID || len(q.Types) > 0 && !slices.Contains(q.Types, events[i].Type) {
+			continue
+		}
 		var data []byte
 		if data, err = json.Marshal(events[i]); err == nil {
-			after = events[i].Seq
 			_, err = fmt.Fprintf(w, "id: %d\ndata: %s\n\n", after, data)
 		}
 	}
-	return after, err
+	return max(after, q.After), err
 }

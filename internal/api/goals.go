@@ -75,9 +75,26 @@ func (s *Server) goalRoutes() {
 		})
 	})
 	s.planRoutes(goals)
+	inProject(goals, "approve-dod", "approveProjectGoal", "Approve the definition of done of a project's goal, and let it start", (*decide.Turn).Approve)
+	inProject(goals, "pause", "pauseProjectGoal", "Pause a project's goal", (*decide.Turn).Pause)
 	route(s, operation(http.MethodGet, "/goals/{id}/evaluations", "listEvaluations", "List a goal's evaluations"), func(ctx context.Context, in *ByID) (store.Page[*domain.Evaluation], error) {
 		state, err := goals.state(ctx, in.ID)
 		return all(state.Evaluations, err)
+	})
+}
+
+// inProject registers a command on a goal that must be the project's.
+func inProject(goals subjects[GoalState], verb, id, summary string, command func(*decide.Turn, string) error) {
+	route(goals.Server, operation(http.MethodPost, "/projects/{project}/goals/{id}/"+verb, id, summary), func(ctx context.Context, in *struct {
+		InProject
+		ByID
+	}) (GoalState, error) {
+		return goals.command(ctx, in.ID, func(t *decide.Turn) error {
+			if t.State.Run.Project != in.Project {
+				return domain.Problemf(domain.CodeNotFound, "the project %s has no goal %q", in.Project, in.ID).Then("See what it has with: agentos goal list --project %s", in.Project)
+			}
+			return command(t, callerOf(ctx).name)
+		})
 	})
 }
 

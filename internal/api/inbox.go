@@ -32,6 +32,7 @@ func (s *Server) inboxRoutes() {
 		return s.Store.InboxItem(ctx, in.ID)
 	})
 	route(s, operation(http.MethodPost, "/inbox/{id}/decide", "decideInboxItem", "Answer an inbox item"), s.answer)
+	route(s, operation(http.MethodPost, "/inbox/{id}/reply", "replyToInboxItem", "The same as decide"), s.answer)
 }
 
 func (s *Server) answer(ctx context.Context, in *struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"agentos/internal/domain"
+	"agentos/internal/intake"
 	"agentos/internal/project/yamldoc"
 	"agentos/internal/retain"
 	"agentos/internal/settings"
@@ -20,6 +21,12 @@ type ServerSettings struct {
 	Defaults settings.Settings `json:"defaults"`
 	Path     string            `json:"path"`
 	Problem  string            `json:"problem,omitempty" doc:"What is wrong with the file. The values are then the last that were valid."`
+}
+
+// Policies are the two levels that stand above every agent. A list that is absent sets no limit.
+type Policies struct {
+	Organization domain.Policy `json:"organization"`
+	Project      domain.Policy `json:"project"`
 }
 
 // ProviderAccount says whether a provider can be called. It never holds the key.
@@ -54,7 +61,17 @@ func (s *Server) settingsRoutes() {
 		return s.settings(), nil
 	})
 	route(s, operation(http.MethodPatch, "/settings", "patchSettings", "Change the server's settings, with effect at once"), s.patchSettings)
-	route(s, operation(http.MethodGet, "/settings/targets", "listTargets", "List the targets and workers, and try each"), s.targets)
+	route(s, operation(http.MethodGet, "/settings/execution-targets", "listTargets", "List the targets and workers, and try each"), s.targets)
+	route(s, operation(http.MethodGet, "/settings/backends", "listBackends", "List the backends, and whether the server has each one's harness"), func(context.Context, *struct{}) (store.Page[intake.BackendState], error) {
+		return all(s.Intake.BackendStates(), nil)
+	})
+	route(s, operation(http.MethodGet, "/settings/policies", "getPolicies", "Show the organization's policy, and a project's below it"), func(ctx context.Context, in *OfProject) (Policies, error) {
+		current, err := s.Projects.Current(ctx, in.Project)
+		if err != nil {
+			return Policies{}, err
+		}
+		return Policies{Organization: s.Intake.Issuer.Organization(), Project: current.Policy}, nil
+	})
 	route(s, operation(http.MethodGet, "/settings/providers", "listProviders", "List the model providers, and where each one's key comes from"), func(context.Context, *struct{}) (store.Page[ProviderAccount], error) {
 		return all(s.accounts())
 	})

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"agentos/internal/domain"
 	"agentos/internal/home"
@@ -112,9 +113,10 @@ func (s *session) root() *cobra.Command {
 		Version: Version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { s.ran = true },
 	}
+	plainSwitches(root)
 	root.PersistentFlags().BoolVar(&s.json, "json", false, "print the result as JSON")
 	root.AddCommand(
-		s.runCommand(), s.goalCommand(), s.taskCommand(), s.agentCommand(),
+		s.runCommand(), s.goalCommand(), s.taskCommand(), s.agentCommand(), s.sessionCommand(),
 		s.logsCommand(), s.diffCommand(), s.checkoutCommand(), s.artifactCommand(), s.inboxCommand(), s.proofCommand(), s.verifyCommand(),
 		s.serveCommand(), s.stopCommand(), s.tokenCommand(), s.doctorCommand(), s.harnessCommand(), s.demoCommand(),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
@@ -124,6 +126,19 @@ func (s *session) root() *cobra.Command {
 	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands(), s.machineCommands())...)
 	arrange(root)
 	return root
+}
+
+// plainSwitches has help show a switch as --json, and not as --json[=true|false].
+func plainSwitches(root *cobra.Command) {
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(c *cobra.Command) error {
+		c.Flags().VisitAll(func(flag *pflag.Flag) {
+			if flag.Value.Type() == "bool" {
+				flag.Value = struct{ pflag.Value }{flag.Value} // which hides its IsBoolFlag
+			}
+		})
+		return usage(c)
+	})
 }
 
 // group returns a command that only holds others, and refuses one that it does not have.

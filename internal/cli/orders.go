@@ -73,6 +73,9 @@ func (s *session) editCommand() *cobra.Command {
 		s.notice("%s", strings.TrimSpace(header(painterFor(s.stderr), goal)))
 		return s.show(goal)
 	})
+	text := func(text string) (string, error) { return text, nil }
+	command.Flags().Var(optional[string]{&edit.Objective, "TEXT", text}, "objective", "the outcome, in prose")
+	command.Flags().Var(optional[string]{&edit.Title, "TEXT", text}, "title", "its title")
 	readDone = doneFlags(command.Flags(), &edit.Done, "they replace its criteria")
 	limitFlags(command.Flags(), &edit.Limits, false)
 	command.Flags().StringVar((*string)(&edit.Risk), "risk", "", "its `CLASS`: low, moderate, high or critical")

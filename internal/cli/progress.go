@@ -117,6 +117,9 @@ func (p *progress) noteLocked(event domain.Event) string {
 		}
 		return unlessLive("  " + text)
 	case domain.EventToolCall, domain.EventCall:
+		if event.Type == domain.EventCall && text == p.activity {
+			break // the harness has told of it
+		}
 		p.activity = text
 		return unlessLive("    " + text)
 	case domain.EventOutput:

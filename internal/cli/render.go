@@ -104,6 +104,14 @@ func (s *session) showWith(it subject, next string) error {
 	return err
 }
 
+// termsOf is what a criterion's line leaves out. That line names a check by its command, and so lacks any words for it.
+func termsOf(c domain.Criterion) []string {
+	if c.Evaluator.Type == domain.EvaluatorCommand && !strings.Contains(c.Statement, "`"+c.Evaluator.Command+"`") {
+		return append([]string{c.Statement}, c.Terms()...)
+	}
+	return c.Terms()
+}
+
 func summary(paint painter, it subject, next string) string {
 	f := &fields{paint: paint}
 	fmt.Fprintf(f, "\n%s  %s  %s\n", headline(paint, it), plain(it.Title), paint.in(faint, it.id))
@@ -127,7 +135,7 @@ func summary(paint painter, it subject, next string) string {
 		}
 		fmt.Fprintf(f, "  %s %s %s  %s\n", mark(paint, criterion.Status), paint.in(faint, criterion.ID), nameOf(criterion, 100), paint.in(faint, plain(note)))
 		// Nothing is approved unseen.
-		if terms := criterion.Terms(); it.Status == domain.AwaitingApproval && len(terms) > 0 {
+		if terms := termsOf(criterion); it.Status == domain.AwaitingApproval && len(terms) > 0 {
 			fmt.Fprintf(f, "%s\n", indent(plain(strings.Join(terms, "\n")), "       "))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -143,10 +144,20 @@ func (s *session) showInFull(ctx context.Context, c *connection, args []string) 
 			attachments = append(attachments, plain(a.Name)+"  "+paint.in(faint, a.ID))
 		}
 	}
+	// A check is repeated to find a flaky one, and its runs share a line.
+	var claims []string
+	outputs := map[string][]string{}
 	for _, e := range run.Evidence {
-		if e.Validity == domain.Valid {
-			evidence = append(evidence, plain(domain.Headline(e.Claim, 200))+"  "+paint.in(faint, strings.Join(e.ArtifactIDs, " ")))
+		if e.Validity != domain.Valid {
+			continue
 		}
+		if !slices.Contains(claims, e.Claim) {
+			claims = append(claims, e.Claim)
+		}
+		outputs[e.Claim] = append(outputs[e.Claim], e.ArtifactIDs...)
+	}
+	for _, claim := range claims {
+		evidence = append(evidence, plain(domain.Headline(claim, 200))+"  "+paint.in(faint, strings.Join(outputs[claim], " ")))
 	}
 	const hint = "  get one with: agentos artifact ID"
 	fmt.Fprint(s.stdout, header(paint, it), section(paint, "Thread", "", messages), section(paint, "Attachments", hint, attachments), section(paint, "Evidence", hint, evidence))

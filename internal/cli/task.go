@@ -82,7 +82,7 @@ func (s *session) editTaskCommand() *cobra.Command {
 		readWhen func() (*domain.Schedule, error)
 		none     bool
 	)
-	command := s.cardCommand("edit ID", "Change a card that has not started", func(ctx context.Context, c *connection, args []string) (_ subject, err error) {
+	command := s.cardCommand("edit ID", "Change a card, or a task of a plan, that has not started", func(ctx context.Context, c *connection, args []string) (_ subject, err error) {
 		if edit.Schedule, err = readWhen(); none {
 			edit.Schedule = &domain.Schedule{}
 		}

@@ -76,4 +76,10 @@ test("cards move by keyboard, a refused move says why, and a template makes its 
   await page.getByLabel("Topic").fill("tea");
   await button(page, "Start the chain").click();
   await expect(card(page, "To do", "Write on tea")).toContainText("Step 2");
+  await card(page, "To do", "Write on tea").click();
+  await button(page, "Edit").click();
+  await page.getByLabel("Description").fill("Mention the price.");
+  await button(page, "Save").click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+  await expect(page.getByText("Mention the price.")).toBeVisible();
 });

@@ -32,6 +32,7 @@ function screensOf(made: Showcase, question: string, proposal: string) {
     "task-template": "/p/acme/board?new=task&template=compound-engineer-workflow",
     agent: "/p/acme/agents/support",
     "agent-edit": "/p/acme/agents/support/edit",
+    "agent-sessions": "/p/acme/agents/builder/sessions",
     "agent-history": "/p/acme/agents/support/history",
     file: "/p/acme/files?path=/wiki/release-notes.md",
     trigger: "/p/acme/settings/triggers?name=release-published",

@@ -369,6 +369,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listSecretsStmt, err = db.PrepareContext(ctx, listSecrets); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSecrets: %w", err)
 	}
+	if q.listSessionsStmt, err = db.PrepareContext(ctx, listSessions); err != nil {
+		return nil, fmt.Errorf("error preparing query ListSessions: %w", err)
+	}
 	if q.listSourcesStmt, err = db.PrepareContext(ctx, listSources); err != nil {
 		return nil, fmt.Errorf("error preparing query ListSources: %w", err)
 	}
@@ -1165,6 +1168,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listSecretsStmt: %w", cerr)
 		}
 	}
+	if q.listSessionsStmt != nil {
+		if cerr := q.listSessionsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listSessionsStmt: %w", cerr)
+		}
+	}
 	if q.listSourcesStmt != nil {
 		if cerr := q.listSourcesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listSourcesStmt: %w", cerr)
@@ -1679,6 +1687,7 @@ type Queries struct {
 	listRestsStmt            *sql.Stmt
 	listRunsStmt             *sql.Stmt
 	listSecretsStmt          *sql.Stmt
+	listSessionsStmt         *sql.Stmt
 	listSourcesStmt          *sql.Stmt
 	listTokensStmt           *sql.Stmt
 	listWorkersStmt          *sql.Stmt
@@ -1872,6 +1881,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listRestsStmt:            q.listRestsStmt,
 		listRunsStmt:             q.listRunsStmt,
 		listSecretsStmt:          q.listSecretsStmt,
+		listSessionsStmt:         q.listSessionsStmt,
 		listSourcesStmt:          q.listSourcesStmt,
 		listTokensStmt:           q.listTokensStmt,
 		listWorkersStmt:          q.listWorkersStmt,

@@ -17,6 +17,7 @@ import { Loaded } from "~/ui/States";
 import { Tabs } from "~/ui/Tabs";
 import { Prose } from "~/ui/Text";
 import { Grants } from "./Grants";
+import { Sessions } from "./Sessions";
 
 type Props = { project: string; name: string };
 type Profile = Schema<"Profile">;
@@ -158,6 +159,7 @@ function Edit({ project, name }: Props) {
 const tabs = [
   { id: "", label: "Overview", View: Overview },
   { id: "edit", label: "Edit", View: Edit },
+  { id: "sessions", label: "Sessions", View: Sessions },
   { id: "history", label: "History", View: History },
 ];
 

@@ -8,7 +8,7 @@ type Follower = { run: string; after: number; take: (events: Schema<"Event">[]) 
 
 /** The routes whose answers can change with any run. Every other is read again when the server names a topic. */
 const ofRuns =
-  /\/(goals|tasks|runs|activity|inbox|spend|budgets|costs|routes|board|fires|triggers|automations|recurring)\b/;
+  /\/(goals|tasks|runs|sessions|activity|inbox|spend|budgets|costs|routes|board|fires|triggers|automations|recurring)\b/;
 const topicsOfRuns = ["inbox", "spend", "fires"];
 /** The server pings every 15 seconds. */
 const longestSilence = 40_000;

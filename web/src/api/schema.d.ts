@@ -55,6 +55,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/agents": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The same, with the project as a parameter */
+        get: operations["listAgentsOf"];
+        put?: never;
+        /** Create an agent, with its first profile */
+        post: operations["createAgent"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/agents/{name}/profiles": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Give an agent its next profile; its attempts keep the ones that they ran with */
+        post: operations["createProfile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/artifacts/{id}": {
         parameters: {
             query?: never;
@@ -626,6 +661,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/inbox/{id}/reply": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** The same as decide */
+        post: operations["replyToInboxItem"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/invitations": {
         parameters: {
             query?: never;
@@ -1040,6 +1092,40 @@ export interface paths {
         put?: never;
         /** File a goal in a project */
         post: operations["createProjectGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/goals/{id}/approve-dod": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve the definition of done of a project's goal, and let it start */
+        post: operations["approveProjectGoal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/projects/{project}/goals/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Pause a project's goal */
+        post: operations["pauseProjectGoal"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1886,7 +1972,7 @@ export interface paths {
         };
         /**
          * List a run's events, oldest first, or follow them
-         * @description With `Accept: text/event-stream` the events are streamed until the run is completed or cancelled. Each has its seq as its id, so a client that reconnects misses and repeats none.
+         * @description With `Accept: text/event-stream` the events are streamed until the run is completed or cancelled, or the attempt that is asked for has ended. Each has its seq as its id, so a client that reconnects misses and repeats none.
          */
         get: operations["listEvents"];
         put?: never;
@@ -2155,6 +2241,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the attempts of agents, newest first */
+        get: operations["listSessions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show an agent's attempt, with its tool calls */
+        get: operations["getAgentSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sessions/{id}/live": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Stream an attempt's events until it has ended */
+        get: operations["followSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/settings": {
         parameters: {
             query?: never;
@@ -2173,6 +2310,23 @@ export interface paths {
         patch: operations["patchSettings"];
         trace?: never;
     };
+    "/api/v1/settings/backends": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the backends, and whether the server has each one's harness */
+        get: operations["listBackends"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/settings/budgets": {
         parameters: {
             query?: never;
@@ -2182,6 +2336,40 @@ export interface paths {
         };
         /** Show the daily cap, today's spend and the prices */
         get: operations["getBudgets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/execution-targets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the targets and workers, and try each */
+        get: operations["listTargets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/settings/policies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the organization's policy, and a project's below it */
+        get: operations["getPolicies"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2223,23 +2411,6 @@ export interface paths {
         post?: never;
         /** Forget a provider's stored key */
         delete: operations["deleteProviderKey"];
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/settings/targets": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /** List the targets and workers, and try each */
-        get: operations["listTargets"];
-        put?: never;
-        post?: never;
-        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2675,6 +2846,17 @@ export interface components {
             /** @description Default: the browser's and the system's. */
             name?: string;
         };
+        Advice: {
+            action: string;
+            agent?: string;
+            assumptions?: components["schemas"]["Assumption"][] | null;
+            confidence?: string;
+            diagnosis: string;
+            disagreement?: string;
+            informationGaps?: string[] | null;
+            instructions?: string;
+            uncertainties?: components["schemas"]["Uncertainty"][] | null;
+        };
         AgentReach: {
             agent: string;
             approvals?: string[] | null;
@@ -2709,6 +2891,79 @@ export interface components {
             subscription?: string;
             target?: string;
             title?: string;
+        };
+        AgentSession: {
+            account?: string;
+            agent?: string;
+            aside?: components["schemas"]["Aside"][] | null;
+            attached?: {
+                [key: string]: components["schemas"]["Attachment"];
+            };
+            attachments?: {
+                [key: string]: components["schemas"]["Attachment"];
+            };
+            checkpoint?: string;
+            clockJump?: string;
+            commits?: {
+                [key: string]: string;
+            };
+            compute?: components["schemas"]["Compute"];
+            /** Format: double */
+            costUsd?: number;
+            /** Format: date-time */
+            createdAt: string;
+            end?: components["schemas"]["End"];
+            /** Format: date-time */
+            endedAt?: string;
+            /** @enum {string} */
+            fate?: "open" | "succeeded" | "failed" | "trouble" | "neutral";
+            feedback?: string;
+            /** Format: int64 */
+            fence?: number;
+            from: {
+                [key: string]: string;
+            };
+            goalId?: string;
+            halted?: boolean;
+            id: string;
+            interim?: components["schemas"]["Checkpoint"][] | null;
+            kind: string;
+            manifest?: components["schemas"]["Manifest"];
+            node?: string;
+            /** Format: int64 */
+            number?: number;
+            ofPullRequest?: boolean;
+            onto?: {
+                [key: string]: string;
+            };
+            /**
+             * @description Its sandbox is gone once it is destroyed or failed.
+             * @enum {string}
+             */
+            phase: "starting" | "running" | "waiting-inbox" | "committing" | "destroyed" | "failed";
+            profileId?: string;
+            project: string;
+            remote?: components["schemas"]["Remote"];
+            /** Format: double */
+            reservedUsd?: number;
+            resume?: string;
+            role?: string;
+            route?: components["schemas"]["Route"];
+            routing?: components["schemas"]["RouteChoice"];
+            runId: string;
+            saved?: boolean;
+            showing?: components["schemas"]["Showing"];
+            /** Format: date-time */
+            startedAt?: string;
+            status: string;
+            subject?: string;
+            summary?: string;
+            task?: string;
+            taskId: string;
+            /** @description Its run's. */
+            title: string;
+            wait?: components["schemas"]["Wait"];
+            waived?: string[] | null;
         };
         Amendment: {
             /** @description Add the value to the end of a list, or as a paragraph to a text. */
@@ -2783,6 +3038,11 @@ export interface components {
             /** @description command, sarif, schema, metric, policy, artifact, http, ci, rubric or human. Default: rubric if there is one, else command. */
             type?: string;
             url?: string;
+            /**
+             * Format: double
+             * @description What it counts for when rivals are compared. Every criterion must be met all the same. Default: 1.
+             */
+            weight?: number;
         };
         Assignment: {
             agent: string;
@@ -2900,6 +3160,15 @@ export interface components {
             hosts?: string[] | null;
             policy?: components["schemas"]["Policy"];
             protected?: string[] | null;
+        };
+        BackendState: {
+            /** @description In which it can call a model, the best first. */
+            apis: string[] | null;
+            /** @description Its program on the server's machine. */
+            harness?: string;
+            /** @description The command that installs its harness, if that is missing. */
+            install?: string;
+            name: string;
         };
         Brought: {
             /** @description As for a goal. */
@@ -3423,6 +3692,7 @@ export interface components {
             /** @description Shell lines that must pass. */
             checks?: string[] | null;
             constraints?: string[];
+            context?: string;
             /**
              * Format: double
              * @description Added to the budget, once, when that is used up.
@@ -3430,6 +3700,8 @@ export interface components {
             contingencyUsd?: number;
             /** @description Criteria of any type. With none and no checks, a planner drafts them or, without one, the operator judges the result. */
             criteria?: components["schemas"]["Assertion"][] | null;
+            /** Format: date-time */
+            deadline?: string;
             /**
              * Format: int64
              * @description Default: 5.
@@ -3440,6 +3712,7 @@ export interface components {
             /** Format: int64 */
             maxTokens?: number;
             nonGoals?: string[];
+            objective?: string;
             /**
              * Format: double
              * @description The part of the budget that outside tools may take.
@@ -3459,6 +3732,7 @@ export interface components {
             stuckThreshold?: number;
             /** @description Default: 2h. */
             timeout?: string;
+            title?: string;
         };
         Effect: {
             /** @description Entries that it may contradict. */
@@ -3834,6 +4108,11 @@ export interface components {
             /** @description command, sarif, schema, metric, policy, artifact, http, ci, rubric or human. Default: rubric if there is one, else command. */
             type?: string;
             url?: string;
+            /**
+             * Format: double
+             * @description What it counts for when rivals are compared. Every criterion must be met all the same. Default: 1.
+             */
+            weight?: number;
         };
         FoundFact: {
             reason?: string;
@@ -4586,6 +4865,13 @@ export interface components {
             text: string;
             type: string;
         };
+        NewAgent: {
+            name: string;
+            /** @description The keys of an agent in agentos.yml. */
+            profile?: {
+                [key: string]: unknown;
+            };
+        };
         NewMemory: {
             /**
              * @description Default: high.
@@ -4713,6 +4999,14 @@ export interface components {
         };
         PageAgentReach: {
             items: components["schemas"]["AgentReach"][] | null;
+            next: string;
+        };
+        PageAgentSession: {
+            items: components["schemas"]["AgentSession"][] | null;
+            next: string;
+        };
+        PageBackendState: {
+            items: components["schemas"]["BackendState"][] | null;
             next: string;
         };
         PageCapability: {
@@ -4860,6 +5154,10 @@ export interface components {
             at: string;
             /** Format: double */
             spentUsd: number;
+        };
+        Policies: {
+            organization: components["schemas"]["Policy"];
+            project: components["schemas"]["Policy"];
         };
         Policy: {
             capabilities?: string[] | null;
@@ -5818,6 +6116,83 @@ export interface components {
             pushKey: string;
             version: string;
         };
+        SessionDetail: {
+            account?: string;
+            agent?: string;
+            aside?: components["schemas"]["Aside"][] | null;
+            attached?: {
+                [key: string]: components["schemas"]["Attachment"];
+            };
+            attachments?: {
+                [key: string]: components["schemas"]["Attachment"];
+            };
+            checkpoint?: string;
+            clockJump?: string;
+            commits?: {
+                [key: string]: string;
+            };
+            compute?: components["schemas"]["Compute"];
+            /** Format: double */
+            costUsd?: number;
+            /** Format: date-time */
+            createdAt: string;
+            end?: components["schemas"]["End"];
+            /** Format: date-time */
+            endedAt?: string;
+            /** @enum {string} */
+            fate?: "open" | "succeeded" | "failed" | "trouble" | "neutral";
+            feedback?: string;
+            /** Format: int64 */
+            fence?: number;
+            from: {
+                [key: string]: string;
+            };
+            goalId?: string;
+            halted?: boolean;
+            id: string;
+            interim?: components["schemas"]["Checkpoint"][] | null;
+            kind: string;
+            manifest?: components["schemas"]["Manifest"];
+            /** @description The cursor for the rest, among its run's events. */
+            next: string;
+            node?: string;
+            /** Format: int64 */
+            number?: number;
+            ofPullRequest?: boolean;
+            onto?: {
+                [key: string]: string;
+            };
+            /**
+             * @description Its sandbox is gone once it is destroyed or failed.
+             * @enum {string}
+             */
+            phase: "starting" | "running" | "waiting-inbox" | "committing" | "destroyed" | "failed";
+            profileId?: string;
+            project: string;
+            remote?: components["schemas"]["Remote"];
+            /** Format: double */
+            reservedUsd?: number;
+            resume?: string;
+            role?: string;
+            route?: components["schemas"]["Route"];
+            routing?: components["schemas"]["RouteChoice"];
+            runId: string;
+            saved?: boolean;
+            showing?: components["schemas"]["Showing"];
+            /** Format: date-time */
+            startedAt?: string;
+            status: string;
+            subject?: string;
+            summary?: string;
+            task?: string;
+            taskId: string;
+            /** @description Its run's. */
+            title: string;
+            /** @description Its first tool calls and their results, oldest first. */
+            toolCallLog: components["schemas"]["Event"][] | null;
+            wait?: components["schemas"]["Wait"];
+            waived?: string[] | null;
+        };
         Setting: {
             /** @description In place of a value, where the server reads it: env:VARIABLE, file:PATH or google:projects/P/secrets/S. */
             providerRef?: string;
@@ -6030,6 +6405,7 @@ export interface components {
             hosts?: string;
             labels?: string[] | null;
             lacks?: string[] | null;
+            missing?: string[] | null;
             name: string;
             onNode?: boolean;
             /**
@@ -6074,6 +6450,7 @@ export interface components {
         Task: {
             acceptance?: components["schemas"]["Acceptance"];
             accepted?: boolean;
+            advice?: components["schemas"]["Advice"];
             agent: string;
             apart?: boolean;
             approvalGate?: boolean;
@@ -6202,6 +6579,7 @@ export interface components {
         TaskState: {
             acceptance?: components["schemas"]["Acceptance"];
             accepted?: boolean;
+            advice?: components["schemas"]["Advice"];
             agent: string;
             apart?: boolean;
             approvalGate?: boolean;
@@ -6338,6 +6716,7 @@ export interface components {
             hidden?: string[] | null;
             image?: string;
             mirrors?: string[] | null;
+            missing?: string[] | null;
             mounts?: string[] | null;
             path: string[] | null;
         };
@@ -6515,6 +6894,111 @@ export interface operations {
                     "application/json": {
                         [key: string]: unknown;
                     };
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listAgentsOf: {
+        parameters: {
+            query?: {
+                project?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageAgentReach"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createAgent: {
+        parameters: {
+            query?: {
+                project?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAgent"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentReach"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    createProfile: {
+        parameters: {
+            query?: {
+                project?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    [key: string]: unknown;
+                };
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentReach"];
                 };
             };
             /** @description Error */
@@ -7726,6 +8210,41 @@ export interface operations {
             };
         };
     };
+    replyToInboxItem: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Reply"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["InboxItem"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     invite: {
         parameters: {
             query?: never;
@@ -8850,6 +9369,70 @@ export interface operations {
         responses: {
             /** @description Created */
             201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    approveProjectGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GoalState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    pauseProjectGoal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                project: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
                 headers: {
                     [name: string]: unknown;
                 };
@@ -11335,6 +11918,106 @@ export interface operations {
             };
         };
     };
+    listSessions: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+                project?: string;
+                agent?: string;
+                status?: "queued" | "running" | "ended";
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageAgentSession"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getAgentSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SessionDetail"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    followSession: {
+        parameters: {
+            query?: never;
+            header?: {
+                "Last-Event-ID"?: number;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     getSettings: {
         parameters: {
             query?: never;
@@ -11399,6 +12082,35 @@ export interface operations {
             };
         };
     };
+    listBackends: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageBackendState"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     getBudgets: {
         parameters: {
             query?: never;
@@ -11415,6 +12127,66 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Budgets"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listTargets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageTargetStatus"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getPolicies: {
+        parameters: {
+            query?: {
+                project?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Policies"];
                 };
             };
             /** @description Error */
@@ -11510,35 +12282,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["ProviderAccount"];
-                };
-            };
-            /** @description Error */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Error"];
-                };
-            };
-        };
-    };
-    listTargets: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description OK */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["PageTargetStatus"];
                 };
             };
             /** @description Error */

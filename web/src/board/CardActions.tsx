@@ -4,6 +4,7 @@ import { FileTrigger } from "react-aria-components";
 import { api, byId, type Schema } from "~/api/client";
 import { useAction } from "~/api/useAction";
 import { useDraft } from "~/lib/useDraft";
+import { EditStep, isEditableStep } from "~/plan/EditStep";
 import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
 import { Checkbox, TextArea, TextField } from "~/ui/Fields";
@@ -69,7 +70,13 @@ export function CardActions({ task, asked }: Props & { asked: boolean }) {
       api.POST("/tasks/{id}/attachments", { ...byId(task.id), body: { attachments: await upload(files) } }),
     { done: "Attached" },
   );
-  if (task.goalId || task.status === "done" || task.run.status === "cancelled") return null;
+  const editStep = isEditableStep(task) && (
+    <Button icon={Pencil} onPress={() => openDialog(<EditStep task={task} />)}>
+      Edit
+    </Button>
+  );
+  if (task.status === "done" || task.run.status === "cancelled") return null;
+  if (task.goalId) return editStep && <div>{editStep}</div>;
   const mine = isMine(task) && !task.items?.length;
   const reviewed = task.status === "review" && !asked;
   const unstarted = task.status === "todo" && !task.chainId;
@@ -95,6 +102,7 @@ export function CardActions({ task, asked }: Props & { asked: boolean }) {
           Edit
         </Button>
       )}
+      {editStep}
       <FileTrigger allowsMultiple onSelect={(files) => attach.mutate([...(files ?? [])])}>
         <Button icon={Paperclip} isPending={attach.isPending}>
           Attach files

@@ -102,7 +102,7 @@ function Rows({ targets }: { targets: Target[] }) {
 
 export function Targets() {
   const project = useProject();
-  const targets = useApi("get", "/settings/targets");
+  const targets = useApi("get", "/settings/execution-targets");
   const add = (
     <Button look="primary" icon={Plus} aria-label="New worker" onPress={() => openDialog(<NewWorker />)}>
       New
