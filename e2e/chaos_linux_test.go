@@ -103,7 +103,7 @@ func newStorm(t *testing.T) *storm {
 	s.token = newToken(api.TokenRequest{})
 	for _, name := range []string{"worker-a", "worker-b"} {
 		worker := &member{world: w.machine(name), host: network.plug(), name: name, ready: "msg=linked"}
-		worker.env["AGENTOS_WORKER_TOKEN"] = newToken(api.TokenRequest{Worker: name})
+		worker.env["AGENTOS_TOKEN"] = newToken(api.TokenRequest{Worker: name})
 		worker.args = slices.Concat([]string{"worker", "--insecure", "--drain", "0s", "--capacity", strconv.Itoa(chaosCapacity)}, urls)
 		worker.start(s.bin)
 		s.workers = append(s.workers, worker)

@@ -292,3 +292,52 @@ func TestALargePlanLosesNoTaskAndKeepsTheMirrorTidy(t *testing.T) {
 	w.must(err)
 	expect(t, "the mirror has a few packs", len(packs) > 0 && len(packs) < 33, true)
 }
+
+func TestAnOrchestratorChangesTheApproachOrExplainsTheStop(t *testing.T) {
+	w := newWorld(t, broken)
+	w.crew(map[string]string{"orchestrator": `action=stop; [ -e mendable ] && action=retry; touch spoilt
+tool advice_submit '{"diagnosis":"'"$(./check.sh)"'","action":"'$action'","instructions":"WRITE-42","confidence":"high"}'`})
+	mended := w.run(0, `touch mendable; if grep -q WRITE-42 "$AGENTOS_PROMPT_FILE"; then `+fix+`; fi`)
+	expect(t, "attempts and changes", fmt.Sprint(mended.Attempts, " ", w.repo.Git("diff", "--name-only", "HEAD", mended.Branch)), "4 answer.txt\nmendable")
+	expectText(t, w.agentos(0, "logs", mended.ID).stdout, "the orchestrator advises a retry: want 42, got 41")
+
+	stopped := w.run(3, "touch other")
+	expect(t, "reason and attempts", fmt.Sprint(stopped.StopReason, " ", stopped.Attempts), "stuck 3")
+	expectText(t, w.agentos(0, "goal", "show", stopped.ID).stdout, "a model's judgement: want 42, got 41", "It advises: WRITE-42")
+}
+
+func TestARubricPicksAmongRivalsThatPassTheChecks(t *testing.T) {
+	w := newWorld(t, broken)
+	w.crew(map[string]string{"reviewer": `if [ -e "$(cat wanted)" ]; then met=true review='` + approval + `'; else met=false review='` + rejection + `'; fi
+tool review_submit '{"criteria":[{"id":"c2","met":'$met',"evidence":"I looked"}],'"${review#?}"`})
+	// The second rival has the larger diff, so only the rubric speaks for it.
+	fork := func(wanted string) (api.GoalState, int) {
+		agent := fmt.Sprintf(`echo %s >wanted; grep -q 'full stop' "$AGENTOS_PROMPT_FILE" && touch mended; `, wanted) +
+			whenTold(`*"rival 1"*) `+fix+` ;; *"rival 2"*) `+fix+`; seq 9 >explained ;;`)
+		goal := w.run(3, agent, "--max-attempts", "2", "--criteria", w.criteria("{rubric: It is explained.}"))
+		goal = w.goal(0, "goal", "fork", goal.ID)
+		return goal, len(slices.DeleteFunc(w.detail(goal).Attempts, func(a *domain.Attempt) bool { return a.Role != domain.RoleReview }))
+	}
+	goal, reviews := fork("explained")
+	expect(t, "the winner's file", w.onBranch(goal, "explained")[:1], "1")
+	expect(t, "reviews, as the winner's is not made again", reviews, 2)
+	expect(t, "the rubric", fmt.Sprint(goal.Criteria[1].Status, " ", goal.Criteria[1].JudgedBy, " ", len(goal.Criteria[1].EvidenceIDs)), "passed reviewer 1")
+	file, _ := w.export(goal)
+	w.verify(0, file)
+
+	goal, reviews = fork("mended")
+	expect(t, "reviews, when the winner was rejected too and its builder went on", reviews, 3)
+	expect(t, "the smaller one's changes, mended", w.repo.Git("diff", "--name-only", "HEAD", goal.Branch), "answer.txt\nmended\nwanted")
+}
+
+func TestAParentGetsBackWhatItsDelegateDidNotSpend(t *testing.T) {
+	w := newWorld(t, broken).script(func(scripted.Request) scripted.Reply { return scripted.Reply{Text: "More.", OutputTokens: 2000} })
+	call := callModel("claude-opus-5-6", 2000)
+	w.declare("agents:\n  lead: {collaboration: [middle, last], command: %s}\n  middle: {collaboration: [last], command: %s}\n  last: {command: %q}\n",
+		shellAgent(`grep -q 'Attempt 2' "$AGENTOS_PROMPT_FILE" || tool task_delegate '{"to":"middle","name":"Spend","description":"x","budgetUsd":1}'`),
+		shellAgent(`if grep -q 'Attempt 2' "$AGENTOS_PROMPT_FILE"; then while `+call+`; do :; done; else tool task_delegate '{"to":"last","name":"Save","description":"x","budgetUsd":0.8}'; fi`),
+		call+" && "+call+" && "+call)
+	if spent := w.task(0, "lead").Spend; spent < 85*domain.Cent || spent > domain.Dollar {
+		t.Errorf("the two spent %s of their dollar", spent)
+	}
+}

@@ -206,3 +206,20 @@ func TestReviewsAreCappedAndNeverReviewed(t *testing.T) {
 	expect(t, "postmortems", len(get[store.Page[domain.Postmortem]](w, "/projects/acme/postmortems").Items), 8)
 	expect(t, "runs", len(w.runs()), 10)
 }
+
+func TestAnOverrunAndADeniedCallEachGetAPostmortem(t *testing.T) {
+	w := newWorld(t, broken).script(talkative)
+	front := w.newDesk()
+	w.configure("postmortems: {review: never}")
+	w.declare("mcp: {front: %s}\nagents: {a: {mcp: [front], command: %s}}\n", front.entry(""), shellAgent("tool front__reply {}"))
+	spender := callModel(sonnet, 2000) + " && " + fix
+	stopped := w.postmortems(w.run(3, spender, "--budget", "0.001").RunID, 1)[0]
+	expect(t, "a stop at the cap", fmt.Sprint(occasions(stopped), " ", stopped.Spending.Cap == domain.Cent/10), "overrun true")
+	raised := w.postmortems(w.run(0, spender, "--budget", "0.001", "--contingency", "1").RunID, 1)[0]
+	expect(t, "a goal that completed", occasions(raised)+": "+raised.Occasions[0].Text, "overrun: it needed its contingency")
+
+	approved, denied := w.answer(w.task(4, "a"), "approve"), w.answer(w.task(4, "a"), "deny")
+	p := w.postmortems(denied.RunID, 1)[0]
+	expect(t, "a denied call", occasions(p)+": "+p.Occasions[0].Text, "denial: it was denied: May a call front/reply?")
+	expect(t, "postmortems of an approved one", len(get[api.RunMemory](w, "/runs/"+approved.RunID+"/memory").Postmortems), 0)
+}

@@ -15,8 +15,8 @@ import (
 	"agentos/internal/store"
 )
 
-// subscribed returns the push service of a phone that has turned notifications on.
-func (w *world) subscribed() *notifytest.Service {
+// subscribed returns a phone that has turned notifications on, and its push service.
+func (w *world) subscribed() (*notifytest.Service, *device) {
 	w.env["SSL_CERT_FILE"] = filepath.Join(w.root, "trusted.pem") // read at the first push
 	w.configure("pushHosts: [127.0.0.1]\n")
 	phone := w.signedIn()
@@ -31,7 +31,7 @@ func (w *world) subscribed() *notifytest.Service {
 	expect(w.t, "a subscription by plain HTTP", subscribe(plain), http.StatusUnprocessableEntity)
 	expect(w.t, "one with a damaged key", subscribe(damaged), http.StatusUnprocessableEntity)
 	expect(w.t, "the subscription", subscribe(service.Subscription), http.StatusOK)
-	return service
+	return service, phone
 }
 
 func (w *world) pushed(service *notifytest.Service) notify.Message {
@@ -47,7 +47,7 @@ func (w *world) pushed(service *notifytest.Service) notify.Message {
 
 func TestAWaitIsPushedOnceAndItsAnswerResumesAcrossRestarts(t *testing.T) {
 	w := newWorld(t, broken)
-	phone := w.subscribed()
+	phone, _ := w.subscribed()
 	expectText(t, w.agentos(0, "device", "test").stdout, "Pushed to 1 device")
 	expect(t, "the test", w.pushed(phone).Body, "Notifications reach this device.")
 

@@ -165,3 +165,33 @@ templates:
 	expect(t, "status, as the same doubt is not raised twice", w.answer(chain, "accept").Run.Status, domain.Completed)
 	expect(t, "unverified", w.cards()[1].Unverified, true)
 }
+
+func TestAStepThatHasNotStartedCanBeEdited(t *testing.T) {
+	w := newWorld(t, broken)
+	w.declare(`agents: {echo: {command: 'cat $AGENTOS_PROMPT_FILE'}, other: {command: 'true'}}
+templates: {t: {steps: [{name: A, agent: echo, approvalGate: true}, {name: B, agent: echo, prompt: In red.}]}}`)
+	chain := w.taskCommand(4, "task", "create", "--template", "t", "--follow")
+	cards := w.cards()
+	expectText(t, w.agentos(1, "task", "edit", cards[0].ID, "--name", "Other").stderr, "has started")
+	expectText(t, w.agentos(2, "task", "edit", cards[1].ID, "--agent", "other").stderr, "Change the template")
+	expectText(t, w.agentos(2, "task", "edit", cards[1].ID, "--check", "true").stderr, "no schedule, priority, criteria")
+	w.agentos(0, "task", "edit", cards[1].ID, "--description", "In blue.", "--gate", "--budget", "2")
+	w.answer(chain, "accept")
+	step := w.taskCommand(0, "task", "show", cards[1].ID)
+	expect(t, "its column and its share", fmt.Sprint(step.Status, " ", step.Slice), "review $2.00")
+	expectText(t, w.agentos(0, "logs", chain.ID).stdout, "edited the task B", "In blue.")
+}
+
+func TestStandingCriteriaJoinThoseOfCardsAndSteps(t *testing.T) {
+	w := newWorld(t, broken)
+	w.declare(`repos: {app: .}
+criteria: {no-debris: {command: test ! -e debug.log}, taste: {rubric: It reads well.}}
+agents:
+  neat: {repos: [{id: app, permissions: git-write}], command: %q}
+  sloppy: {repos: [{id: app, permissions: git-write}], command: %q}
+templates: {t: {criteria: [%s], steps: [{name: A, agent: sloppy, checked: true}]}}`, fix, fix+"; touch debug.log", fixedCheck)
+	expect(t, "criteria, with no rubric among them", len(w.task(0, "neat", "--check", fixedCheck).Run.Criteria), 2)
+	expectText(t, w.task(3, "sloppy", "--check", fixedCheck, "--max-attempts", "1").Run.Ending.Output, "debug.log")
+	expectText(t, w.taskCommand(3, "task", "create", "--template", "t", "--follow").Run.Ending.Output, "debug.log")
+	expect(t, "a card with none of its own", w.task(0, "sloppy").Unverified, true)
+}

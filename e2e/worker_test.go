@@ -3,6 +3,7 @@ package e2e
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -152,9 +153,13 @@ type remote struct {
 	*cable
 }
 
-func (w *world) worker(name string, flags ...string) remote {
+func (w *world) worker(name string, flags ...string) remote { return w.workerWith("", name, flags...) }
+
+// workerWith gives the worker a PATH of its own, unless that is empty.
+func (w *world) workerWith(path, name string, flags ...string) remote {
 	r := remote{world: w.machine(name)}
-	r.env["AGENTOS_WORKER_TOKEN"] = w.agentos(0, "token", "create", "--worker", name).stdout
+	r.env["PATH"] = cmp.Or(path, r.env["PATH"])
+	r.env["AGENTOS_TOKEN"] = w.agentos(0, "token", "create", "--worker", name).stdout
 	r.cable = w.cable(w.loopback(), func() (net.Conn, error) {
 		server, _, _ := w.home.Server()
 		return net.Dial("tcp", strings.TrimPrefix(server.URL, "http://"))
@@ -171,7 +176,7 @@ func (r remote) volumes() string {
 
 func (w *world) target(name string) api.TargetStatus {
 	w.t.Helper()
-	all := get[store.Page[api.TargetStatus]](w, "/settings/targets").Items
+	all := get[store.Page[api.TargetStatus]](w, "/settings/execution-targets").Items
 	if at := slices.IndexFunc(all, func(t api.TargetStatus) bool { return t.Name == name }); at >= 0 {
 		return all[at]
 	}
@@ -220,7 +225,7 @@ func TestClaudeWorksOnAWorkerThatHoldsNoKey(t *testing.T) {
 func TestATokenForAWorkerOrForMetricsOpensNothingElse(t *testing.T) {
 	w := newWorld(t, broken)
 	box := w.worker("box")
-	ofWorker, forMetrics := strings.TrimSpace(box.env["AGENTOS_WORKER_TOKEN"]), strings.TrimSpace(w.agentos(0, "token", "create", "--metrics").stdout)
+	ofWorker, forMetrics := strings.TrimSpace(box.env["AGENTOS_TOKEN"]), strings.TrimSpace(w.agentos(0, "token", "create", "--metrics").stdout)
 	var document struct{ Paths map[string]map[string]any }
 	w.must(json.Unmarshal([]byte(w.request(http.MethodGet, api.Prefix+"/openapi.json", "", "").body), &document))
 	if len(document.Paths) < 50 {
@@ -339,4 +344,24 @@ func TestAServerLogsJSON(t *testing.T) {
 	expect(t, "the attempts that it logged", strings.Join(ended, " "), "agent baseline check delivery")
 	_, err := os.Stat(w.home.Path("server.json"))
 	expect(t, "it has withdrawn", os.IsNotExist(err), true)
+}
+
+func TestWorkGoesToTheWorkerThatHasItsPrograms(t *testing.T) {
+	w := newWorld(t, broken)
+	if slices.ContainsFunc(filepath.SplitList(w.env["PATH"]), func(dir string) bool { return exists(filepath.Join(dir, "cargo")) }) {
+		t.Skip("every sandbox here has cargo")
+	}
+	tools := filepath.Join(t.TempDir(), "rust", "bin")
+	w.must(os.MkdirAll(tools, 0o755))
+	w.must(os.WriteFile(filepath.Join(tools, "cargo"), []byte("#!/bin/sh\n"), 0o755))
+	w.serve()
+	bare := w.worker("bare", "--name", "bare")
+	misnamed := w.machine("misnamed")
+	misnamed.env["AGENTOS_URL"], misnamed.env["AGENTOS_TOKEN"] = w.server().URL, bare.env["AGENTOS_TOKEN"]
+	expectText(t, misnamed.agentos(1, "worker", "--name", "other").stderr, "the token is that of the worker bare")
+	w.workerWith(tools+":"+w.env["PATH"], "rusty", "--price", "1")
+	goal := w.run(0, fix, "--check", "cargo && "+fixedCheck)
+	w.expectTargets(goal, "rusty finished")
+	expectText(t, w.agentos(0, "logs", goal.ID).stdout, "it has the programs that the work calls")
+	w.expectTargets(w.run(0, fix), "bubblewrap finished")
 }
