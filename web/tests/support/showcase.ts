@@ -174,7 +174,7 @@ async function addWorkers(world: World) {
     "0.12",
   );
   const linked = async () =>
-    (await world.api<{ items: Schema<"TargetStatus">[] }>("GET", "/settings/targets")).items.find(
+    (await world.api<{ items: Schema<"TargetStatus">[] }>("GET", "/settings/execution-targets")).items.find(
       ({ name }) => name === "gpu-box",
     )?.state;
   await expect.poll(linked, { intervals: [200] }).toBe("ready");
