@@ -148,5 +148,5 @@ func (in *Intake) targetOf(r domain.Route) (string, error) {
 			names = append(names, t.Name)
 		}
 	}
-	return "", invalid("there is no target %q", r.Target).Then("Use --target %s.", strings.Join(names, " or "))
+	return "", invalid("there is no target %q", r.Target).Then("Use --target %s. Docker and Kubernetes are added under targets in config.yml.", strings.Join(names, " or "))
 }
