@@ -144,7 +144,7 @@ func (s *session) harnessCommand() *cobra.Command {
 }
 
 func (s *session) installHarness(ctx context.Context, c *connection, backend string) (api.Harness, error) {
-	s.notice("Downloading the harness from npm (up to 170 MB, once).")
+	s.notice("Downloading the harness from npm, unless it is installed (up to 170 MB).")
 	harness, err := client.Post[api.Harness](ctx, c.Client, "/server/harness?backend="+url.QueryEscape(backend), nil)
 	if err == nil {
 		s.notice("%s %s is installed. %s.", harness.Title, harness.Version, harness.Terms)

@@ -10,7 +10,7 @@ test("a worker is added, seen to come and to go", async ({ page, world }) => {
   await expect(page.getByRole("alert")).toContainText("lower-case");
   await page.getByLabel("Name").fill("box");
   await page.getByRole("button", { name: "Create its token" }).click();
-  const command = await page.getByText("AGENTOS_WORKER_TOKEN=").innerText();
+  const command = await page.getByText("AGENTOS_TOKEN=").innerText();
   const [, token = "", url = ""] = /=(\S+) agentos worker (\S+)/.exec(command) ?? [];
   await page.reload();
   const row = page.getByRole("listitem").filter({ hasText: /^box/ });

@@ -28,7 +28,7 @@ function NewWorker() {
         note="Run this on its machine. The token is not shown again."
         dismissable={false}
       >
-        <Copyable wrap label="the command" text={`AGENTOS_WORKER_TOKEN=${token} agentos worker ${address}`} />
+        <Copyable wrap label="the command" text={`AGENTOS_TOKEN=${token} agentos worker ${address}`} />
       </Dialog>,
     );
   return (

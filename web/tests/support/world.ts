@@ -74,7 +74,7 @@ export class World {
 
   /** worker links this machine to the server, and returns what ends that. */
   worker(token: string, url: string, ...flags: string[]) {
-    const worker = this.background(["worker", url, ...flags], { ...this.env, AGENTOS_WORKER_TOKEN: token });
+    const worker = this.background(["worker", url, ...flags], { ...this.env, AGENTOS_TOKEN: token });
     this.workers.push(worker);
     return () => stop(worker);
   }
