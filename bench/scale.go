@@ -32,6 +32,7 @@ var queries = map[string][]string{
 	"/costs":                     {"project=default"},
 	"/goals":                     {"status=paused", "project=none", "project=default&status=stopped", "q=zebra"},
 	"/runs":                      {"status=paused", "project=none", "project=default&status=active"},
+	"/sessions":                  {"project=none", "agent=none", "status=queued"},
 	"/inbox":                     {"project=none", "status=answered"},
 	"/spend":                     {"project=default", "days=366"},
 	"/projects/{project}/tasks":  {"status=review", "archived=true", "q=zebra", "q=invoice"},

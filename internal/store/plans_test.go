@@ -35,7 +35,7 @@ func TestNoQueryReadsAllOfATableThatGrows(t *testing.T) {
 			if err := rows.Scan(new(int), new(int), new(int), &step); err != nil {
 				t.Fatal(err)
 			}
-			if words := strings.Fields(step); words[0] == "SCAN" && words[1] != "CONSTANT" {
+			if words := strings.Fields(step); words[0] == "SCAN" && words[1] != "CONSTANT" && !strings.Contains(query, ") "+words[1]) {
 				aliased := regexp.MustCompile(`\w+ ` + regexp.QuoteMeta(words[1]) + `\b`).FindString(query[strings.Index(query, "FROM")+1:])
 				if !few.MatchString(step + " " + aliased) {
 					found = append(found, step)

@@ -169,7 +169,7 @@ func (tx *Tx) Save(ctx context.Context, run *Locked, now, wake time.Time) error 
 				}
 			}
 			return tx.q.PutAttempt(ctx, sqlgen.PutAttemptParams{
-				ID: a.ID, RunID: r.ID, Ordinal: int64(i), Status: string(a.Status), Priority: int64(r.Priority), CreatedAt: micros(a.CreatedAt),
+				ID: a.ID, RunID: r.ID, Project: r.Project, Ordinal: int64(i), Status: string(a.Status), Priority: int64(r.Priority), CreatedAt: micros(a.CreatedAt),
 				Node: a.Node, Fence: a.Fence, Halted: a.Halted, SeenAt: micros(now), Doc: doc, Account: a.Account, Target: a.Route.Target, Agent: a.Agent,
 			})
 		})

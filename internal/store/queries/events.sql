@@ -42,9 +42,13 @@ WHERE run_id = @run_id AND seq < @edge
   AND (CAST(@types AS text) = '' OR CAST(@types AS text) LIKE '%,' || type || ',%')
 ORDER BY seq DESC LIMIT @most;
 
+-- Each half is one seek. To compare the pair at once, SQLite would step through all events of the project.
 -- name: NextKindOfMilestone :many
-SELECT listed_in AS project, type FROM events
-WHERE listed_in <> '' AND (listed_in, type) > (CAST(@project AS text), CAST(@type AS text)) ORDER BY listed_in, type LIMIT 1;
+SELECT project, type FROM (
+  SELECT e.listed_in AS project, e.type FROM events e WHERE e.listed_in <> '' AND e.listed_in = @project AND e.type > @type ORDER BY e.type LIMIT 1
+) same UNION ALL SELECT project, type FROM (
+  SELECT e.listed_in AS project, e.type FROM events e WHERE e.listed_in <> '' AND e.listed_in > @project ORDER BY e.listed_in, e.type LIMIT 1
+) later ORDER BY project LIMIT 1;
 
 -- name: MilestonesOfKind :many
 SELECT at, run_id, seq FROM events

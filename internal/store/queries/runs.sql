@@ -21,8 +21,8 @@ INSERT INTO tasks (id, run_id, ordinal, project, status, created_at, search, doc
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, archived = excluded.archived, search = excluded.search, doc = excluded.doc;
 
 -- name: PutAttempt :exec
-INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc, account, target, agent)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+INSERT INTO attempts (id, run_id, ordinal, status, priority, created_at, node, fence, halted, seen_at, doc, account, target, agent, project)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 ON CONFLICT (id) DO UPDATE SET status = excluded.status, node = excluded.node, fence = excluded.fence,
   halted = excluded.halted, doc = excluded.doc, account = excluded.account, target = excluded.target,
   seen_at = CASE WHEN attempts.fence = excluded.fence THEN attempts.seen_at ELSE excluded.seen_at END;

@@ -450,8 +450,11 @@ func (q *Queries) MilestonesOfKind(ctx context.Context, arg MilestonesOfKindPara
 }
 
 const nextKindOfMilestone = `-- name: NextKindOfMilestone :many
-SELECT listed_in AS project, type FROM events
-WHERE listed_in <> '' AND (listed_in, type) > (CAST($1 AS text), CAST($2 AS text)) ORDER BY listed_in, type LIMIT 1
+SELECT project, type FROM (
+  SELECT e.listed_in AS project, e.type FROM events e WHERE e.listed_in <> '' AND e.listed_in = $1 AND e.type > $2 ORDER BY e.type LIMIT 1
+) same UNION ALL SELECT project, type FROM (
+  SELECT e.listed_in AS project, e.type FROM events e WHERE e.listed_in <> '' AND e.listed_in > $1 ORDER BY e.listed_in, e.type LIMIT 1
+) later ORDER BY project LIMIT 1
 `
 
 type NextKindOfMilestoneRow struct {
@@ -459,6 +462,7 @@ type NextKindOfMilestoneRow struct {
 	Type    string
 }
 
+// Each half is one seek. To compare the pair at once, SQLite would step through all events of the project.
 func (q *Queries) NextKindOfMilestone(ctx context.Context, project string, type_ string) ([]NextKindOfMilestoneRow, error) {
 	rows, err := q.query(ctx, q.nextKindOfMilestoneStmt, nextKindOfMilestone, project, type_)
 	if err != nil {

@@ -14,7 +14,7 @@ SELECT a.id, a.created_at, a.doc FROM attempts a
 WHERE a.agent <> '' AND (a.created_at, a.id) < ($1, CAST($2 AS text))
   AND (CAST($3 AS text) = '' OR a.agent = $3)
   AND (CAST($4 AS text) = '' OR a.status = $4)
-  AND (CAST($5 AS text) = '' OR EXISTS (SELECT 1 FROM runs r WHERE r.id = a.run_id AND r.project = $5))
+  AND (CAST($5 AS text) = '' OR a.project = $5)
 ORDER BY a.created_at DESC, a.id DESC LIMIT $6
 `
 
