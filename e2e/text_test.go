@@ -45,7 +45,7 @@ func quoted(text string) string {
 
 func TestAnAgentsTextStaysText(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, w *world) {
-		service := w.subscribed()
+		service, _ := w.subscribed()
 		calls := strings.ReplaceAll(`
 [ -e answer.txt ] && grep -q 42 answer.txt && exit
 tool task_attach '{"name":TEXT,"content":"x"}' | grep -q 'not a file name' && tool task_attach '{"name":"--unruly","content":TEXT}' &&
