@@ -1,9 +1,9 @@
-import type { Page } from "@playwright/test";
 import type { Schema } from "~/api/client";
 import { sections } from "~/settings/sections";
 import { placesIn } from "~/shell/screens";
 import { type Showcase, showcase } from "./support/showcase";
 import { expect, phone, photograph, test, violations } from "./support/test";
+import { visitor } from "./support/visit";
 
 /** Every place and every section of Settings is visited, so a new one is covered without a line here. */
 function screensOf(made: Showcase, question: string, proposal: string) {
@@ -43,15 +43,6 @@ function screensOf(made: Showcase, question: string, proposal: string) {
   }).filter(([name]) => name.match(process.env.SCREENS ?? ""));
 }
 
-/** visit moves within the app, as a link does, and waits until nothing is loading. */
-async function visit(page: Page, path: string, loading: () => number) {
-  await page.evaluate((path) => history.pushState({}, "", path), path);
-  await expect(async () => {
-    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
-    expect([loading(), await page.locator("[aria-busy]").count()]).toEqual([0, 0]);
-  }).toPass({ intervals: [50] });
-}
-
 test.use({ serviceWorkers: "block" });
 
 test("every screen shows real work, fits a phone, and passes axe in both themes", async ({ page, world }) => {
@@ -60,17 +51,14 @@ test("every screen shows real work, fits a phone, and passes axe in both themes"
   const asking = await world.api<Schema<"TaskState">>("GET", `/tasks/${made.asking.id}`);
   const proposals = await world.api<{ items: Schema<"Lesson">[] }>("GET", "/projects/acme/proposals");
   const widening = proposals.items.find(({ edit }) => edit?.path?.[0] === "agents");
-  const loading = new Set<object>();
   await world.open(page, "/p/acme/overview");
-  page.on("request", (request) => !request.url().includes("/stream") && loading.add(request));
-  page.on("requestfinished", (request) => loading.delete(request));
-  page.on("requestfailed", (request) => loading.delete(request));
+  const visit = visitor(page);
   const desktop = page.viewportSize() ?? phone.viewport;
 
   for (const [name, path] of screensOf(made, asking.run.question?.id ?? "", widening?.id ?? "")) {
     await page.setViewportSize(desktop);
     await page.emulateMedia({ colorScheme: "light" });
-    await visit(page, path, () => loading.size);
+    await visit(path);
     await expect.soft(page.getByRole("alert"), name).toHaveCount(0, { timeout: 1 });
     expect.soft(await violations(page), name).toEqual([]);
     if (name === "settings-triggers")
