@@ -229,6 +229,11 @@ func TestAPrivateRegistryGetsItsCredentialOnTheWay(t *testing.T) {
 	expect(t, "attempts", goal.Attempts, 1)
 	expect(t, "the sandbox saw the token", strings.Contains(w.onBranch(goal, "seen.txt"), token), false)
 	expect(t, "it could publish", published.Load(), false)
+
+	// What one credential fetched is not in the cache for another.
+	project(`"` + host + `": other-token`)
+	w.keepSecret("other-token", "made-up-token-of-a-stranger")
+	expectText(t, w.run(1, "cp node_modules/answer/value answer.txt").Ending.Output, "401")
 }
 
 func (w *world) localhostCertificate() tls.Certificate {

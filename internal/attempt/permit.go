@@ -106,7 +106,7 @@ func (p *Permit) Check(ctx context.Context) (live authority.Live, _ error) {
 // access is what a sandbox gets of an environment under a manifest. Secrets are read only now, and only if granted.
 func (p *Permit) access(ctx context.Context, job Job, manifest domain.Manifest, environment domain.Environment) (workspace.Access, error) {
 	access := workspace.Access{
-		Manifest: manifest, Forwards: environment.Forwards, Variables: environment.Variables, Secrets: map[string]string{},
+		Manifest: manifest, Forwards: environment.Forwards, Variables: environment.Variables, Secrets: map[string]string{}, Credentials: map[string]string{},
 		Provider: job.State.Run.Route.Provider,
 		Admit:    func(ctx context.Context) error { _, err := p.Check(ctx); return err },
 	}
@@ -126,7 +126,7 @@ func (p *Permit) access(ctx context.Context, job Job, manifest domain.Manifest, 
 		if err != nil {
 			return access, err
 		}
-		access.Registries = append(access.Registries, registry)
+		access.Registries, access.Credentials[host] = append(access.Registries, registry), job.State.Run.Project+"/"+name
 	}
 	for variable, name := range environment.Secrets {
 		if !policy.Allows(manifest, domain.GrantSecret, name) {

@@ -31,9 +31,11 @@ type Access struct {
 	Manifest   domain.Manifest // its hosts and forwards
 	Forwards   []domain.Forward
 	Registries []egress.Registry
-	Variables  map[string]string
-	Secrets    map[string]string // variables too, but never for setup, whose result is shared
-	Provider   string            // the run's, which is never reachable
+	// Credentials says whose secrets the registries get, by host, so that what they fetch is cached for no one else.
+	Credentials map[string]string
+	Variables   map[string]string
+	Secrets     map[string]string // variables too, but never for setup, whose result is shared
+	Provider    string            // the run's, which is never reachable
 	// Admit is asked before every request at every door, so that a revocation stops the very next one.
 	Admit func(context.Context) error
 }
@@ -44,7 +46,7 @@ func (a Access) forSetup() Access {
 	for _, grant := range slices.Concat(a.Manifest.Of(domain.GrantHost), a.Manifest.Of(domain.GrantSetupHost)) {
 		hosts = append(hosts, domain.Grant{Kind: domain.GrantHost, Resource: grant.Resource, PublicOnly: grant.PublicOnly})
 	}
-	return Access{Manifest: domain.Manifest{Grants: hosts}, Registries: a.Registries, Variables: a.Variables, Provider: a.Provider, Admit: a.Admit}
+	return Access{Manifest: domain.Manifest{Grants: hosts}, Registries: a.Registries, Credentials: a.Credentials, Variables: a.Variables, Provider: a.Provider, Admit: a.Admit}
 }
 
 // Door serves a sandbox's calls to one loopback port.

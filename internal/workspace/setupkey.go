@@ -26,7 +26,7 @@ import (
 // surroundings is all but files that can change what a setup makes.
 func surroundings(r Request, more ...any) string {
 	access := r.Access.forSetup()
-	settings, _ := json.Marshal(append(more, r.Toolchain.Digest, r.Toolchain.Env, access.Manifest.Grants, access.Variables)) // plain data
+	settings, _ := json.Marshal(append(more, r.Toolchain.Digest, r.Toolchain.Env, access.Manifest.Grants, access.Variables, access.Credentials)) // plain data
 	return string(settings)
 }
 
