@@ -41,8 +41,11 @@ export RAPID_SEED ?= 1
 # Only the race detector needs cgo. Without it, all else shares one set of compiled packages.
 export CGO_ENABLED := 0
 
+# Tests build the programs themselves, so Go cannot tell when a cached result is stale.
+TEST := go test -count=1
+
 test: tools lint verify web-check web-test ## all that CI checks
-	go test -timeout 30m ./...
+	$(TEST) -timeout 30m ./...
 	$(MAKE) test-race test-cluster
 
 # The detector makes SQLite ten times slower, so it gets the packages that share state between
@@ -52,32 +55,32 @@ RACING_E2E := TestAKillAtAnyStep TestTwentyLoops TestClaudeFixesAFailingGoTest T
 	TestOneDeliveryStarts TestStepsRunSideBySide TestALostLink TestAnyNodeServes TestALabelledIssue TestAWebhooksText
 
 test-race: tools
-	CGO_ENABLED=1 go test -race -short $(addprefix ./internal/,$(RACING))
-	CGO_ENABLED=1 go test -race -short ./e2e -run "$$(echo $(RACING_E2E) | tr ' ' '|')"
+	CGO_ENABLED=1 $(TEST) -race -short $(addprefix ./internal/,$(RACING))
+	CGO_ENABLED=1 $(TEST) -race -short ./e2e -run "$$(echo $(RACING_E2E) | tr ' ' '|')"
 
 # These start a Kubernetes node, and need root or sudo.
 test-cluster: tools $(KUBE) ## the Kubernetes target
-	go test -p 1 -tags cluster -run ^TestKubernetes -parallel 8 ./internal/target/kubernetes ./e2e
+	$(TEST) -p 1 -tags cluster -run ^TestKubernetes -parallel 8 ./internal/target/kubernetes ./e2e
 
 quick: tools ## the daily subset
-	go test -short ./...
+	$(TEST) -short ./...
 
 # FUZZ picks by name or path, as in: make fuzz FUZZ=protect FUZZTIME=5m. `make test` runs only their seeds.
 fuzz: ## each fuzz test, for FUZZTIME (10s)
 	scripts/fuzz.sh '$(FUZZ)' $(FUZZFLAGS)
 
 limits: tools ## every limit on input, those of 2 GiB too
-	go test ./e2e -v -timeout 1h -run 'TestTheLimitsOf|TestTheLargestInputs' -large
+	$(TEST) ./e2e -v -timeout 1h -run 'TestTheLimitsOf|TestTheLargestInputs' -large
 
 bench: build tools $(NPM)
 	go run ./bench -bin $(BIN)
 	$(MAKE) web-bench
 
 soak: tools ## 1,000 runs, which must leave memory, descriptors and disk flat
-	go test ./e2e -run TestASoak -soak 1000 -timeout 2h -v
+	$(TEST) ./e2e -run TestASoak -soak 1000 -timeout 2h -v
 
 faults: tools ## the kills and dropped connections of `test`, at every step and not at a sample
-	go test ./e2e -run 'TestAKill|TestDropped' -every-step -timeout 1h
+	$(TEST) ./e2e -run 'TestAKill|TestDropped' -every-step -timeout 1h
 
 tools:
 	@scripts/packages.sh test
