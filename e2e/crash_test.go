@@ -40,7 +40,10 @@ func stepsOf(goal api.GoalState, stride int64) iter.Seq[int64] {
 		stride = max(7, 2*stride)
 	}
 	return func(yield func(int64) bool) {
-		for step := (stride + 1) / 2; step < goal.LastEvent && yield(step); step += stride {
+		for step := (stride + 1) / 2; step < goal.LastEvent; step += stride {
+			if !yield(step) {
+				return
+			}
 		}
 	}
 }

@@ -258,7 +258,7 @@ func TestAFailedLookAtTheRemoteGivesTheBranchNoOtherName(t *testing.T) {
 	h.project("poll: 1h", "")
 	goal := h.goal(0, "goal", "create", "Find the answer", "--check", fixedCheck, "--command", fix, "--repo", "app", "--push")
 	var failed atomic.Bool
-	h.gh.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
+	h.gh.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) bool {
 		// A push starts once the work is checked, with a look at the remote's branches.
 		if len(h.detail(goal).Evaluations) < 2 || failed.Swap(true) {
 			return false

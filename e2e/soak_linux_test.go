@@ -91,9 +91,10 @@ func (w *world) soakRun(number int) error {
 		run, err = goal(fmt.Sprintf("if test -e number.txt; then %s; else echo %d >number.txt; fi", fix, number))
 	default:
 		agent := "worker"
-		if kind == 3 {
+		switch kind {
+		case 3:
 			agent, want = "failer", domain.Stopped
-		} else if kind == 4 {
+		case 4:
 			agent, want = "sleeper", domain.Cancelled
 		}
 		task, err = client.Post[api.TaskState](w.ctx, c, "/projects/acme/tasks", intake.TaskRequest{Name: fmt.Sprint("Task ", number), Agent: agent})

@@ -38,8 +38,8 @@ func (w *world) expectShownAsText(commands ...string) {
 	}
 }
 
-func quoted(text string) string {
-	encoded, _ := json.Marshal(text)
+func unrulyJSON() string {
+	encoded, _ := json.Marshal(unruly)
 	return string(encoded)
 }
 
@@ -53,11 +53,11 @@ tool task_note '{"text":TEXT}' && tool memory_propose '{"text":TEXT}' | grep -q 
 tool memory_propose '{"text":"--unruly\nforged line"}' && tool task_finish '{"summary":TEXT}' || exit
 said=$(printf '%s\033[2J\a\rover\302\233\342\200\256\nforged line' --unruly)
 printf '%s\n' "$said"; touch -- "$said"; `+fix+`; git add -A; git commit -qm "$said"
-tool inbox_ask '{"question":TEXT,"severity":"high","evidence":TEXT,"recommendation":TEXT,"alternatives":[TEXT],"dueIn":"1h","default":TEXT}'`, "TEXT", quoted(unruly))
+tool inbox_ask '{"question":TEXT,"severity":"high","evidence":TEXT,"recommendation":TEXT,"alternatives":[TEXT],"dueIn":"1h","default":TEXT}'`, "TEXT", unrulyJSON())
 		w.crew(map[string]string{
 			"planner": strings.ReplaceAll(`tool plan_submit '{"confidence":"high","tasks":[{"key":"a","name":TEXT,"description":"x"}]}' | grep -q 'a name of one line' &&
-tool plan_submit '{"confidence":"high","tasks":[{"key":"a","name":"--unruly $(touch pwned)","description":TEXT}]}'`, "TEXT", quoted(unruly)),
-			"reviewer": "tool review_submit '" + strings.ReplaceAll(`{"verdict":"approve","confidence":"high","summary":TEXT}`, "TEXT", quoted(unruly)) + "'",
+tool plan_submit '{"confidence":"high","tasks":[{"key":"a","name":"--unruly $(touch pwned)","description":TEXT}]}'`, "TEXT", unrulyJSON()),
+			"reviewer": "tool review_submit '" + strings.ReplaceAll(`{"verdict":"approve","confidence":"high","summary":TEXT}`, "TEXT", unrulyJSON()) + "'",
 		})
 		started := w.agentos(4, "run", "--check", fixedCheck, "--risk", "moderate", "--command", parse[string](w, shellAgent(calls)), "--", strings.ReplaceAll(unruly, "\x00", ""))
 		expectOnlyText(t, "run", started.String())
@@ -90,7 +90,7 @@ func TestASendersTextStaysText(t *testing.T) {
 triggers: {in: {secret: hook, agent: echo, prompt: Sort it., title: "{{text}}", key: payload.text, fields: {text: payload.text}}}`)
 		h := w.hook("acme", "in")
 		const header = "unruly \u009b2J\u202e\xff"
-		fire := h.send(http.StatusAccepted, header, fmt.Sprintf(`{"text":%s}`, strings.ReplaceAll(quoted(unruly), `\u2028`, "\u2028")), "X-GitHub-Event", header)
+		fire := h.send(http.StatusAccepted, header, fmt.Sprintf(`{"text":%s}`, strings.ReplaceAll(unrulyJSON(), `\u2028`, "\u2028")), "X-GitHub-Event", header)
 		card := w.started(fire.ID)
 		expect(t, "name", get[api.TaskState](w, "/tasks/"+card).Name, "unruly-touch-pwned-2J-52-c-aGk-over-forged-line")
 		w.expectShownAsText("task list", "task show "+card, "logs "+card)

@@ -1,8 +1,6 @@
 package decide
 
 import (
-	"slices"
-
 	"agentos/internal/domain"
 )
 
@@ -196,18 +194,4 @@ func (t *Turn) refuse(verb string) error {
 		return problem.Then("Go on with: %s", t.State.Command("resume"))
 	}
 	return problem.Then("File a new %s.", noun)
-}
-
-// withRequired adds to a definition of done the project's standing criteria that it lacks. An empty one is yet to be drafted, and stays so.
-func withRequired(criteria, required []domain.Criterion) []domain.Criterion {
-	all := append([]domain.Criterion{}, criteria...)
-	for _, standing := range required {
-		stated := slices.ContainsFunc(all, func(c domain.Criterion) bool {
-			return c.Evaluator == standing.Evaluator && c.PassCondition == standing.PassCondition
-		})
-		if !stated && len(criteria) > 0 {
-			all = append(all, standing)
-		}
-	}
-	return all
 }

@@ -119,12 +119,12 @@ func (w *Watcher) fire(ctx context.Context, source domain.SourceID, issues catal
 		if watch.declined[source.Name+call.ID] {
 			continue
 		}
-		why, err := w.answer(ctx, source, config, r, call)
-		if domain.HasCode(err, domain.CodeTooMany) {
+		switch why, err := w.answer(ctx, source, config, r, call); {
+		case domain.HasCode(err, domain.CodeTooMany):
 			watch.declined[source.Name+call.ID] = true // the trigger has recorded it, for a replay
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if why != "" {
+		case why != "":
 			decline(call.ID, call.Number, errors.New(why))
 		}
 	}
