@@ -5,12 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"go.yaml.in/yaml/v4"
 
 	"agentos/internal/budget"
 	"agentos/internal/domain"
@@ -118,7 +116,6 @@ func Defaults(memory int64) Settings {
 
 // Parse lays the content of config.yml over defaults.
 func Parse(content []byte, defaults Settings) (Settings, error) {
-	// This bounds the file as it does agentos.yml, and has the better words for a slip in the syntax.
 	doc, err := yamldoc.Parse(FileName, content)
 	if err == nil {
 		err = doc.Err()
@@ -127,9 +124,7 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 		return defaults, err
 	}
 	s := defaults
-	decoder := yaml.NewDecoder(strings.NewReader(domain.SavedText(content)))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&s); err != nil && !errors.Is(err, io.EOF) {
+	if err := doc.Unmarshal(&s); err != nil {
 		return defaults, err
 	}
 	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || min(s.Sandbox.Idle, s.Sandbox.Wait, s.Sandbox.Lifetime, s.Sandbox.Checkpoint) <= 0 {

@@ -31,7 +31,8 @@ func TestAFileAsPeopleSaveItReadsTheSame(t *testing.T) {
 	}
 	for name, text := range map[string]string{
 		"CRLF and a BOM": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), "markers": "---\n" + clean + "...\n",
-		"a dollar sign": strings.Replace(clean, "2.5", "$2.50", 1), "a space": strings.Replace(clean, "2GiB", "2 GiB", 1),
+		"quoted numbers": strings.NewReplacer("2.5", `"2.5"`, "input: 1", "input: '1'").Replace(clean) + "retention: {logDays: '30', keepAll: 'false'}\n",
+		"a dollar sign":  strings.Replace(clean, "2.5", "$2.50", 1), "a space": strings.Replace(clean, "2GiB", "2 GiB", 1),
 	} {
 		got, err := settings.Parse([]byte(text), settings.Defaults(8*gib))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {

@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,23 @@ const extensionPrefix = "x-"
 // makes a list empty, so that removing a list's last item never brings back a
 // default, and leaves anything else as it was. Numbers must be above zero.
 func (d *Doc) Decode(into any) { d.decode(d.root, reflect.ValueOf(into).Elem(), nil, "") }
+
+// Unmarshal is Decode by the YAML library's own rules and tags, and fails at an unknown key. As with Decode, quotes around a number do no harm.
+func (d *Doc) Unmarshal(into any) error {
+	unquote(d.root)
+	return d.root.Load(into, yaml.WithKnownFields())
+}
+
+var numberOrTruth = regexp.MustCompile(`^((0|[1-9]\d*)(\.\d+)?|true|false)$`)
+
+func unquote(n *yaml.Node) {
+	if n.Kind == yaml.ScalarNode && numberOrTruth.MatchString(n.Value) {
+		n.Style, n.Tag = 0, ""
+	}
+	for _, child := range n.Content {
+		unquote(child)
+	}
+}
 
 func (d *Doc) decode(n *yaml.Node, v reflect.Value, at Path, tag reflect.StructTag) {
 	switch kind := v.Kind(); {
