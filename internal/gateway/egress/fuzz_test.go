@@ -9,7 +9,7 @@ import (
 func FuzzARuleAllowsOnlyWhatItNames(f *testing.F) {
 	for _, pair := range [][2]string{
 		{"example.com", "EXAMPLE.com.:443"}, {"*.example.com", "a.example.com:80"}, {"*.example.com", "badexample.com"}, {"bücher.example:8443", "xn--bcher-kva.example:8443"},
-		{"[2001:db8::1]:80", "[2001:DB8:0::1]"}, {"192.0.2.7", "[::ffff:192.0.2.7]"}, {"0x7f.1", "１２７.0.0.1"}, {"a.example:0", "a.example\r\nX: y"},
+		{"[2001:db8::1]:80", "[2001:DB8:0::1]"}, {"192.0.2.7", "[::ffff:192.0.2.7]"}, {"0x7f.1", "１２７.0.0.1"}, {"0\x89", "0\x89"}, {"a.example:0", "a.example\r\nX: y"},
 	} {
 		f.Add(pair[0], pair[1])
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 
@@ -130,7 +131,7 @@ func canonicalHost(host string) (string, bool) {
 	if addr, err := netip.ParseAddr(host); err == nil {
 		return addr.Unmap().String(), addr.Zone() == ""
 	}
-	if len(host) > 4*maxNameLength {
+	if len(host) > 4*maxNameLength || !utf8.ValidString(host) {
 		return "", false
 	}
 	name, err := toASCII.ToASCII(host)
