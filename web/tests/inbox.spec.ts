@@ -92,3 +92,24 @@ test("the installed app opens with no server, recovers by itself, and shows a pu
     );
   await expect.poll(shown).toEqual([push]);
 });
+
+test("an agent's question cannot turn its text around, or become markup", async ({ page, world }) => {
+  await world.start();
+  const text = (part: string) => `${part} <b>gpj\u202e.exe`;
+  const asked = {
+    ...question,
+    question: text("Question"),
+    evidence: text("Evidence"),
+    recommendation: text("Advice"),
+    alternatives: [text("Choice")],
+    default: text("Default"),
+  };
+  await world.declare({ agents: { asking: { command: shellAgent(callTool("inbox_ask", asked)) } } });
+  await world.task({ name: "Ask", agent: "asking" });
+  await world.open(page, "/inbox");
+  await page.locator("[data-row]").tap();
+  for (const part of ["Question", "Evidence", "Advice", "Choice", "Default"]) {
+    await expect(page.getByRole("main")).toContainText(`${part} <b>gpj<U+202E>.exe`);
+  }
+  await expect(page.locator("body")).not.toContainText("\u202e");
+});

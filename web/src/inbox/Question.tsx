@@ -2,6 +2,7 @@ import { Clock, Lightbulb } from "lucide-react";
 import { api, base, byId, Problem, type Schema, useApi } from "~/api/client";
 import { moment, sentence, words } from "~/lib/format";
 import { useDraft } from "~/lib/useDraft";
+import { visible } from "~/lib/visible";
 import { Badge } from "~/ui/Badge";
 import { type Choice, Radios, TextArea } from "~/ui/Fields";
 import { Form } from "~/ui/Form";
@@ -27,7 +28,7 @@ const inOwnWords: Record<string, string> = {
 /** An agent's options are numbered, and the server's are named. What they say of other text is for a terminal: here that is a choice of its own. */
 const choiceOf = ({ id, consequence }: Schema<"Option">): Choice =>
   /^\d+$/.test(id)
-    ? { value: id, label: consequence }
+    ? { value: id, label: visible(consequence) }
     : {
         value: id,
         label: words(id),
@@ -36,7 +37,7 @@ const choiceOf = ({ id, consequence }: Schema<"Option">): Choice =>
 
 function labelOf(item: Item, answer = "") {
   const option = item.options?.find(({ id }) => id === answer);
-  return option ? choiceOf(option).label : answer;
+  return option ? choiceOf(option).label : visible(answer);
 }
 
 function Attached({ id }: { id: string }) {
@@ -54,7 +55,7 @@ function Doubt({ doubt }: { doubt: Schema<"Doubt"> }) {
         <Ticked>{doubt.summary}</Ticked>
       </p>
       {doubt.detail && doubt.kind === "agent" && (
-        <p className="whitespace-pre-wrap border-edge border-l-2 pl-3 leading-relaxed">{doubt.detail}</p>
+        <p className="whitespace-pre-wrap border-edge border-l-2 pl-3 leading-relaxed">{visible(doubt.detail)}</p>
       )}
       {doubt.detail && doubt.kind !== "agent" && (
         <Output diff={doubt.detail.startsWith("diff ")} lines={doubt.kind === "call" ? Number.POSITIVE_INFINITY : 40}>

@@ -1,6 +1,7 @@
 import Anser from "anser";
 import { useState } from "react";
 import { count } from "~/lib/format";
+import { visible } from "~/lib/visible";
 import { cx } from "./tone";
 
 const inks: Record<string, string> = {
@@ -48,7 +49,7 @@ export function Output({ children, lines = 14, diff, bare }: Props) {
     >
       {!diff && more}
       <pre className="wrap-anywhere whitespace-pre-wrap">
-        <Ansi>{shown.join("\n")}</Ansi>
+        <Ansi>{visible(shown.join("\n"))}</Ansi>
       </pre>
       {diff && more}
     </div>

@@ -1,12 +1,14 @@
 import { moment, span } from "~/lib/format";
 import { lazily } from "~/lib/lazily";
 import { signal } from "~/lib/signal";
+import { visible } from "~/lib/visible";
 import { cx } from "./tone";
 
 /** Ticked shows the server's sentences, in which `backticks` mark commands. */
 export function Ticked({ children = "" }: { children?: string }) {
   let offset = 0;
-  return children.split(/(`[^`\n]+`)/).map((part, index) => {
+  const parts = visible(children).split(/(`[^`\n]+`)/);
+  return parts.map((part, index) => {
     offset += part.length;
     return index % 2 ? (
       <code key={offset} className="code">
@@ -37,7 +39,7 @@ export function Prose({ children, className }: { children: string; className?: s
   const Shown = children.length <= longestMarkdown && marks.test(children) ? Markdown : Plain;
   return (
     <div className={cx("prose", className)}>
-      <Shown>{children}</Shown>
+      <Shown>{visible(children)}</Shown>
     </div>
   );
 }

@@ -1,1 +1,0 @@
-import{r,t}from"./Entries-QCk3lPXh.js";import{l as n}from"./kinds-uFf1AfNK.js";import{M as e}from"./index-CHWmOKtl.js";import{C as i}from"./libraries-BIS35VWf.js";var a=i();function o(){return a.jsx(e,{title:`Skills`,actions:a.jsx(r,{kind:n}),children:a.jsx(t,{flush:!0,kind:n})})}export{o as default};
