@@ -12,7 +12,7 @@ import (
 // topics sort the top-level commands in the help and in the reference.
 var topics = []struct{ title, commands string }{
 	{"Start", "demo doctor run open"},
-	{"Work", "goal task template inbox logs diff checkout artifact proof verify"},
+	{"Work", "goal task template inbox logs session diff checkout artifact proof verify"},
 	{"Project", "init push pull schema project agent skill secret files connect disconnect trigger automation"},
 	{"Learning and costs", "memory proposal postmortem costs routes"},
 	{"Server", "serve stop settings provider harness target worker token device login logout prune backup restore hold move"},

@@ -109,7 +109,7 @@ func TestAnEntryExtendsTheBuiltInOneOfItsName(t *testing.T) {
 func TestBuiltInAgentsHaveLeastPrivilege(t *testing.T) {
 	const label = "<!-- Reconstructed from Danny Postma's AgentOS talk — not his verbatim prompt. -->\n"
 	ownWork := []string{"planner", "builder", "reviewer", "correctness-reviewer", "security-reviewer", "test-reviewer", "postmortem"}
-	tools := strings.Fields("postmortem_submit task_get task_note task_attach task_finish task_delegate plan_submit review_submit inbox_send inbox_ask inbox_read fs_")
+	tools := strings.Fields("advice_submit postmortem_submit task_get task_note task_attach task_finish task_delegate plan_submit review_submit inbox_send inbox_ask inbox_read fs_")
 	manual := read(t, "../../../docs/project.md")
 	for name, agent := range load(t, "project: p").Agents {
 		if len(agent.Repos)+len(agent.MCP)+len(agent.Environment.AllowedHosts) > 0 || agent.Environment.Open || len(agent.Files) > 0 != (name == "librarian") {
