@@ -34,15 +34,16 @@ const labels: Record<Term, string> = {
 const termsOf = ({ type = "command" }: Assertion) => types[type]?.terms ?? [];
 
 /** draftOf drops a statement that only repeats the terms, so that the server words it again when they change. */
-export function draftOf({ id, statement, evaluator, passCondition }: Schema<"Criterion">): Drafted {
+export function draftOf({ id, statement, evaluator, passCondition, weight }: Schema<"Criterion">): Drafted {
   const derived = statement.startsWith(`\`${evaluator.command}\``) || statement === evaluator.rubric;
-  return { key: id, ...evaluator, statement: derived ? "" : statement, pass: passCondition };
+  return { key: id, ...evaluator, statement: derived ? "" : statement, pass: passCondition, weight };
 }
 
 /** assertionOf keeps only the terms that the criterion's type takes. */
 export const assertionOf = (drafted: Drafted): Assertion => ({
   type: drafted.type,
   statement: drafted.statement,
+  weight: drafted.weight,
   screenshot: drafted.type === "http" && drafted.screenshot,
   ...Object.fromEntries(termsOf(drafted).map((term) => [term, drafted[term]])),
 });
