@@ -115,3 +115,31 @@ func TestAnAgentThatFillsTheDiskLosesNoWorkAndTheServerFreesIt(t *testing.T) {
 		w.expectClean(goal, "")
 	}
 }
+
+func TestOnAFullDiskPruningFreesSpaceAndSparesWhatIsHeld(t *testing.T) {
+	w := newWorld(t, broken)
+	w.onSmallDisk()
+	// All that these runs can give back is in the database, which must be written to for that.
+	const talking = "head -c 900000 /dev/urandom | base64 -w 4000; "
+	held := w.run(0, stashing+talking+fix)
+	w.hold(held.ID)
+	free := w.run(0, stashing+talking+fix)
+	w.run(0, talking+fix)
+	filler, err := os.Create(w.home.Path("filler"))
+	w.must(err)
+	defer filler.Close()
+	fill(w, filler)
+
+	beside := filepath.Join(w.root, "beside")
+	w.must(os.Symlink(string(w.home), beside))
+	expectText(t, w.agentos(1, "backup", "-o", beside).stderr, "would fill the server's own disk")
+	expect(t, "runs in a backup to another disk", w.backUp().Runs >= 3, true) // the notice of the shortage may be another
+	fill(w, filler)
+	expect(t, "runs pruned", w.prune("--log-days", "0").Runs, 2)
+	expect(t, "the words of the held run, and of another", [2]bool{w.hasWords(held), w.hasWords(free)}, [2]bool{true, false})
+	if freed := fill(w, filler); freed < 1<<20 {
+		t.Errorf("only %d bytes were freed", freed)
+	}
+	w.must(filler.Truncate(0))
+	w.expectWhole(held)
+}

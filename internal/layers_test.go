@@ -16,7 +16,7 @@ var layers = strings.Fields(`
 	link guest target toolchain
 	gateway/inflight gateway/egress gateway/model gateway/outside
 	project files memory learn authority github gateway/tools
-	workspace backend attempt evaluate engine intake trigger pulls postmortem proof notify metrics
+	workspace backend attempt evaluate engine intake trigger pulls postmortem proof backup notify metrics
 	scripted demo api client assistant cli app`)
 
 // pure is how many of the first layers have no clock, database, network or goroutine.

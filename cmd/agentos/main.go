@@ -8,4 +8,6 @@ import (
 	"agentos/internal/cli"
 )
 
-func main() { os.Exit(cli.Main(cli.Programs{Serve: app.Serve, Work: app.Work, Move: app.Move})) }
+func main() {
+	os.Exit(cli.Main(cli.Programs{Serve: app.Serve, Work: app.Work, Move: app.Move, Restore: app.Restore}))
+}

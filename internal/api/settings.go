@@ -10,7 +10,6 @@ import (
 	"agentos/internal/domain"
 	"agentos/internal/intake"
 	"agentos/internal/project/yamldoc"
-	"agentos/internal/retain"
 	"agentos/internal/settings"
 	"agentos/internal/store"
 )
@@ -49,13 +48,6 @@ type NamedProvider struct {
 	Name string `path:"name" pattern:"^[a-z0-9-]{1,40}$"`
 }
 
-// Pruning is the body of a request to prune now.
-type Pruning struct {
-	LogDays      *int `json:"logDays,omitempty" minimum:"0" maximum:"36500" doc:"In place of the setting, this once."`
-	EvidenceDays *int `json:"evidenceDays,omitempty" minimum:"0" maximum:"36500" doc:"The same."`
-	DryRun       bool `json:"dryRun,omitempty" doc:"Only count."`
-}
-
 func (s *Server) settingsRoutes() {
 	route(s, operation(http.MethodGet, "/settings", "getSettings", "Show the server's settings"), func(context.Context, *struct{}) (ServerSettings, error) {
 		return s.settings(), nil
@@ -86,17 +78,6 @@ func (s *Server) settingsRoutes() {
 	route(s, operation(http.MethodDelete, "/settings/providers/{name}", "deleteProviderKey", "Forget a provider's stored key"), func(ctx context.Context, in *NamedProvider) (ProviderAccount, error) {
 		_, err := s.once(ctx, func() (string, error) { return in.Name, s.Intake.Stored.Delete(ctx, in.Name) })
 		return s.account(in.Name, err)
-	})
-	route(s, operation(http.MethodPost, "/server/prune", "prune", "Remove what retention no longer keeps, now"), func(ctx context.Context, in *struct{ Body *Pruning }) (retain.Removed, error) {
-		body, keep := cmp.Or(in.Body, &Pruning{}), s.Intake.Settings.Current().Retention
-		cutoffs := retain.CutoffsOf(keep, s.Now())
-		if body.LogDays != nil {
-			cutoffs.Logs = s.Now().AddDate(0, 0, -*body.LogDays)
-		}
-		if body.EvidenceDays != nil {
-			cutoffs.Evidence = s.Now().AddDate(0, 0, -*body.EvidenceDays)
-		}
-		return s.Pruner.Prune(ctx, cutoffs, body.DryRun)
 	})
 }
 

@@ -23,15 +23,18 @@ type Uploaded struct {
 }
 
 func (s *Server) uploadRoute() {
-	op := operation(http.MethodPost, UploadsPath, "upload", "Store a file of up to 2 GiB, to attach it")
+	op := operation(http.MethodPost, UploadsPath, "upload", "Store a file of up to 2 GiB, to attach it within a day")
 	op.RequestBody = &huma.RequestBody{Content: binary()}
-	route(s, op, func(_ context.Context, in *Streamed) (Uploaded, error) {
+	route(s, op, func(ctx context.Context, in *Streamed) (Uploaded, error) {
 		ref, err := s.Intake.Blobs.Write(func(w io.Writer) error {
 			_, err := io.Copy(w, in.body)
 			return err
 		})
 		if errors.Is(err, blob.ErrTooLarge) {
 			err = domain.Problemf(domain.CodeTooLarge, "the file is over the limit of 2 GiB").Then("Split it.")
+		}
+		if err == nil {
+			err = s.Store.Loosen(ctx, ref.Hash, ref.Size) // in case it is never attached
 		}
 		return Uploaded{ref.Hash, ref.Size}, err
 	})

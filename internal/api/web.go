@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 
+	"agentos/internal/backup"
 	"agentos/internal/domain"
 	"agentos/internal/notify"
 	"agentos/internal/retain"
@@ -23,6 +24,7 @@ type Web struct {
 	PublicURL func() string
 	Notifier  *notify.Service
 	Pruner    *retain.Pruner
+	Backups   *backup.Service
 }
 
 // appPolicy lets the app load and reach nothing but this server, so that an agent's text can neither run nor call out.
@@ -35,6 +37,8 @@ func (s *Server) webRoutes() {
 	s.pushRoutes()
 	s.setupRoutes()
 	s.settingsRoutes()
+	s.retentionRoutes()
+	s.backupRoutes()
 	s.sectionRoutes()
 	s.spendRoutes()
 	s.reviewRoutes()

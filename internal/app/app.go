@@ -35,7 +35,7 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 func Serve(ctx context.Context, options cli.ServeOptions) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	release, err := options.Home.Own(ctx)
+	release, err := own(ctx, options.Home)
 	if err != nil {
 		return err
 	}
@@ -77,6 +77,10 @@ func Serve(ctx context.Context, options cli.ServeOptions) error {
 	duties.Go(func() { parts.Postmortems.Run(ctx) })
 	duties.Go(func() { tidy(ctx, parts, options.Grace) })
 	duties.Go(func() { prune(ctx, parts.Pruner, parts.Intake.Settings) })
+	if options.ClusterKey == "" {
+		// Made now, the key can be copied at once, and a disk that fills up later does not rule out a first backup.
+		duties.Go(func() { _ = parts.Backups.EnsureKey() }) // a backup says what is wrong with it
+	}
 	duties.Go(func() { learnKeys(ctx, parts.Store, parts.Intake) })
 	duties.Go(func() { parts.Notifier.Run(ctx) })
 	var serving errgroup.Group

@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"agentos/internal/cli"
 	"agentos/internal/domain"
-	"agentos/internal/proof"
+	"agentos/internal/redact"
+	"agentos/internal/secret"
 	"agentos/internal/settings"
 	"agentos/internal/store"
 )
@@ -24,13 +23,19 @@ func Move(ctx context.Context, options cli.ServeOptions) (steps []string, _ erro
 	if !exists(dir.Path(nodeFile)) {
 		return nil, domain.Problemf(domain.CodeInvalid, "no server has kept its state in %s", dir).Then("Run this as the server's user, with its AGENTOS_HOME.")
 	}
-	release, err := dir.Own(ctx)
+	release, err := own(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	redactor := newRedactor(options)
 	startLog(options.Logs, redactor)
+	return move(ctx, options, redactor)
+}
+
+// move is for the owner of the home.
+func move(ctx context.Context, options cli.ServeOptions, redactor *redact.Redactor) (steps []string, _ error) {
+	dir := options.Home
 	s, err := openState(ctx, options, redactor)
 	if err != nil {
 		return nil, err
@@ -78,22 +83,15 @@ func (s state) share(ctx context.Context, options cli.ServeOptions) (step string
 
 // shareFiles copies the home's private files into the cluster's folder, and so founds the cluster.
 func (s state) shareFiles(options cli.ServeOptions) (count int, _ error) {
-	dir := string(options.Home)
-	if _, err := settings.Open(filepath.Join(dir, settings.FileName)); err != nil {
+	if _, err := settings.Open(options.Home.Path(settings.FileName)); err != nil {
 		return 0, err
 	}
-	for _, pattern := range []string{settings.FileName, proof.KeyFile, secretsDir + "/*.age", secretsDir + "/key.txt", checkpointsDir + "/key.txt"} {
-		names, _ := fs.Glob(os.DirFS(dir), pattern) // the patterns are sound
-		for _, name := range names {
-			content, err := os.ReadFile(filepath.Join(dir, name))
-			if err == nil {
-				err = s.private.Write(name, content, true)
-			}
-			if err != nil {
-				return count, err
-			}
-			count++
-		}
+	files, err := homeFiles(secret.Disk(options.Home))
+	if err == nil {
+		err = writePrivate(s.private, files)
 	}
-	return count, s.private.Write(foundedFile, nil, true)
+	if err != nil {
+		return 0, err
+	}
+	return len(files), s.private.Write(foundedFile, nil, true)
 }

@@ -18,6 +18,8 @@ import (
 
 const (
 	sqliteFile = "agentos.db"
+	blobsDir   = "blobs"
+	mirrorsDir = "repos"
 	// movedFile is what sqliteFile is called once PostgreSQL has taken over.
 	movedFile = sqliteFile + ".moved"
 	// foundedFile is in a cluster's folder once all else is. Reading it proves a node's key.
@@ -37,7 +39,7 @@ type state struct {
 // openState leaves db to be closed, unless it fails.
 func openState(ctx context.Context, options cli.ServeOptions, redactor *redact.Redactor) (s state, err error) {
 	dir := options.Home
-	s = state{mirrors: repo.NewMirrors(dir.Path("repos")), private: secret.Disk(dir), clustered: options.ClusterKey != ""}
+	s = state{mirrors: repo.NewMirrors(dir.Path(mirrorsDir)), private: secret.Disk(dir), clustered: options.ClusterKey != ""}
 	if s.clustered && (options.DatabaseURL == "" || options.BlobsURL == "") {
 		return s, domain.Problemf(domain.CodeSettings, "a cluster needs PostgreSQL and a bucket").Then("Set AGENTOS_DATABASE_URL and AGENTOS_BLOBS_URL too, or unset AGENTOS_CLUSTER_KEY.")
 	}
@@ -45,7 +47,7 @@ func openState(ctx context.Context, options cli.ServeOptions, redactor *redact.R
 		return s, domain.Problemf(domain.CodeSettings, "the state in %s has moved to PostgreSQL", dir).
 			Then("Set AGENTOS_DATABASE_URL. To go back to the state as it was then, rename %s to %s.", movedFile, sqliteFile)
 	}
-	if s.blobs, err = blob.OpenURL(ctx, options.BlobsURL, dir.Path("blobs"), redactor); err != nil {
+	if s.blobs, err = blob.OpenURL(ctx, options.BlobsURL, dir.Path(blobsDir), redactor); err != nil {
 		return s, err
 	}
 	s.db, err = store.Open(ctx, store.Config{URL: options.DatabaseURL, Path: dir.Path(sqliteFile), Blobs: s.blobs, Redactor: redactor, Silence: options.Lease / 2})
@@ -57,6 +59,9 @@ func openState(ctx context.Context, options cli.ServeOptions, redactor *redact.R
 		s.private, err = secret.Shared(s.db, options.ClusterKey)
 	} else if _, missing := s.db.SharedFile(ctx, foundedFile); missing == nil {
 		err = domain.Problemf(domain.CodeSettings, "the database is a cluster's").Then("Set AGENTOS_CLUSTER_KEY and AGENTOS_BLOBS_URL as its other nodes have them.")
+	}
+	if err == nil {
+		err = dir.Stamp()
 	}
 	if err != nil {
 		err = errors.Join(err, s.db.Close())

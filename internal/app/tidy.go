@@ -51,8 +51,8 @@ func prune(ctx context.Context, pruner *retain.Pruner, config *settings.File) {
 			removed, err := pruner.Prune(ctx, retain.CutoffsOf(current.Retention, now()), false)
 			if err != nil && ctx.Err() == nil {
 				slog.Error("cannot prune old runs", "error", err)
-			} else if removed.Runs > 0 {
-				slog.Info("pruned old runs", "runs", removed.Runs, "bytes", removed.Bytes)
+			} else if removed.Runs+removed.Blobs > 0 {
+				slog.Info("pruned old runs", "runs", removed.Runs, "deleted", removed.Deleted, "bytes", removed.Bytes)
 			}
 		}
 		select {

@@ -144,6 +144,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 		}
 		loop.Executors[kind] = measured.Timed(attempt.OnDisk{Executor: executor, Disk: disk})
 	}
+	pruner := &retain.Pruner{Store: db, Blobs: blobs, Mirrors: mirrors}
 	watcher := &pulls.Watcher{Store: db, Engine: loop, Projects: projects, GitHub: remotes, Now: now}
 	return parts{workspaces: workspaces, watcher: watcher, workerCame: workerCame, catchUps: kept.duties(config, vault, backends), Server: &api.Server{
 		Machines: api.Machines{Workers: workers, Metrics: measured, Installed: kept.installed},
@@ -163,7 +164,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 			Home: dir, Private: kept.private, Store: db, Blobs: blobs, Vault: vault, Redactor: redactor, Workspaces: workspaces, Intake: goals, Version: cli.Version(), Now: now,
 		},
 		Web: api.Web{
-			Bundle: web.Bundle(), OwnURL: ownURL, PublicURL: publicURL, Pruner: &retain.Pruner{Store: db, Blobs: blobs, Mirrors: mirrors},
+			Bundle: web.Bundle(), OwnURL: ownURL, PublicURL: publicURL, Pruner: pruner, Backups: kept.backups(options, pruner, redactor),
 			Notifier: &notify.Service{
 				Store: db, Vault: vault, PublicURL: publicURL, Now: now, Client: notify.NewClient(func() []string { return config.Current().PushHosts }),
 			},

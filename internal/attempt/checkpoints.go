@@ -75,7 +75,7 @@ func (s Checkpoints) verify(sealed domain.Artifact) (domain.Checkpoint, error) {
 func (s Checkpoints) Transcript(sealed domain.Artifact) (func(io.Writer) error, error) {
 	if _, err := s.verify(sealed); err != nil {
 		return nil, domain.Problemf(domain.CodeSettings, "the checkpoint %s cannot be read: %v", sealed.ID, err).
-			Then("Restore secrets/ and blobs/ in AGENTOS_HOME from a backup, or see what the agent did with: agentos logs GOAL")
+			Then("Restore a backup with its key, or see what the agent did with: agentos logs GOAL")
 	}
 	return func(w io.Writer) error {
 		_, err := s.read(sealed, copyTo(w))

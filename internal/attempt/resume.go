@@ -91,7 +91,7 @@ func (a *Agents) requireCommits(ctx context.Context, job Job, commits domain.Com
 		for i, commit := range slices.Compact([]string{c.Base, commits[c.Repo.Name]}) {
 			if !mirror.Descends(ctx, commit, commit) {
 				return domain.Problemf(domain.CodeRepository, "the %s %s of %s is no longer in the server's mirror", []string{"base", "commit"}[i], domain.Short(commit), c.Repo.Name).
-					Then("Restore repos/ in AGENTOS_HOME from a backup. With no backup, cancel this and file it again from its branch.")
+					Then("Restore a backup that has it, with its key. With none, cancel this and file it again from its branch.")
 			}
 		}
 	}

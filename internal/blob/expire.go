@@ -22,3 +22,11 @@ func (s *Store) Expire(ctx context.Context, hash string, since time.Time) (remov
 	}
 	return true, s.shelf.remove(hash)
 }
+
+// Written returns when a blob was last stored, or the zero time if there is none.
+func (s *Store) Written(hash string) (time.Time, error) {
+	if err := checkHash(hash); err != nil {
+		return time.Time{}, err
+	}
+	return s.shelf.written(hash)
+}

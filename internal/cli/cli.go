@@ -1,4 +1,4 @@
-// Package cli is the command line. All but serve, worker, move, demo and a plain verify are clients of the HTTP API.
+// Package cli is the command line. All but serve, worker, move, restore, demo and a plain verify are clients of the HTTP API.
 package cli
 
 import (
@@ -59,9 +59,10 @@ type ServeOptions struct {
 // Programs are the commands that do their work in this process.
 type Programs struct {
 	// Serve runs a server until ctx ends or it is asked to stop.
-	Serve func(context.Context, ServeOptions) error
-	Work  func(context.Context, WorkOptions) error
-	Move  func(context.Context, ServeOptions) (steps []string, _ error)
+	Serve   func(context.Context, ServeOptions) error
+	Work    func(context.Context, WorkOptions) error
+	Move    func(context.Context, ServeOptions) (steps []string, _ error)
+	Restore func(context.Context, RestoreOptions) (Restored, error)
 }
 
 // session is one invocation.
@@ -123,7 +124,7 @@ func (s *session) root() *cobra.Command {
 			return s.print(map[string]string{"version": Version()}, "agentos "+Version())
 		}},
 	)
-	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands(), s.machineCommands())...)
+	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands(), s.dataCommands(), s.machineCommands())...)
 	arrange(root)
 	return root
 }

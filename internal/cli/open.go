@@ -22,7 +22,7 @@ import (
 )
 
 func (s *session) appCommands() []*cobra.Command {
-	return []*cobra.Command{s.openCommand(), s.deviceCommand(), s.settingsCommand(), s.providerCommand(), s.pruneCommand()}
+	return []*cobra.Command{s.openCommand(), s.deviceCommand(), s.settingsCommand(), s.providerCommand()}
 }
 
 func (s *session) openCommand() *cobra.Command {

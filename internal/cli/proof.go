@@ -3,10 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"github.com/dustin/go-humanize"
@@ -15,7 +13,6 @@ import (
 	"agentos/internal/api"
 	"agentos/internal/client"
 	"agentos/internal/domain"
-	"agentos/internal/durable"
 	"agentos/internal/proof"
 )
 
@@ -63,11 +60,7 @@ func (s *session) proofCommand() *cobra.Command {
 
 // export gives the file its name only once it is whole, and verifies.
 func (c *connection) export(ctx context.Context, goalID, file string, force, noCode bool) (out exported, _ error) {
-	taken := domain.Problemf(domain.CodeConflict, "%s exists already", file).Then("Name another file with -o, or replace a plain file with --force.")
-	if info, err := os.Lstat(file); err == nil && (!force || !info.Mode().IsRegular()) {
-		return out, taken
-	}
-	err := durable.Write(file, force, func(draft *os.File) error {
+	err := writeDownload(file, "proof", force, func(draft *os.File) error {
 		if err := c.Download(ctx, fmt.Sprintf("%s?noCode=%t", pathOf(goalID, "proof"), noCode), draft); err != nil {
 			return err
 		}
@@ -89,14 +82,5 @@ func (c *connection) export(ctx context.Context, goalID, file string, force, noC
 		}
 		return err
 	})
-	if errors.Is(err, fs.ErrExist) {
-		return out, taken
-	}
-	if failed, local := errors.AsType[*fs.PathError](err); local {
-		return out, domain.Problemf(domain.CodeInvalid, "cannot write %s: %v", file, failed.Err).Then("Name another file with -o.")
-	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return out, domain.Problemf(domain.CodeUnreachable, "the server broke the proof off, and nothing was written").Then("Its log has the cause: server.log in AGENTOS_HOME.")
-	}
 	return out, err
 }

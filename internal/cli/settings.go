@@ -9,14 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v4"
 
 	"agentos/internal/api"
 	"agentos/internal/client"
 	"agentos/internal/domain"
-	"agentos/internal/retain"
 	"agentos/internal/store"
 )
 
@@ -105,29 +103,4 @@ func (s *session) providerCommand() *cobra.Command {
 		return s.print(account, "The key is forgotten.")
 	})
 	return group("provider", "Manage the keys of model providers", list, set, remove)
-}
-
-func (s *session) pruneCommand() *cobra.Command {
-	var request api.Pruning
-	var logDays, evidenceDays int
-	var command *cobra.Command
-	command = s.command("prune", "Remove the logs of old runs now, as the server does by itself", func(ctx context.Context, c *connection, _ []string) error {
-		if command.Flags().Changed("log-days") {
-			request.LogDays = &logDays
-		}
-		if command.Flags().Changed("evidence-days") {
-			request.EvidenceDays = &evidenceDays
-		}
-		removed, err := client.Post[retain.Removed](ctx, c.Client, "/server/prune", request)
-		if err != nil {
-			return err
-		}
-		return s.print(removed, fmt.Sprintf("%s %s from %s: the text of %s, %s and %s.", map[bool]string{false: "Removed", true: "Would remove"}[request.DryRun],
-			humanize.IBytes(uint64(removed.Bytes)), domain.Count(removed.Runs, "run"), domain.Count(int(removed.Events), "event"),
-			domain.Count(removed.Blobs, "stored file"), domain.Count(removed.Refs, "undelivered commit")))
-	})
-	command.Flags().IntVar(&logDays, "log-days", 0, "keep agents' logs for `N` days after a run's end (default the setting)")
-	command.Flags().IntVar(&evidenceDays, "evidence-days", 0, "keep checks' logs, and so proofs, for `N` days (default the setting)")
-	command.Flags().BoolVar(&request.DryRun, "dry-run", false, "only say what would go")
-	return command
 }

@@ -49,7 +49,7 @@ type admission struct {
 // running ones' sandboxes. Doing so in the transaction that queued them saves a dispatch its second commit.
 func (e *Engine) startQueued(ctx context.Context, tx *store.Tx, t *turn) error {
 	var m *admission
-	for again := true; again; {
+	for again := !e.idle; again; {
 		again = false
 		for _, a := range t.State.Live() {
 			queued, due := a.Status == domain.Queued, decide.PaymentDue(a)

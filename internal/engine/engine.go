@@ -40,6 +40,7 @@ type Config struct {
 // Engine is one node's scheduler.
 type Engine struct {
 	Config
+	idle    bool // it starts no attempt
 	journal *store.Journal
 	silent  silences      // the loop's own
 	learned chan struct{} // holds a token when there are outcomes that observed lacks
@@ -59,6 +60,14 @@ func New(config Config) *Engine {
 	if began := time.Now(); e.Uptime == nil {
 		e.Uptime = func() time.Duration { return time.Since(began) }
 	}
+	return e
+}
+
+// Idle returns an engine for the state of a server that is not running. It gives turns, and leaves what they queue to that server.
+func Idle(db *store.Store, now func() time.Time) *Engine {
+	e := New(Config{Store: db, Now: now})
+	e.idle = true
+	e.journal.Close() // only attempts write to it
 	return e
 }
 

@@ -55,6 +55,9 @@ func (s *Service) WriteIf(ctx context.Context, project, at string, content io.Re
 		if err == nil {
 			err = makeFolders(ctx, edit, missing, by)
 		}
+		if err == nil {
+			err = keepIfHeld(ctx, edit, file)
+		}
 		if err != nil {
 			return err
 		}
@@ -95,6 +98,9 @@ func (s *Service) DeleteIf(ctx context.Context, project, path string, recursive 
 		current, err := existing(ctx, edit.FileTree, path)
 		if err == nil {
 			err = allowed(current)
+		}
+		if err == nil {
+			err = refuseIfHeld(ctx, edit.FileTree, project)
 		}
 		if err == nil && !recursive {
 			err = requireEmpty(ctx, edit.FileTree, path)

@@ -40,8 +40,11 @@ func Find() (Home, error) {
 // Path returns a path in the home.
 func (h Home) Path(name string) string { return filepath.Join(string(h), name) }
 
-// Make creates the home, for its owner alone.
+// Make creates the home, for its owner alone. It refuses one that this release must not write to.
 func (h Home) Make() error {
+	if err := h.checkFormat(); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(string(h), 0o700); err != nil {
 		return domain.Problemf(domain.CodeInvalid, "cannot make the state folder: %v", err).Then("Set AGENTOS_HOME to a folder that you can write to.")
 	}

@@ -2,9 +2,11 @@ package repo
 
 import (
 	"context"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -30,11 +32,27 @@ func (r Mirror) Expire(ctx context.Context, commits []string, since time.Time, d
 		}
 		expired++
 	}
-	if expired > 0 && !dryRun {
+	if expired > 0 && !dryRun && r.roomToRepack() {
 		// A day spares the objects that running checks have made, which no ref holds.
 		if _, err := r.git("repack", "--quiet", "-d", "-n", "--cruft", "--cruft-expiration=1.day.ago", "--no-write-bitmap-index").run(ctx); err != nil {
 			slog.Warn("cannot free the space of expired commits, which takes git 2.37", "mirror", r.id, "error", err)
 		}
 	}
 	return expired, nil
+}
+
+// roomToRepack keeps git from filling the disk with a copy of the mirror, which it would then leave there.
+func (r Mirror) roomToRepack() bool {
+	needed := uint64(4 << 20)
+	_ = filepath.WalkDir(filepath.Join(r.dir(), "objects"), func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return fs.SkipDir
+		}
+		if info, err := entry.Info(); err == nil {
+			needed += 2 * uint64(info.Size())
+		}
+		return nil
+	})
+	var disk syscall.Statfs_t
+	return syscall.Statfs(r.dir(), &disk) != nil || disk.Bavail*uint64(disk.Bsize) > needed
 }

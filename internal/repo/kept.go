@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,16 +27,20 @@ func (r Mirror) isHere(commit string) bool {
 
 // keptHere lists the commits that this node's mirror keeps, newest first.
 func (r Mirror) keptHere() []string {
-	refs, _ := os.ReadDir(filepath.Join(r.dir(), keptRef(""))) // there may be no mirror
-	var commits []string
+	dates, _ := r.keptDates() // there may be no mirror
+	return slices.SortedFunc(maps.Keys(dates), func(a, b string) int { return dates[b].Compare(dates[a]) })
+}
+
+// keptDates says when each of them was last kept.
+func (r Mirror) keptDates() (map[string]time.Time, error) {
+	refs, err := os.ReadDir(filepath.Join(r.dir(), keptRef("")))
 	dates := map[string]time.Time{}
 	for _, ref := range refs {
 		if info, err := ref.Info(); err == nil && commitID.MatchString(ref.Name()) {
-			commits, dates[ref.Name()] = append(commits, ref.Name()), info.ModTime()
+			dates[ref.Name()] = info.ModTime()
 		}
 	}
-	slices.SortFunc(commits, func(a, b string) int { return dates[b].Compare(dates[a]) })
-	return commits
+	return dates, err
 }
 
 func (r Mirror) keep(ctx context.Context, commit string) error { return r.retain(ctx, commit, false) }

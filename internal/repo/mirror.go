@@ -56,7 +56,7 @@ func (r Mirror) Tags(ctx context.Context, commit string) (string, error) {
 }
 
 func tagsOf(ctx context.Context, git gitIn, commit string) (string, error) {
-	return git("for-each-ref", "--merged", commit, "--format=%(objectname) %(refname)", "refs/tags").run(ctx)
+	return git("for-each-ref", "--merged", commit, tagFormat, "refs/tags").run(ctx)
 }
 
 // Shallow returns the commits at which the mirror's history is cut off, one to a line.

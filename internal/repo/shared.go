@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,12 +28,7 @@ func (m *Mirrors) Share(db *store.Store, blobs *blob.Store) { m.shelf = &shelf{d
 
 // ShareAll shares the commits that were kept before, oldest first, and returns how many there are.
 func (m *Mirrors) ShareAll(ctx context.Context) (count int, _ error) {
-	dirs, _ := os.ReadDir(m.dir) // there is none before the first goal
-	for _, dir := range dirs {
-		id, whole := strings.CutSuffix(dir.Name(), ".git")
-		if !whole {
-			continue
-		}
+	for _, id := range m.here() {
 		for _, commit := range slices.Backward(m.Get(id).keptHere()) {
 			if err := m.Get(id).publish(ctx, commit, true); err != nil {
 				return count, err

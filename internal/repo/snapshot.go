@@ -54,12 +54,21 @@ func snapshotOf(ctx context.Context, git gitIn, commits []string, shallow string
 		if err != nil {
 			return s, err
 		}
-		for line := range strings.Lines(tags) {
-			object, name, _ := strings.Cut(strings.TrimSpace(line), " "+tagPrefix)
-			s.Tags[name] = object
-		}
+		maps.Copy(s.Tags, parseTags(tags))
 	}
 	return s, nil
+}
+
+// tagFormat has for-each-ref list tags as a packed-refs file does.
+const tagFormat = "--format=%(objectname) %(refname)"
+
+func parseTags(listed string) map[string]string {
+	tags := map[string]string{}
+	for line := range strings.Lines(listed) {
+		object, name, _ := strings.Cut(strings.TrimSpace(line), " "+tagPrefix)
+		tags[name] = object
+	}
+	return tags
 }
 
 // pack writes the snapshot's objects, but for those of the commit have.
@@ -76,7 +85,7 @@ func (r Mirror) Restore(ctx context.Context, s Snapshot, pack io.Reader) error {
 }
 
 // add takes a snapshot's objects. Its pack may leave out those of have, which must be whole here.
-func (r Mirror) add(ctx context.Context, s Snapshot, have string, pack io.Reader) error {
+func (r Mirror) add(ctx context.Context, s Snapshot, have string, pack io.Reader, indexOptions ...string) error {
 	if strings.ContainsRune(strings.Join(slices.Collect(maps.Keys(s.Tags)), ""), 0) {
 		return errors.New("a tag's name holds a NUL byte")
 	}
@@ -88,7 +97,7 @@ func (r Mirror) add(ctx context.Context, s Snapshot, have string, pack io.Reader
 		return err
 	}
 	// Not --strict: a base is fetched without it too, and many an old history would fail it.
-	if err := r.indexPack(ctx, pack); err != nil {
+	if err := r.indexPack(ctx, pack, indexOptions...); err != nil {
 		return err
 	}
 	complete := r.local("rev-list", "--objects", "--quiet", "--stdin")

@@ -3,19 +3,23 @@ package retain
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"regexp"
-	"slices"
 	"time"
 
+	"agentos/internal/domain"
 	"agentos/internal/store"
 )
 
-// commits lets go of the due runs' work that was left behind: earlier attempts, rivals that lost, stashes.
-func (p *pass) commits(ctx context.Context, due map[string]bool, cutoff time.Time) error {
+// commits lets go of the due runs' commits that nothing else needs. With the logs goes the work that was left
+// behind: earlier attempts, rivals that lost, stashes, checkpoints. With the run go its base and its result.
+func (p *pass) commits(ctx context.Context, due map[string]bool, part store.Part, cutoff time.Time) error {
 	left := map[string]map[string]bool{} // by mirror
 	for id := range due {
 		state, err := p.Store.RunState(ctx, id)
+		if err != nil {
+			return err
+		}
+		own, err := p.commitsOf(ctx, state, part)
 		if err != nil {
 			return err
 		}
@@ -23,60 +27,79 @@ func (p *pass) commits(ctx context.Context, due map[string]bool, cutoff time.Tim
 			if left[c.Repo.ID] == nil {
 				left[c.Repo.ID] = map[string]bool{}
 			}
-			for _, a := range state.Attempts {
-				left[c.Repo.ID][a.Commits[c.Repo.Name]] = true
-				for _, aside := range a.Aside {
-					left[c.Repo.ID][aside.Commit] = true
-				}
+			for _, commit := range own {
+				left[c.Repo.ID][commit] = true
 			}
-			delete(left[c.Repo.ID], "")
 		}
 	}
-	err := p.eachNeeded(ctx, due, func(commit string) {
-		for _, commits := range left {
-			delete(commits, commit)
-		}
-	})
+	needed, err := p.neededCommits(ctx, due, part)
+	if err != nil {
+		return err
+	}
 	for mirror, commits := range left {
-		if err != nil {
-			break
+		var unneeded []string
+		for commit := range commits {
+			if !needed[commit] && !p.counted[mirror+commit] {
+				unneeded, p.counted[mirror+commit] = append(unneeded, commit), p.dryRun
+			}
 		}
-		var expired int
-		expired, err = p.Mirrors.Get(mirror).Expire(ctx, slices.Collect(maps.Keys(commits)), cutoff, p.dryRun)
-		p.Refs += expired
+		expired, err := p.Mirrors.Get(mirror).Expire(ctx, unneeded, cutoff, p.dryRun)
+		if p.Refs += expired; err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
+}
+
+// commitsOf returns those that go with a part of a run, unless they are needed.
+func (p *pass) commitsOf(ctx context.Context, state *domain.RunState, part store.Part) ([]string, error) {
+	checkpoints, err := p.Store.Checkpoints(ctx, state.Run.ID)
+	if err != nil {
+		return nil, err
+	}
+	var holders []any
+	for _, c := range checkpoints {
+		holders = append(holders, c.Commits)
+	}
+	for _, a := range state.Attempts {
+		holders = append(holders, a.Commits, a.Aside)
+	}
+	if part == store.PartRecord {
+		holders = append(holders, state)
+	}
+	return commitsIn(holders)
+}
+
+// neededCommits returns the bases, results and deliveries of every run that stays, and all commits of one that keeps its logs.
+func (p *pass) neededCommits(ctx context.Context, due map[string]bool, part store.Part) (map[string]bool, error) {
+	needed := map[string]bool{}
+	return needed, p.eachRun(ctx, func(run domain.Run) error {
+		if due[run.ID] && part == store.PartRecord {
+			return nil
+		}
+		var kept any = run
+		pruned, err := p.Store.Pruned(ctx, run.ID, store.PartLogs)
+		if err == nil && !pruned && !due[run.ID] {
+			kept, err = p.Store.RunState(ctx, run.ID)
+		}
+		if err != nil {
+			return err
+		}
+		commits, err := commitsIn(kept)
+		for _, commit := range commits {
+			needed[commit] = true
+		}
+		return err
+	})
 }
 
 var commitID = regexp.MustCompile(`"([0-9a-f]{40}|[0-9a-f]{64})"`)
 
-// eachNeeded hands over every run's bases, results and deliveries, and all commits of a run that keeps its logs.
-// It goes by their shape, so that no field that holds one can be overlooked.
-func (p *pass) eachNeeded(ctx context.Context, due map[string]bool, each func(commit string)) error {
-	for filter := (store.Filter{Limit: 200}); ; {
-		page, err := p.Store.Runs(ctx, filter)
-		if err != nil {
-			return err
-		}
-		for _, run := range page.Items {
-			var kept any = run
-			pruned, err := p.Store.Pruned(ctx, run.ID, store.PartLogs)
-			if err == nil && !pruned && !due[run.ID] {
-				kept, err = p.Store.RunState(ctx, run.ID)
-			}
-			if err != nil {
-				return err
-			}
-			text, err := json.Marshal(kept)
-			if err != nil {
-				return err
-			}
-			for _, found := range commitID.FindAllSubmatch(text, -1) {
-				each(string(found[1]))
-			}
-		}
-		if filter.Cursor = page.Next; filter.Cursor == "" {
-			return nil
-		}
+// commitsIn goes by their shape, so that no field that holds one can be overlooked.
+func commitsIn(value any) (commits []string, _ error) {
+	text, err := json.Marshal(value)
+	for _, found := range commitID.FindAllSubmatch(text, -1) {
+		commits = append(commits, string(found[1]))
 	}
+	return commits, err
 }

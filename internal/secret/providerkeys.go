@@ -15,7 +15,8 @@ import (
 // Own stands in for a project, for the secrets of the server itself. No project can have it as its slug, so none can be granted them.
 const Own = "_server"
 
-const providerPrefix = "provider."
+// ProviderPrefix starts the names of the stored keys.
+const ProviderPrefix = "provider."
 
 // StoredKey is a provider's key, sealed together with the only address that it may be sent to.
 type StoredKey struct {
@@ -62,7 +63,7 @@ func (p *ProviderKeys) load() {
 	}
 	stored := map[string]StoredKey{}
 	for _, ref := range refs {
-		name, isKey := strings.CutPrefix(ref.Name, providerPrefix)
+		name, isKey := strings.CutPrefix(ref.Name, ProviderPrefix)
 		if !isKey {
 			continue
 		}
@@ -95,7 +96,7 @@ func (p *ProviderKeys) Set(ctx context.Context, name string, key StoredKey) erro
 	p.Vault.redactor.Add(key.Key)
 	sealed, err := json.Marshal(key)
 	if err == nil {
-		err = p.Vault.Put(ctx, Own, providerPrefix+name, string(sealed))
+		err = p.Vault.Put(ctx, Own, ProviderPrefix+name, string(sealed))
 	}
 	if err != nil {
 		return err
@@ -108,7 +109,7 @@ func (p *ProviderKeys) Delete(ctx context.Context, name string) error {
 	if _, found := p.Get(name); !found {
 		return domain.Problemf(domain.CodeNotFound, "no key is stored for %q", name).Then("See where each key comes from with: agentos provider list")
 	}
-	if err := p.Vault.Delete(ctx, Own, providerPrefix+name); err != nil {
+	if err := p.Vault.Delete(ctx, Own, ProviderPrefix+name); err != nil {
 		return err
 	}
 	return p.Vault.store.Signal(ctx, store.TopicSettings)

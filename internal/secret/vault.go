@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -194,4 +195,14 @@ func (v *Vault) LearnAll(ctx context.Context) error {
 		})
 	}
 	return readers.Wait()
+}
+
+// ForgetEncrypted drops the references to encrypted values, for a database that has come without their folder. It returns them.
+func ForgetEncrypted(ctx context.Context, db *store.Store, now time.Time) ([]Ref, error) {
+	refs, err := db.AllSecrets(ctx)
+	refs = slices.DeleteFunc(refs, func(ref Ref) bool { return ref.ProviderRef != encrypted })
+	for i := 0; err == nil && i < len(refs); i++ {
+		err = db.DeleteSecret(ctx, refs[i].Project, refs[i].Name, now)
+	}
+	return refs, err
 }

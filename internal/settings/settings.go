@@ -40,6 +40,7 @@ type Settings struct {
 type Retention struct {
 	LogDays      int  `yaml:"logDays" json:"logDays"`           // what agents said and printed, and work that was not delivered
 	EvidenceDays int  `yaml:"evidenceDays" json:"evidenceDays"` // the logs of checks, which a proof needs
+	RunDays      int  `yaml:"runDays" json:"runDays"`           // the run itself, but never less than the two above
 	KeepAll      bool `yaml:"keepAll" json:"keepAll"`
 }
 
@@ -105,7 +106,7 @@ func Defaults(memory int64) Settings {
 		DailyBudget: Dollars(100 * domain.Dollar),
 		Concurrency: int(max(1, (memory+gib/2)/gib-1)),
 		Postmortems: defaultPostmortems,
-		Retention:   Retention{LogDays: 30, EvidenceDays: 365},
+		Retention:   Retention{LogDays: 30, EvidenceDays: 365, RunDays: 730},
 		Sandbox: Sandbox{
 			Memory: Size(min(8*gib, memory*3/4>>20<<20)), Processes: 4096, Disk: 20 * gib, Output: 256 << 20,
 			Idle: domain.Duration(30 * time.Minute), Wait: domain.Duration(5 * time.Minute),
@@ -130,7 +131,7 @@ func Parse(content []byte, defaults Settings) (Settings, error) {
 	if s.DailyBudget <= 0 || s.Concurrency <= 0 || s.Sandbox.Processes <= 0 || min(s.Sandbox.Idle, s.Sandbox.Wait, s.Sandbox.Lifetime, s.Sandbox.Checkpoint) <= 0 {
 		return defaults, errors.New("dailyBudget, concurrency, and the sandbox's processes, idle, wait, lifetime and checkpoint must be above zero")
 	}
-	if keep := s.Retention; min(keep.LogDays, keep.EvidenceDays) < 1 || max(keep.LogDays, keep.EvidenceDays) > 36_500 {
+	if keep := s.Retention; min(keep.LogDays, keep.EvidenceDays, keep.RunDays) < 1 || max(keep.LogDays, keep.EvidenceDays, keep.RunDays) > 36_500 {
 		return defaults, errors.New("retention's days must be from 1 to 36500; to prune nothing, set keepAll: true")
 	}
 	if err := policy.Validate(s.Policy); err != nil {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/fnv"
 	"io/fs"
+	"strconv"
 	"time"
 
 	"agentos/internal/domain"
@@ -48,6 +49,11 @@ func (s *Store) DeleteSharedFile(ctx context.Context, name string) error {
 
 // Exclusive takes a lock among all nodes, for up to two minutes. On SQLite there is no other node. Do not nest it.
 func (s *Store) Exclusive(ctx context.Context, name string) (unlock func(), _ error) {
+	return s.ExclusiveFor(ctx, name, 2*time.Minute)
+}
+
+// ExclusiveFor is Exclusive for longer work. After most, the holder is taken for dead.
+func (s *Store) ExclusiveFor(ctx context.Context, name string, most time.Duration) (unlock func(), _ error) {
 	if s.locks == nil {
 		return func() {}, nil
 	}
@@ -62,7 +68,7 @@ func (s *Store) Exclusive(ctx context.Context, name string) (unlock func(), _ er
 	unlock = func() { _, _ = tx.Rollback(), conn.Close() } // a connection that failed holds no lock
 	key := fnv.New64a()
 	_, _ = key.Write([]byte(name))
-	if _, err := tx.ExecContext(ctx, "SELECT set_config('idle_in_transaction_session_timeout', '2min', true), pg_advisory_xact_lock($1)", int64(key.Sum64())); err != nil { //nolint:gosec // any 64 bits do
+	if _, err := tx.ExecContext(ctx, "SELECT set_config('idle_in_transaction_session_timeout', $2, true), pg_advisory_xact_lock($1)", int64(key.Sum64()), strconv.FormatInt(most.Milliseconds(), 10)); err != nil { //nolint:gosec // any 64 bits do
 		unlock()
 		return nil, err
 	}

@@ -83,6 +83,9 @@ func (t FileTree) Children(ctx context.Context, folder, after string, most int) 
 // Put adds or replaces an entry, which is a folder if it has no hash.
 func (e FileEditor) Put(ctx context.Context, file File) error {
 	parent, name := path.Split(file.Path)
+	if err := e.q.LoosenFile(ctx, sqlgen.LoosenFileParams{Project: e.project, Parent: []byte(parent), Name: []byte(name)}); err != nil {
+		return err
+	}
 	return e.q.PutFile(ctx, sqlgen.PutFileParams{
 		Project: e.project, Parent: []byte(parent), Name: []byte(name), Hash: file.Hash, Size: file.Size, MimeType: file.MimeType,
 		Redacted: file.Redacted, UpdatedBy: e.tx.store.redactor.String(file.UpdatedBy), UpdatedAt: micros(file.UpdatedAt),
@@ -95,10 +98,12 @@ func (e FileEditor) Remove(ctx context.Context, at string, now time.Time) error 
 		return err
 	}
 	parent, name := path.Split(at)
-	if err := e.q.DeleteFile(ctx, sqlgen.DeleteFileParams{Project: e.project, Parent: []byte(parent), Name: []byte(name)}); err != nil {
-		return err
-	}
-	return e.q.DeleteFilesBelow(ctx, sqlgen.DeleteFilesBelowParams{Project: e.project, First: append([]byte(at), '/'), Beyond: append([]byte(at), '/'+1)})
+	entry := sqlgen.DeleteFileParams{Project: e.project, Parent: []byte(parent), Name: []byte(name)}
+	below := sqlgen.DeleteFilesBelowParams{Project: e.project, First: append([]byte(at), '/'), Beyond: append([]byte(at), '/'+1)}
+	return cmp.Or(
+		e.q.LoosenFile(ctx, sqlgen.LoosenFileParams(entry)), e.q.LoosenFilesBelow(ctx, sqlgen.LoosenFilesBelowParams(below)),
+		e.q.DeleteFile(ctx, entry), e.q.DeleteFilesBelow(ctx, below),
+	)
 }
 
 func fileOf(row sqlgen.File) File {

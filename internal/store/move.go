@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -27,31 +26,46 @@ FROM pg_class c WHERE c.relkind = 'r' AND c.relnamespace = current_schema()::reg
 
 // CopyTo copies every table of a SQLite store into a PostgreSQL one that is empty, in one transaction. It returns the number of rows.
 func (s *Store) CopyTo(ctx context.Context, to *Store) (copied int64, _ error) {
-	var names string
-	// Migrations fill the two tables named here. The full-text index is of other types, and PostgreSQL makes its own.
-	if err := s.reader.QueryRowContext(ctx, `SELECT group_concat(name, ' ') FROM pragma_table_list
-		WHERE type = 'table' AND name NOT IN ('goose_db_version', 'memory_lock') AND substr(name, 1, 7) <> 'sqlite_'`).Scan(&names); err != nil {
-		return 0, err
-	}
-	conn, err := to.writer.Conn(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer conn.Close()
-	err = conn.Raw(func(driver any) error {
-		return pgx.BeginFunc(ctx, driver.(*stdlib.Conn).Conn(), func(tx pgx.Tx) error {
-			tables, err := emptyTables(ctx, tx, strings.Fields(names))
-			for i := 0; err == nil && i < len(tables); i++ {
-				var rows int64
-				if rows, err = s.copyTable(ctx, tx, tables[i]); err != nil {
-					err = fmt.Errorf("copy the table %s: %w", tables[i].Name, err)
-				}
-				copied += rows
+	err := to.whileEmpty(ctx, func(tx pgx.Tx, tables []table) error {
+		for _, t := range tables {
+			rows, err := s.copyTable(ctx, tx, t)
+			if copied += rows; err != nil {
+				return fmt.Errorf("copy the table %s: %w", t.Name, err)
 			}
-			return err
-		})
+		}
+		return nil
 	})
 	return copied, err
+}
+
+// RequireEmpty refuses a PostgreSQL store that CopyTo would.
+func (s *Store) RequireEmpty(ctx context.Context) error {
+	return s.whileEmpty(ctx, func(pgx.Tx, []table) error { return nil })
+}
+
+func (s *Store) whileEmpty(ctx context.Context, fill func(pgx.Tx, []table) error) error {
+	known, err := layouts()
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(known))
+	for i, t := range known {
+		names[i] = t.name
+	}
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Raw(func(driver any) error {
+		return pgx.BeginFunc(ctx, driver.(*stdlib.Conn).Conn(), func(tx pgx.Tx) error {
+			tables, err := emptyTables(ctx, tx, names)
+			if err != nil {
+				return err
+			}
+			return fill(tx, tables)
+		})
+	})
 }
 
 // emptyTables locks the tables, and returns them with each after its parents.
@@ -88,34 +102,19 @@ func emptyTables(ctx context.Context, tx pgx.Tx, names []string) (ordered []tabl
 }
 
 func (s *Store) copyTable(ctx context.Context, tx pgx.Tx, t table) (int64, error) {
-	selected := make([]string, len(t.Columns))
-	for i, column := range t.Columns {
-		selected[i] = pgx.Identifier{column}.Sanitize()
-	}
-	rows, err := s.reader.QueryContext(ctx, "SELECT "+strings.Join(selected, ", ")+" FROM "+pgx.Identifier{t.Name}.Sanitize()) //nolint:gosec // the names are the schema's
+	rows, err := readTable(ctx, s.reader, t.Name, t.Columns)
 	if err != nil {
 		return 0, err
 	}
 	defer rows.Close()
 	return tx.CopyFrom(ctx, pgx.Identifier{t.Name}, t.Columns, pgx.CopyFromFunc(func() ([]any, error) {
-		if !rows.Next() {
-			return nil, rows.Err()
-		}
-		values, places := make([]any, len(t.Columns)), make([]any, len(t.Columns))
-		for i := range values {
-			places[i] = &values[i]
-		}
-		if err := rows.Scan(places...); err != nil {
-			return nil, err
-		}
+		values, err := rows.next()
 		for i, value := range values {
-			// SQLite keeps a boolean as a number, and its driver gives an empty blob as a nil slice.
+			// SQLite keeps a boolean as a number.
 			if number, is := value.(int64); is && t.Types[i] == "boolean" {
 				values[i] = number != 0
-			} else if bytes, is := value.([]byte); is && bytes == nil {
-				values[i] = []byte{}
 			}
 		}
-		return values, nil
+		return values, err
 	}))
 }

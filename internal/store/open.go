@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/url"
+	"os"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -66,19 +68,35 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) openSQLite(ctx context.Context, path string) error {
+func sqliteAddress(path string) string {
+	return (&url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)"}).String()
+}
+
+func sqliteWriter(path string) (*sql.DB, error) {
 	// synchronous=FULL: a reservation that was granted survives a power cut too.
-	file := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)"}
-	writer, err := sql.Open("sqlite", file.String()+"&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_txlock=immediate")
+	address := sqliteAddress(path) + "&_pragma=journal_mode(WAL)&_pragma=journal_size_limit(67108864)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=temp_store(MEMORY)&_txlock=immediate"
+	// Only a new file can be told to give space back. On any other this would be a write, which a full disk refuses.
+	if info, err := os.Stat(path); err != nil || info.Size() == 0 {
+		address += "&_pragma=auto_vacuum(INCREMENTAL)"
+	}
+	db, err := sql.Open("sqlite", address)
+	if err != nil {
+		return nil, err
+	}
+	return limit(db, 1), nil
+}
+
+func (s *Store) openSQLite(ctx context.Context, path string) error {
+	writer, err := sqliteWriter(path)
 	if err != nil {
 		return err
 	}
-	reader, err := sql.Open("sqlite", file.String()+"&_pragma=query_only(1)")
+	reader, err := sql.Open("sqlite", sqliteAddress(path)+"&_pragma=query_only(1)")
 	if err != nil {
 		return errors.Join(err, writer.Close())
 	}
-	s.writer, s.reader = limit(writer, 1), limit(reader, 4)
-	return migrate(ctx, goose.DialectSQLite3, s.writer)
+	s.writer, s.reader = writer, limit(reader, 4)
+	return migrate(ctx, goose.DialectSQLite3, s.writer, latest)
 }
 
 func (s *Store) openPostgres(ctx context.Context, address string, silence time.Duration) error {
@@ -102,7 +120,7 @@ func (s *Store) openPostgres(ctx context.Context, address string, silence time.D
 	if err != nil {
 		return err
 	}
-	return migrate(ctx, goose.DialectPostgres, s.writer, goose.WithSessionLocker(locker))
+	return migrate(ctx, goose.DialectPostgres, s.writer, latest, goose.WithSessionLocker(locker))
 }
 
 // limit keeps a pool's connections open, and with them their prepared statements.
@@ -112,7 +130,16 @@ func limit(db *sql.DB, connections int) *sql.DB {
 	return db
 }
 
-func migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB, options ...goose.ProviderOption) error {
+// latest stands for the last migration.
+const latest = math.MaxInt64
+
+// migrate brings a database up to a schema. It refuses a newer one before it writes.
+func migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB, schema int64, options ...goose.ProviderOption) error {
+	var format int64
+	_ = db.QueryRowContext(ctx, "SELECT version FROM home_format").Scan(&format) // a new database has no such table
+	if err := domain.CheckFormat("the database", format); err != nil {
+		return err
+	}
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -121,12 +148,15 @@ func migrate(ctx context.Context, dialect goose.Dialect, db *sql.DB, options ...
 	if err != nil {
 		return err
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, schema); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	stored, known, err := provider.GetVersions(ctx)
+	if schema != latest {
+		stored = schema
+	}
 	if err == nil && stored > known {
-		return domain.Problemf(domain.CodeConflict, "the database has format %d, and this agentos knows only up to %d", stored, known).
+		return domain.Problemf(domain.CodeConflict, "the database has the schema %d, and this agentos knows only up to %d", stored, known).
 			Then("Upgrade agentos. Nothing was changed.")
 	}
 	return err

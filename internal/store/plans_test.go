@@ -12,10 +12,10 @@ import (
 )
 
 // few are the tables that do not grow with the work done, and the indexes that leave out what is over.
-var few = regexp.MustCompile(`\b(projects|tokens|invitations|devices|notices|sources|workers|memory_lock|rests|open_pulls|troubles|secrets|shared_files|attempts_live|postmortems_due)\b`)
+var few = regexp.MustCompile(`\b(projects|tokens|invitations|devices|notices|sources|workers|memory_lock|rests|open_pulls|troubles|secrets|holds|holds_in_force|shared_files|attempts_live|postmortems_due)\b`)
 
 // sweeps may read a whole table: they run for upkeep, for metrics or for a report on all.
-var sweeps = []string{"DeleteOldRequests", "DeleteOldFires", "FileHashes", "CountRuns", "Costs"}
+var sweeps = []string{"DeleteOldRequests", "DeleteOldFires", "FileHashes", "CountRuns", "Costs", "LooseBlobs", "AllSharedCommits", "UnsettledRuns"}
 
 func TestNoQueryReadsAllOfATableThatGrows(t *testing.T) {
 	s, err := Open(t.Context(), Config{Path: filepath.Join(t.TempDir(), "db"), Redactor: redact.New()})

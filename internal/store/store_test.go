@@ -205,16 +205,6 @@ func TestNodesOnPostgresHearEachOtherAlsoAfterADroppedConnection(t *testing.T) {
 	}
 }
 
-func TestANewerDatabaseIsRefused(t *testing.T) {
-	config := storetest.SQLite(t)
-	config.URL = storetest.Postgres(t)
-	storetest.Open(t, config)
-	storetest.Exec(t, config.URL, "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, true)")
-	if _, err := store.Open(t.Context(), config); err == nil || !strings.Contains(err.Error(), "format 9999") {
-		t.Errorf("got %v", err)
-	}
-}
-
 // sqlc checks only the PostgreSQL side, and SQLite takes these without a word and gets them wrong.
 func TestNoQueryUsesWhatSQLiteMisreads(t *testing.T) {
 	misread := regexp.MustCompile(`(?i)sqlc\.slice|serial\b|AS jsonb|\btimestamp|text PRIMARY KEY`)

@@ -17,6 +17,7 @@ import (
 // changes just before it may share its commit, and until then no other reader sees them.
 type Tx struct {
 	store  *Store
+	raw    *sql.Tx
 	q      *sqlgen.Queries
 	topics []string // signalled after the commit
 }
@@ -33,7 +34,7 @@ func (s *Store) Write(ctx context.Context, change func(context.Context, *Tx) err
 		return fmt.Errorf("begin: %w", err)
 	}
 	defer raw.Rollback() //nolint:errcheck // after a commit there is nothing to roll back
-	tx := &Tx{store: s, q: s.writes.WithTx(raw)}
+	tx := &Tx{store: s, raw: raw, q: s.writes.WithTx(raw)}
 	if err := change(ctx, tx); err != nil {
 		return err
 	}
@@ -110,7 +111,7 @@ func (s *Store) join(ctx context.Context, change func(context.Context, *Tx) erro
 		w.open = nil
 		close(g.ended)
 	}()
-	return g, g.apply(ctx, &Tx{store: s, q: s.writes.WithTx(g.raw)}, change)
+	return g, g.apply(ctx, &Tx{store: s, raw: g.raw, q: s.writes.WithTx(g.raw)}, change)
 }
 
 var errGroupLost = errors.New("the transaction was lost")

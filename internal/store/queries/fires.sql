@@ -91,4 +91,8 @@ SELECT id FROM fires WHERE source = $1 AND created_at > $2 AND run_id = $3 AND s
 -- name: DeleteOldFires :exec
 DELETE FROM fires WHERE fires.created_at < @before AND fires.status <> 'queued'
   AND fires.created_at < (SELECT f.created_at FROM fires f WHERE f.source = fires.source ORDER BY f.created_at DESC LIMIT 1 OFFSET 99)
-  AND NOT EXISTS (SELECT 1 FROM runs r WHERE r.id = fires.run_id AND r.status NOT IN ('completed', 'cancelled'));
+  AND NOT EXISTS (SELECT 1 FROM runs r WHERE r.id = fires.run_id AND r.status NOT IN ('completed', 'cancelled'))
+  AND NOT EXISTS (
+    SELECT 1 FROM holds h WHERE NOT h.released
+      AND (h.run_id = '' AND substr(fires.source, 1, length(h.project) + 1) = h.project || '/' OR h.run_id <> '' AND h.run_id = fires.run_id)
+  );

@@ -81,6 +81,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.allArtifactsStmt, err = db.PrepareContext(ctx, allArtifacts); err != nil {
 		return nil, fmt.Errorf("error preparing query AllArtifacts: %w", err)
 	}
+	if q.allSharedCommitsStmt, err = db.PrepareContext(ctx, allSharedCommits); err != nil {
+		return nil, fmt.Errorf("error preparing query AllSharedCommits: %w", err)
+	}
 	if q.answeredSourcesStmt, err = db.PrepareContext(ctx, answeredSources); err != nil {
 		return nil, fmt.Errorf("error preparing query AnsweredSources: %w", err)
 	}
@@ -92,6 +95,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.chargesSinceStmt, err = db.PrepareContext(ctx, chargesSince); err != nil {
 		return nil, fmt.Errorf("error preparing query ChargesSince: %w", err)
+	}
+	if q.checkpointPayloadsStmt, err = db.PrepareContext(ctx, checkpointPayloads); err != nil {
+		return nil, fmt.Errorf("error preparing query CheckpointPayloads: %w", err)
 	}
 	if q.claimNoticeStmt, err = db.PrepareContext(ctx, claimNotice); err != nil {
 		return nil, fmt.Errorf("error preparing query ClaimNotice: %w", err)
@@ -110,6 +116,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.countPackUsesStmt, err = db.PrepareContext(ctx, countPackUses); err != nil {
 		return nil, fmt.Errorf("error preparing query CountPackUses: %w", err)
+	}
+	if q.countProjectHoldsStmt, err = db.PrepareContext(ctx, countProjectHolds); err != nil {
+		return nil, fmt.Errorf("error preparing query CountProjectHolds: %w", err)
 	}
 	if q.countPrunedStmt, err = db.PrepareContext(ctx, countPruned); err != nil {
 		return nil, fmt.Errorf("error preparing query CountPruned: %w", err)
@@ -135,14 +144,23 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.deleteArtifactStmt, err = db.PrepareContext(ctx, deleteArtifact); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteArtifact: %w", err)
 	}
+	if q.deleteBalanceStmt, err = db.PrepareContext(ctx, deleteBalance); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteBalance: %w", err)
+	}
 	if q.deleteDeviceStmt, err = db.PrepareContext(ctx, deleteDevice); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteDevice: %w", err)
+	}
+	if q.deleteEventsThroughStmt, err = db.PrepareContext(ctx, deleteEventsThrough); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteEventsThrough: %w", err)
 	}
 	if q.deleteFileStmt, err = db.PrepareContext(ctx, deleteFile); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteFile: %w", err)
 	}
 	if q.deleteFilesBelowStmt, err = db.PrepareContext(ctx, deleteFilesBelow); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteFilesBelow: %w", err)
+	}
+	if q.deleteFiresOfStmt, err = db.PrepareContext(ctx, deleteFiresOf); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteFiresOf: %w", err)
 	}
 	if q.deleteNoticeStmt, err = db.PrepareContext(ctx, deleteNotice); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteNotice: %w", err)
@@ -167,6 +185,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.deleteSharedFileStmt, err = db.PrepareContext(ctx, deleteSharedFile); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteSharedFile: %w", err)
+	}
+	if q.deleteSourceStmt, err = db.PrepareContext(ctx, deleteSource); err != nil {
+		return nil, fmt.Errorf("error preparing query DeleteSource: %w", err)
 	}
 	if q.deleteTokenStmt, err = db.PrepareContext(ctx, deleteToken); err != nil {
 		return nil, fmt.Errorf("error preparing query DeleteToken: %w", err)
@@ -204,6 +225,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.fireOfKeyStmt, err = db.PrepareContext(ctx, fireOfKey); err != nil {
 		return nil, fmt.Errorf("error preparing query FireOfKey: %w", err)
 	}
+	if q.forgetLooseBlobStmt, err = db.PrepareContext(ctx, forgetLooseBlob); err != nil {
+		return nil, fmt.Errorf("error preparing query ForgetLooseBlob: %w", err)
+	}
 	if q.forgetPullStmt, err = db.PrepareContext(ctx, forgetPull); err != nil {
 		return nil, fmt.Errorf("error preparing query ForgetPull: %w", err)
 	}
@@ -230,6 +254,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.getFireStmt, err = db.PrepareContext(ctx, getFire); err != nil {
 		return nil, fmt.Errorf("error preparing query GetFire: %w", err)
+	}
+	if q.getHoldStmt, err = db.PrepareContext(ctx, getHold); err != nil {
+		return nil, fmt.Errorf("error preparing query GetHold: %w", err)
 	}
 	if q.getInboxItemStmt, err = db.PrepareContext(ctx, getInboxItem); err != nil {
 		return nil, fmt.Errorf("error preparing query GetInboxItem: %w", err)
@@ -339,6 +366,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.listGoalsStmt, err = db.PrepareContext(ctx, listGoals); err != nil {
 		return nil, fmt.Errorf("error preparing query ListGoals: %w", err)
 	}
+	if q.listHoldsStmt, err = db.PrepareContext(ctx, listHolds); err != nil {
+		return nil, fmt.Errorf("error preparing query ListHolds: %w", err)
+	}
 	if q.listInboxStmt, err = db.PrepareContext(ctx, listInbox); err != nil {
 		return nil, fmt.Errorf("error preparing query ListInbox: %w", err)
 	}
@@ -398,6 +428,18 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.lockSourceStmt, err = db.PrepareContext(ctx, lockSource); err != nil {
 		return nil, fmt.Errorf("error preparing query LockSource: %w", err)
+	}
+	if q.looseBlobsStmt, err = db.PrepareContext(ctx, looseBlobs); err != nil {
+		return nil, fmt.Errorf("error preparing query LooseBlobs: %w", err)
+	}
+	if q.loosenBlobStmt, err = db.PrepareContext(ctx, loosenBlob); err != nil {
+		return nil, fmt.Errorf("error preparing query LoosenBlob: %w", err)
+	}
+	if q.loosenFileStmt, err = db.PrepareContext(ctx, loosenFile); err != nil {
+		return nil, fmt.Errorf("error preparing query LoosenFile: %w", err)
+	}
+	if q.loosenFilesBelowStmt, err = db.PrepareContext(ctx, loosenFilesBelow); err != nil {
+		return nil, fmt.Errorf("error preparing query LoosenFilesBelow: %w", err)
 	}
 	if q.markPrunedStmt, err = db.PrepareContext(ctx, markPruned); err != nil {
 		return nil, fmt.Errorf("error preparing query MarkPruned: %w", err)
@@ -464,6 +506,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.putGoalStmt, err = db.PrepareContext(ctx, putGoal); err != nil {
 		return nil, fmt.Errorf("error preparing query PutGoal: %w", err)
+	}
+	if q.putHoldStmt, err = db.PrepareContext(ctx, putHold); err != nil {
+		return nil, fmt.Errorf("error preparing query PutHold: %w", err)
 	}
 	if q.putInboxItemStmt, err = db.PrepareContext(ctx, putInboxItem); err != nil {
 		return nil, fmt.Errorf("error preparing query PutInboxItem: %w", err)
@@ -549,6 +594,9 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.settleEntryStmt, err = db.PrepareContext(ctx, settleEntry); err != nil {
 		return nil, fmt.Errorf("error preparing query SettleEntry: %w", err)
 	}
+	if q.sharedFileNamesStmt, err = db.PrepareContext(ctx, sharedFileNames); err != nil {
+		return nil, fmt.Errorf("error preparing query SharedFileNames: %w", err)
+	}
 	if q.sourceLoadStmt, err = db.PrepareContext(ctx, sourceLoad); err != nil {
 		return nil, fmt.Errorf("error preparing query SourceLoad: %w", err)
 	}
@@ -572,6 +620,12 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	}
 	if q.troublesStmt, err = db.PrepareContext(ctx, troubles); err != nil {
 		return nil, fmt.Errorf("error preparing query Troubles: %w", err)
+	}
+	if q.unsavedAttemptsStmt, err = db.PrepareContext(ctx, unsavedAttempts); err != nil {
+		return nil, fmt.Errorf("error preparing query UnsavedAttempts: %w", err)
+	}
+	if q.unsettledRunsStmt, err = db.PrepareContext(ctx, unsettledRuns); err != nil {
+		return nil, fmt.Errorf("error preparing query UnsettledRuns: %w", err)
 	}
 	if q.updateCallStmt, err = db.PrepareContext(ctx, updateCall); err != nil {
 		return nil, fmt.Errorf("error preparing query UpdateCall: %w", err)
@@ -688,6 +742,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing allArtifactsStmt: %w", cerr)
 		}
 	}
+	if q.allSharedCommitsStmt != nil {
+		if cerr := q.allSharedCommitsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing allSharedCommitsStmt: %w", cerr)
+		}
+	}
 	if q.answeredSourcesStmt != nil {
 		if cerr := q.answeredSourcesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing answeredSourcesStmt: %w", cerr)
@@ -706,6 +765,11 @@ func (q *Queries) Close() error {
 	if q.chargesSinceStmt != nil {
 		if cerr := q.chargesSinceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing chargesSinceStmt: %w", cerr)
+		}
+	}
+	if q.checkpointPayloadsStmt != nil {
+		if cerr := q.checkpointPayloadsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing checkpointPayloadsStmt: %w", cerr)
 		}
 	}
 	if q.claimNoticeStmt != nil {
@@ -736,6 +800,11 @@ func (q *Queries) Close() error {
 	if q.countPackUsesStmt != nil {
 		if cerr := q.countPackUsesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing countPackUsesStmt: %w", cerr)
+		}
+	}
+	if q.countProjectHoldsStmt != nil {
+		if cerr := q.countProjectHoldsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing countProjectHoldsStmt: %w", cerr)
 		}
 	}
 	if q.countPrunedStmt != nil {
@@ -778,9 +847,19 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing deleteArtifactStmt: %w", cerr)
 		}
 	}
+	if q.deleteBalanceStmt != nil {
+		if cerr := q.deleteBalanceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteBalanceStmt: %w", cerr)
+		}
+	}
 	if q.deleteDeviceStmt != nil {
 		if cerr := q.deleteDeviceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteDeviceStmt: %w", cerr)
+		}
+	}
+	if q.deleteEventsThroughStmt != nil {
+		if cerr := q.deleteEventsThroughStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteEventsThroughStmt: %w", cerr)
 		}
 	}
 	if q.deleteFileStmt != nil {
@@ -791,6 +870,11 @@ func (q *Queries) Close() error {
 	if q.deleteFilesBelowStmt != nil {
 		if cerr := q.deleteFilesBelowStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteFilesBelowStmt: %w", cerr)
+		}
+	}
+	if q.deleteFiresOfStmt != nil {
+		if cerr := q.deleteFiresOfStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteFiresOfStmt: %w", cerr)
 		}
 	}
 	if q.deleteNoticeStmt != nil {
@@ -831,6 +915,11 @@ func (q *Queries) Close() error {
 	if q.deleteSharedFileStmt != nil {
 		if cerr := q.deleteSharedFileStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing deleteSharedFileStmt: %w", cerr)
+		}
+	}
+	if q.deleteSourceStmt != nil {
+		if cerr := q.deleteSourceStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing deleteSourceStmt: %w", cerr)
 		}
 	}
 	if q.deleteTokenStmt != nil {
@@ -893,6 +982,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing fireOfKeyStmt: %w", cerr)
 		}
 	}
+	if q.forgetLooseBlobStmt != nil {
+		if cerr := q.forgetLooseBlobStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing forgetLooseBlobStmt: %w", cerr)
+		}
+	}
 	if q.forgetPullStmt != nil {
 		if cerr := q.forgetPullStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing forgetPullStmt: %w", cerr)
@@ -936,6 +1030,11 @@ func (q *Queries) Close() error {
 	if q.getFireStmt != nil {
 		if cerr := q.getFireStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing getFireStmt: %w", cerr)
+		}
+	}
+	if q.getHoldStmt != nil {
+		if cerr := q.getHoldStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing getHoldStmt: %w", cerr)
 		}
 	}
 	if q.getInboxItemStmt != nil {
@@ -1118,6 +1217,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing listGoalsStmt: %w", cerr)
 		}
 	}
+	if q.listHoldsStmt != nil {
+		if cerr := q.listHoldsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing listHoldsStmt: %w", cerr)
+		}
+	}
 	if q.listInboxStmt != nil {
 		if cerr := q.listInboxStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing listInboxStmt: %w", cerr)
@@ -1216,6 +1320,26 @@ func (q *Queries) Close() error {
 	if q.lockSourceStmt != nil {
 		if cerr := q.lockSourceStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing lockSourceStmt: %w", cerr)
+		}
+	}
+	if q.looseBlobsStmt != nil {
+		if cerr := q.looseBlobsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing looseBlobsStmt: %w", cerr)
+		}
+	}
+	if q.loosenBlobStmt != nil {
+		if cerr := q.loosenBlobStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing loosenBlobStmt: %w", cerr)
+		}
+	}
+	if q.loosenFileStmt != nil {
+		if cerr := q.loosenFileStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing loosenFileStmt: %w", cerr)
+		}
+	}
+	if q.loosenFilesBelowStmt != nil {
+		if cerr := q.loosenFilesBelowStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing loosenFilesBelowStmt: %w", cerr)
 		}
 	}
 	if q.markPrunedStmt != nil {
@@ -1326,6 +1450,11 @@ func (q *Queries) Close() error {
 	if q.putGoalStmt != nil {
 		if cerr := q.putGoalStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing putGoalStmt: %w", cerr)
+		}
+	}
+	if q.putHoldStmt != nil {
+		if cerr := q.putHoldStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing putHoldStmt: %w", cerr)
 		}
 	}
 	if q.putInboxItemStmt != nil {
@@ -1468,6 +1597,11 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing settleEntryStmt: %w", cerr)
 		}
 	}
+	if q.sharedFileNamesStmt != nil {
+		if cerr := q.sharedFileNamesStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing sharedFileNamesStmt: %w", cerr)
+		}
+	}
 	if q.sourceLoadStmt != nil {
 		if cerr := q.sourceLoadStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing sourceLoadStmt: %w", cerr)
@@ -1506,6 +1640,16 @@ func (q *Queries) Close() error {
 	if q.troublesStmt != nil {
 		if cerr := q.troublesStmt.Close(); cerr != nil {
 			err = fmt.Errorf("error closing troublesStmt: %w", cerr)
+		}
+	}
+	if q.unsavedAttemptsStmt != nil {
+		if cerr := q.unsavedAttemptsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing unsavedAttemptsStmt: %w", cerr)
+		}
+	}
+	if q.unsettledRunsStmt != nil {
+		if cerr := q.unsettledRunsStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing unsettledRunsStmt: %w", cerr)
 		}
 	}
 	if q.updateCallStmt != nil {
@@ -1591,16 +1735,19 @@ type Queries struct {
 	addToBalanceStmt         *sql.Stmt
 	addTokenStmt             *sql.Stmt
 	allArtifactsStmt         *sql.Stmt
+	allSharedCommitsStmt     *sql.Stmt
 	answeredSourcesStmt      *sql.Stmt
 	attachedSinceStmt        *sql.Stmt
 	attemptEntriesStmt       *sql.Stmt
 	chargesSinceStmt         *sql.Stmt
+	checkpointPayloadsStmt   *sql.Stmt
 	claimNoticeStmt          *sql.Stmt
 	costsStmt                *sql.Stmt
 	countFiresStmt           *sql.Stmt
 	countLessonsStmt         *sql.Stmt
 	countOpenItemsStmt       *sql.Stmt
 	countPackUsesStmt        *sql.Stmt
+	countProjectHoldsStmt    *sql.Stmt
 	countPrunedStmt          *sql.Stmt
 	countQueuedStmt          *sql.Stmt
 	countRecentCallsStmt     *sql.Stmt
@@ -1609,9 +1756,12 @@ type Queries struct {
 	countRunsStmt            *sql.Stmt
 	countTermStmt            *sql.Stmt
 	deleteArtifactStmt       *sql.Stmt
+	deleteBalanceStmt        *sql.Stmt
 	deleteDeviceStmt         *sql.Stmt
+	deleteEventsThroughStmt  *sql.Stmt
 	deleteFileStmt           *sql.Stmt
 	deleteFilesBelowStmt     *sql.Stmt
+	deleteFiresOfStmt        *sql.Stmt
 	deleteNoticeStmt         *sql.Stmt
 	deleteOldDevicesStmt     *sql.Stmt
 	deleteOldFiresStmt       *sql.Stmt
@@ -1620,6 +1770,7 @@ type Queries struct {
 	deleteRestStmt           *sql.Stmt
 	deleteSecretStmt         *sql.Stmt
 	deleteSharedFileStmt     *sql.Stmt
+	deleteSourceStmt         *sql.Stmt
 	deleteTokenStmt          *sql.Stmt
 	deleteTroubleStmt        *sql.Stmt
 	deviceByHashStmt         *sql.Stmt
@@ -1632,6 +1783,7 @@ type Queries struct {
 	fileHashesStmt           *sql.Stmt
 	fireOfDeliveryStmt       *sql.Stmt
 	fireOfKeyStmt            *sql.Stmt
+	forgetLooseBlobStmt      *sql.Stmt
 	forgetPullStmt           *sql.Stmt
 	getAttemptStmt           *sql.Stmt
 	getBalanceStmt           *sql.Stmt
@@ -1641,6 +1793,7 @@ type Queries struct {
 	getEventHeadStmt         *sql.Stmt
 	getFileStmt              *sql.Stmt
 	getFireStmt              *sql.Stmt
+	getHoldStmt              *sql.Stmt
 	getInboxItemStmt         *sql.Stmt
 	getLeaseStmt             *sql.Stmt
 	getLessonStmt            *sql.Stmt
@@ -1677,6 +1830,7 @@ type Queries struct {
 	listFilesStmt            *sql.Stmt
 	listFiresStmt            *sql.Stmt
 	listGoalsStmt            *sql.Stmt
+	listHoldsStmt            *sql.Stmt
 	listInboxStmt            *sql.Stmt
 	listLessonsStmt          *sql.Stmt
 	listMemoriesStmt         *sql.Stmt
@@ -1697,6 +1851,10 @@ type Queries struct {
 	lockProjectFileStmt      *sql.Stmt
 	lockRunStmt              *sql.Stmt
 	lockSourceStmt           *sql.Stmt
+	looseBlobsStmt           *sql.Stmt
+	loosenBlobStmt           *sql.Stmt
+	loosenFileStmt           *sql.Stmt
+	loosenFilesBelowStmt     *sql.Stmt
 	markPrunedStmt           *sql.Stmt
 	measureCommentaryStmt    *sql.Stmt
 	memoriesOnSubjectStmt    *sql.Stmt
@@ -1719,6 +1877,7 @@ type Queries struct {
 	putFileStmt              *sql.Stmt
 	putFireStmt              *sql.Stmt
 	putGoalStmt              *sql.Stmt
+	putHoldStmt              *sql.Stmt
 	putInboxItemStmt         *sql.Stmt
 	putInquestStmt           *sql.Stmt
 	putLessonStmt            *sql.Stmt
@@ -1747,6 +1906,7 @@ type Queries struct {
 	setFateStmt              *sql.Stmt
 	setProvenStmt            *sql.Stmt
 	settleEntryStmt          *sql.Stmt
+	sharedFileNamesStmt      *sql.Stmt
 	sourceLoadStmt           *sql.Stmt
 	sourceSpendStmt          *sql.Stmt
 	subscribeStmt            *sql.Stmt
@@ -1755,6 +1915,8 @@ type Queries struct {
 	tokenByHashStmt          *sql.Stmt
 	troubledSourcesStmt      *sql.Stmt
 	troublesStmt             *sql.Stmt
+	unsavedAttemptsStmt      *sql.Stmt
+	unsettledRunsStmt        *sql.Stmt
 	updateCallStmt           *sql.Stmt
 	updateProjectStmt        *sql.Stmt
 	updateWorkerStmt         *sql.Stmt
@@ -1785,16 +1947,19 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		addToBalanceStmt:         q.addToBalanceStmt,
 		addTokenStmt:             q.addTokenStmt,
 		allArtifactsStmt:         q.allArtifactsStmt,
+		allSharedCommitsStmt:     q.allSharedCommitsStmt,
 		answeredSourcesStmt:      q.answeredSourcesStmt,
 		attachedSinceStmt:        q.attachedSinceStmt,
 		attemptEntriesStmt:       q.attemptEntriesStmt,
 		chargesSinceStmt:         q.chargesSinceStmt,
+		checkpointPayloadsStmt:   q.checkpointPayloadsStmt,
 		claimNoticeStmt:          q.claimNoticeStmt,
 		costsStmt:                q.costsStmt,
 		countFiresStmt:           q.countFiresStmt,
 		countLessonsStmt:         q.countLessonsStmt,
 		countOpenItemsStmt:       q.countOpenItemsStmt,
 		countPackUsesStmt:        q.countPackUsesStmt,
+		countProjectHoldsStmt:    q.countProjectHoldsStmt,
 		countPrunedStmt:          q.countPrunedStmt,
 		countQueuedStmt:          q.countQueuedStmt,
 		countRecentCallsStmt:     q.countRecentCallsStmt,
@@ -1803,9 +1968,12 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		countRunsStmt:            q.countRunsStmt,
 		countTermStmt:            q.countTermStmt,
 		deleteArtifactStmt:       q.deleteArtifactStmt,
+		deleteBalanceStmt:        q.deleteBalanceStmt,
 		deleteDeviceStmt:         q.deleteDeviceStmt,
+		deleteEventsThroughStmt:  q.deleteEventsThroughStmt,
 		deleteFileStmt:           q.deleteFileStmt,
 		deleteFilesBelowStmt:     q.deleteFilesBelowStmt,
+		deleteFiresOfStmt:        q.deleteFiresOfStmt,
 		deleteNoticeStmt:         q.deleteNoticeStmt,
 		deleteOldDevicesStmt:     q.deleteOldDevicesStmt,
 		deleteOldFiresStmt:       q.deleteOldFiresStmt,
@@ -1814,6 +1982,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		deleteRestStmt:           q.deleteRestStmt,
 		deleteSecretStmt:         q.deleteSecretStmt,
 		deleteSharedFileStmt:     q.deleteSharedFileStmt,
+		deleteSourceStmt:         q.deleteSourceStmt,
 		deleteTokenStmt:          q.deleteTokenStmt,
 		deleteTroubleStmt:        q.deleteTroubleStmt,
 		deviceByHashStmt:         q.deviceByHashStmt,
@@ -1826,6 +1995,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		fileHashesStmt:           q.fileHashesStmt,
 		fireOfDeliveryStmt:       q.fireOfDeliveryStmt,
 		fireOfKeyStmt:            q.fireOfKeyStmt,
+		forgetLooseBlobStmt:      q.forgetLooseBlobStmt,
 		forgetPullStmt:           q.forgetPullStmt,
 		getAttemptStmt:           q.getAttemptStmt,
 		getBalanceStmt:           q.getBalanceStmt,
@@ -1835,6 +2005,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		getEventHeadStmt:         q.getEventHeadStmt,
 		getFileStmt:              q.getFileStmt,
 		getFireStmt:              q.getFireStmt,
+		getHoldStmt:              q.getHoldStmt,
 		getInboxItemStmt:         q.getInboxItemStmt,
 		getLeaseStmt:             q.getLeaseStmt,
 		getLessonStmt:            q.getLessonStmt,
@@ -1871,6 +2042,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		listFilesStmt:            q.listFilesStmt,
 		listFiresStmt:            q.listFiresStmt,
 		listGoalsStmt:            q.listGoalsStmt,
+		listHoldsStmt:            q.listHoldsStmt,
 		listInboxStmt:            q.listInboxStmt,
 		listLessonsStmt:          q.listLessonsStmt,
 		listMemoriesStmt:         q.listMemoriesStmt,
@@ -1891,6 +2063,10 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		lockProjectFileStmt:      q.lockProjectFileStmt,
 		lockRunStmt:              q.lockRunStmt,
 		lockSourceStmt:           q.lockSourceStmt,
+		looseBlobsStmt:           q.looseBlobsStmt,
+		loosenBlobStmt:           q.loosenBlobStmt,
+		loosenFileStmt:           q.loosenFileStmt,
+		loosenFilesBelowStmt:     q.loosenFilesBelowStmt,
 		markPrunedStmt:           q.markPrunedStmt,
 		measureCommentaryStmt:    q.measureCommentaryStmt,
 		memoriesOnSubjectStmt:    q.memoriesOnSubjectStmt,
@@ -1913,6 +2089,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		putFileStmt:              q.putFileStmt,
 		putFireStmt:              q.putFireStmt,
 		putGoalStmt:              q.putGoalStmt,
+		putHoldStmt:              q.putHoldStmt,
 		putInboxItemStmt:         q.putInboxItemStmt,
 		putInquestStmt:           q.putInquestStmt,
 		putLessonStmt:            q.putLessonStmt,
@@ -1941,6 +2118,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		setFateStmt:              q.setFateStmt,
 		setProvenStmt:            q.setProvenStmt,
 		settleEntryStmt:          q.settleEntryStmt,
+		sharedFileNamesStmt:      q.sharedFileNamesStmt,
 		sourceLoadStmt:           q.sourceLoadStmt,
 		sourceSpendStmt:          q.sourceSpendStmt,
 		subscribeStmt:            q.subscribeStmt,
@@ -1949,6 +2127,8 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		tokenByHashStmt:          q.tokenByHashStmt,
 		troubledSourcesStmt:      q.troubledSourcesStmt,
 		troublesStmt:             q.troublesStmt,
+		unsavedAttemptsStmt:      q.unsavedAttemptsStmt,
+		unsettledRunsStmt:        q.unsettledRunsStmt,
 		updateCallStmt:           q.updateCallStmt,
 		updateProjectStmt:        q.updateProjectStmt,
 		updateWorkerStmt:         q.updateWorkerStmt,

@@ -35,6 +35,11 @@ type File struct {
 	UpdatedAt int64
 }
 
+type LooseBlob struct {
+	Hash string
+	Size int64
+}
+
 type Notice struct {
 	DeviceID string
 	RunID    string

@@ -36,6 +36,33 @@ func (q *Queries) AllArtifacts(ctx context.Context, iD string, limit int32) ([]s
 	return items, nil
 }
 
+const checkpointPayloads = `-- name: CheckpointPayloads :many
+SELECT payload FROM events WHERE run_id = $1 AND type = 'attempt.checkpoint'
+`
+
+func (q *Queries) CheckpointPayloads(ctx context.Context, runID string) ([]string, error) {
+	rows, err := q.query(ctx, q.checkpointPayloadsStmt, checkpointPayloads, runID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var payload string
+		if err := rows.Scan(&payload); err != nil {
+			return nil, err
+		}
+		items = append(items, payload)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countPruned = `-- name: CountPruned :one
 SELECT count(*) FROM pruned WHERE run_id = $1 AND part = $2
 `
@@ -56,11 +83,49 @@ func (q *Queries) DeleteArtifact(ctx context.Context, id string) error {
 	return err
 }
 
+const deleteBalance = `-- name: DeleteBalance :exec
+DELETE FROM balances WHERE scope = $1
+`
+
+func (q *Queries) DeleteBalance(ctx context.Context, scope string) error {
+	_, err := q.exec(ctx, q.deleteBalanceStmt, deleteBalance, scope)
+	return err
+}
+
+const deleteEventsThrough = `-- name: DeleteEventsThrough :exec
+DELETE FROM events WHERE run_id = $1 AND seq <= $2
+`
+
+func (q *Queries) DeleteEventsThrough(ctx context.Context, runID string, seq int64) error {
+	_, err := q.exec(ctx, q.deleteEventsThroughStmt, deleteEventsThrough, runID, seq)
+	return err
+}
+
+const deleteFiresOf = `-- name: DeleteFiresOf :exec
+DELETE FROM fires WHERE source = $1
+`
+
+func (q *Queries) DeleteFiresOf(ctx context.Context, source string) error {
+	_, err := q.exec(ctx, q.deleteFiresOfStmt, deleteFiresOf, source)
+	return err
+}
+
+const deleteSource = `-- name: DeleteSource :exec
+DELETE FROM sources WHERE id = $1
+`
+
+func (q *Queries) DeleteSource(ctx context.Context, id string) error {
+	_, err := q.exec(ctx, q.deleteSourceStmt, deleteSource, id)
+	return err
+}
+
 const endedRuns = `-- name: EndedRuns :many
 SELECT r.id FROM runs r
 WHERE r.status IN ('completed', 'cancelled') AND r.created_at < $1
   AND NOT EXISTS (SELECT 1 FROM pruned p WHERE p.run_id = r.id AND p.part = $2)
   AND NOT EXISTS (SELECT 1 FROM open_pulls o WHERE o.run_id = r.id)
+  AND NOT EXISTS (SELECT 1 FROM holds h WHERE NOT h.released AND h.project = r.project AND h.run_id IN ('', r.id))
+  AND r.id NOT IN (SELECT sources.alarm_run FROM sources)
   AND (SELECT e.at FROM events e WHERE e.run_id = r.id ORDER BY e.seq DESC LIMIT 1) < $1
 `
 
@@ -112,6 +177,85 @@ func (q *Queries) FileHashes(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const forgetLooseBlob = `-- name: ForgetLooseBlob :exec
+DELETE FROM loose_blobs WHERE hash = $1
+`
+
+func (q *Queries) ForgetLooseBlob(ctx context.Context, hash string) error {
+	_, err := q.exec(ctx, q.forgetLooseBlobStmt, forgetLooseBlob, hash)
+	return err
+}
+
+const looseBlobs = `-- name: LooseBlobs :many
+SELECT hash, size FROM loose_blobs
+`
+
+func (q *Queries) LooseBlobs(ctx context.Context) ([]LooseBlob, error) {
+	rows, err := q.query(ctx, q.looseBlobsStmt, looseBlobs)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LooseBlob
+	for rows.Next() {
+		var i LooseBlob
+		if err := rows.Scan(&i.Hash, &i.Size); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const loosenBlob = `-- name: LoosenBlob :exec
+INSERT INTO loose_blobs (hash, size) VALUES ($1, $2) ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) LoosenBlob(ctx context.Context, hash string, size int64) error {
+	_, err := q.exec(ctx, q.loosenBlobStmt, loosenBlob, hash, size)
+	return err
+}
+
+const loosenFile = `-- name: LoosenFile :exec
+INSERT INTO loose_blobs (hash, size)
+SELECT f.hash, f.size FROM files f WHERE f.project = $1 AND f.parent = $2 AND f.name = $3 AND f.hash <> ''
+ON CONFLICT DO NOTHING
+`
+
+type LoosenFileParams struct {
+	Project string
+	Parent  []byte
+	Name    []byte
+}
+
+func (q *Queries) LoosenFile(ctx context.Context, arg LoosenFileParams) error {
+	_, err := q.exec(ctx, q.loosenFileStmt, loosenFile, arg.Project, arg.Parent, arg.Name)
+	return err
+}
+
+const loosenFilesBelow = `-- name: LoosenFilesBelow :exec
+INSERT INTO loose_blobs (hash, size)
+SELECT DISTINCT f.hash, f.size FROM files f WHERE f.project = $1 AND f.parent >= $2 AND f.parent < $3 AND f.hash <> ''
+ON CONFLICT DO NOTHING
+`
+
+type LoosenFilesBelowParams struct {
+	Project string
+	First   []byte
+	Beyond  []byte
+}
+
+func (q *Queries) LoosenFilesBelow(ctx context.Context, arg LoosenFilesBelowParams) error {
+	_, err := q.exec(ctx, q.loosenFilesBelowStmt, loosenFilesBelow, arg.Project, arg.First, arg.Beyond)
+	return err
 }
 
 const markPruned = `-- name: MarkPruned :exec

@@ -144,6 +144,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/backup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Stream a backup of all the server's state, while work goes on
+         * @description Secrets, keys and commits in it are sealed with the server's backup key. A failure cuts the connection, and leaves a file that is no zip.
+         */
+        get: operations["getBackup"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/backup/key": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say where the key to the backups is */
+        get: operations["getBackupKey"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/bundles": {
         parameters: {
             query?: never;
@@ -604,6 +641,41 @@ export interface paths {
         put?: never;
         /** Put a manifest in plain words */
         post: operations["explainGrants"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/holds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List legal holds, newest first */
+        get: operations["listHolds"];
+        put?: never;
+        /** Place a legal hold: nothing that it covers is pruned or deleted */
+        post: operations["placeHold"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/holds/{id}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Release a legal hold; its record stays */
+        post: operations["releaseHold"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2771,7 +2843,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Store a file of up to 2 GiB, to attach it */
+        /** Store a file of up to 2 GiB, to attach it within a day */
         post: operations["upload"];
         delete?: never;
         options?: never;
@@ -3169,6 +3241,10 @@ export interface components {
             /** @description The command that installs its harness, if that is missing. */
             install?: string;
             name: string;
+        };
+        BackupKey: {
+            /** @description A file on the server's machine, or AGENTOS_CLUSTER_KEY. */
+            where: string;
         };
         Brought: {
             /** @description As for a goal. */
@@ -4343,6 +4419,28 @@ export interface components {
             title: string;
             version: string;
         };
+        Hold: {
+            by: string;
+            /** Format: date-time */
+            createdAt: string;
+            id: string;
+            project: string;
+            reason: string;
+            /** Format: date-time */
+            releasedAt?: string;
+            releasedBy?: string;
+            /** @description Empty if the whole project is held. */
+            runId?: string;
+            /** @description That run's goal or task. */
+            subjectId?: string;
+        };
+        HoldRequest: {
+            /** @description In place of a subject: all of a project's runs, present and future, with its files and deliveries. */
+            project?: string;
+            reason: string;
+            /** @description The id of a goal, a task or a run. The whole of its run is held. */
+            subject?: string;
+        };
         Hook: {
             /** Format: int64 */
             concurrency: number;
@@ -5041,6 +5139,10 @@ export interface components {
             items: components["schemas"]["Happening"][] | null;
             next: string;
         };
+        PageHold: {
+            items: components["schemas"]["Hold"][] | null;
+            next: string;
+        };
         PageInboxItem: {
             items: components["schemas"]["InboxItem"][] | null;
             next: string;
@@ -5417,6 +5519,11 @@ export interface components {
              * @description In place of the setting, this once.
              */
             logDays?: number;
+            /**
+             * Format: int64
+             * @description The same. A run is never deleted before its logs and its evidence are due.
+             */
+            runDays?: number;
         };
         PullRequest: {
             /** @description Who merged it. */
@@ -5527,15 +5634,23 @@ export interface components {
             bytes: number;
             /**
              * Format: int64
+             * @description Runs that are gone whole.
+             */
+            deleted: number;
+            /**
+             * Format: int64
              * @description That lost their payload.
              */
             events: number;
             /**
              * Format: int64
-             * @description Commits that were never delivered.
+             * @description Commits that the mirrors keep no more.
              */
             refs: number;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description That lost a part, or were deleted.
+             */
             runs: number;
         };
         Renewal: {
@@ -5653,6 +5768,8 @@ export interface components {
             keepAll: boolean;
             /** Format: int64 */
             logDays: number;
+            /** Format: int64 */
+            runDays: number;
         };
         Retrieval: {
             /** Format: date-time */
@@ -7105,6 +7222,64 @@ export interface operations {
             };
         };
     };
+    getBackup: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": unknown;
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    getBackupKey: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BackupKey"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
     listBundled: {
         parameters: {
             query: {
@@ -8096,6 +8271,108 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageReach"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    listHolds: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The next of the page before. */
+                cursor?: string;
+                project?: string;
+                /** @description Only those that cover this goal, task or run, its project's included. */
+                subject?: string;
+                /** @description Also those that were released. */
+                released?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageHold"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    placeHold: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["HoldRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Hold"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Error"];
+                };
+            };
+        };
+    };
+    releaseHold: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Hold"];
                 };
             };
             /** @description Error */

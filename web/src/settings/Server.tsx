@@ -1,11 +1,18 @@
+import { Scale } from "lucide-react";
+import { useState } from "react";
 import { api, bodyOf, useApi } from "~/api/client";
 import { useAction } from "~/api/useAction";
+import { usePages } from "~/api/usePages";
 import { DailyChart } from "~/costs/Charts";
 import { bytes, count, money } from "~/lib/format";
+import { useProject } from "~/shell/project";
 import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
+import { Checkbox } from "~/ui/Fields";
 import { Meter } from "~/ui/Meter";
 import { Section } from "~/ui/Page";
+import { Loaded, More, Nothing } from "~/ui/States";
+import { HoldList, PlaceHold } from "~/work/Holds";
 import { ProjectForm } from "./Project";
 import { ServerForm } from "./ServerForm";
 
@@ -27,6 +34,31 @@ export function Budgets() {
   );
 }
 
+function Holds() {
+  const [project, [released, setReleased]] = [useProject(), useState(false)];
+  const holds = usePages("/holds", { released }, (cursor) =>
+    api.GET("/holds", { params: { query: { released, cursor } } }),
+  );
+  const place = (
+    <Button icon={Scale} onPress={() => openDialog(<PlaceHold on={{ project }} />)}>
+      Hold this project…
+    </Button>
+  );
+  return (
+    <Section
+      title="Legal holds"
+      note="Nothing that one covers is pruned or deleted. To hold one goal or task, use its menu."
+      actions={place}
+    >
+      <Loaded query={holds}>
+        {(items) => (items.length ? <HoldList holds={items} /> : <Nothing>No holds.</Nothing>)}
+      </Loaded>
+      <More query={holds} />
+      <Checkbox label="Show released holds" value={released} onChange={setReleased} />
+    </Section>
+  );
+}
+
 export function Retention() {
   const prune = (dryRun: boolean) => bodyOf(api.POST("/server/prune", { body: { dryRun } }));
   const measure = useAction(() => prune(true), {
@@ -35,7 +67,7 @@ export function Retention() {
         <FormDialog
           danger
           title="Prune now?"
-          note={`This removes the text of ${count(found.events, "event")}, and ${bytes(found.bytes)} of files.`}
+          note={`This removes ${bytes(found.bytes)}: ${count(found.deleted, "run")} whole, the text of ${count(found.events, "event")}, and ${count(found.blobs, "stored file")}.`}
           submit="Prune"
           done="Pruned"
           action={() => prune(false)}
@@ -48,13 +80,16 @@ export function Retention() {
     </Button>
   );
   return (
-    <Section
-      title="Retention"
-      note="How long what a finished run leaves is kept. A proof needs its evidence."
-      actions={now}
-    >
-      <ServerForm within="retention" />
-    </Section>
+    <>
+      <Section
+        title="Retention"
+        note="How long what a finished run leaves is kept. A proof needs its evidence."
+        actions={now}
+      >
+        <ServerForm within="retention" />
+      </Section>
+      <Holds />
+    </>
   );
 }
 

@@ -41,6 +41,7 @@ const labels = {
   concurrency: "Sandboxes at a time",
   logDays: "Keep logs for (days)",
   evidenceDays: "Keep evidence for (days)",
+  runDays: "Keep the run itself for (days)",
   keepAll: "Keep everything",
   publicUrl: "Public URL",
 };

@@ -34,6 +34,7 @@ export const sections: Section[] = [
   { id: "budgets", label: "Budgets", group: "Server", View: view(server, "Budgets") },
   { id: "targets", label: "Targets", group: "Server", View: view(() => import("./Targets"), "Targets") },
   { id: "retention", label: "Retention", group: "Server", View: view(server, "Retention") },
+  { id: "backup", label: "Backup", group: "Server", View: view(() => import("./Backup"), "Backup") },
   { id: "tokens", label: "API tokens", group: "Server", View: view(() => import("./Tokens"), "Tokens") },
   { id: "server", label: "Address and more", group: "Server", View: view(server, "Rest") },
   { id: "devices", label: "Devices and push", group: "You", View: view(() => import("./Devices"), "Devices") },

@@ -10,6 +10,7 @@ import {
   Pause,
   Play,
   RotateCcw,
+  Scale,
   Workflow,
 } from "lucide-react";
 import { api, byId } from "~/api/client";
@@ -18,6 +19,7 @@ import { FollowUp } from "~/goals/FollowUp";
 import { Button } from "~/ui/Button";
 import { FormDialog, openDialog } from "~/ui/Dialog";
 import { Menu } from "~/ui/Menu";
+import { PlaceHold } from "./Holds";
 import { Limits } from "./Limits";
 import { type Order, OrderDialog, orders } from "./OrderDialog";
 import { MessageDialog } from "./Thread";
@@ -87,6 +89,7 @@ export function Commands({ work }: { work: Work }) {
           steerable && order("handoff"),
           steerable && kind === "goals" && order("revise-plan"),
           steerable && order("escalate"),
+          { label: "Place a legal hold…", icon: Scale, run: () => openDialog(<PlaceHold on={{ subject: run.id }} />) },
           going && kind === "goals" && { label: "Stop", icon: OctagonX, run: () => stop.mutate() },
           !isOver(work) && { label: "Cancel…", icon: Ban, danger: true, run: () => openDialog(<Cancel work={work} />) },
         ]}

@@ -7,6 +7,7 @@ import { Meter } from "~/ui/Meter";
 import { Facts, Section } from "~/ui/Page";
 import { LevelBadge } from "~/ui/Status";
 import { Ago } from "~/ui/Text";
+import { HoldsOn } from "./Holds";
 import { PullSection } from "./Pull";
 import { isOver, type Work } from "./work";
 
@@ -25,6 +26,7 @@ export function Sidebar({ work, facts }: { work: Work; facts?: Record<string, Re
           <Meter label="Tokens" used={standing.tokens} limit={run.budget.tokens} format={compact} />
         )}
       </Section>
+      <HoldsOn run={run.id} />
       <PullSection work={work} />
       {branches.length > 0 && (
         <Section title="Branch">
