@@ -80,7 +80,7 @@ soak: tools ## 1,000 runs, which must leave memory, descriptors and disk flat
 	$(TEST) ./e2e -run TestASoak -soak 1000 -timeout 2h -v
 
 faults: tools ## the kills and dropped connections of `test`, at every step and not at a sample
-	$(TEST) ./e2e -run 'TestAKill|TestDropped' -every-step -timeout 1h
+	$(TEST) ./e2e -run 'TestAKill|TestDropped|TestReadsThatFail' -every-step -timeout 1h
 
 tools:
 	@scripts/packages.sh test

@@ -32,15 +32,15 @@ func (w *world) expectChain(goal api.GoalState) []domain.Event {
 
 var everyStep = flag.Bool("every-step", false, "bring each fault about at every event of a goal, and not at a sample")
 
-// stepsOf yields the numbers of a goal's events, but only one in so many without -every-step.
-func stepsOf(goal api.GoalState, stride int64) iter.Seq[int64] {
+// stepsUpTo yields the numbers below last, but only one in so many without -every-step.
+func stepsUpTo(last, stride int64) iter.Seq[int64] {
 	if *everyStep {
 		stride = 1
 	} else if testing.Short() {
 		stride = max(7, 2*stride)
 	}
 	return func(yield func(int64) bool) {
-		for step := (stride + 1) / 2; step < goal.LastEvent; step += stride {
+		for step := (stride + 1) / 2; step < last; step += stride {
 			if !yield(step) {
 				return
 			}
@@ -82,7 +82,7 @@ func TestAKillAtAnyStepLosesAndDoublesNothing(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, w *world) {
 		w.script(talkative)
 		marker := newMarker()
-		for step := range stepsOf(w.run(0, ordinaryWork(marker)), 1) {
+		for step := range stepsUpTo(w.run(0, ordinaryWork(marker)).LastEvent, 1) {
 			goal := w.run(0, ordinaryWork(marker), "--detach")
 			w.await(goal, func(e domain.Event) bool { return e.Seq >= step })
 			w.kill()
@@ -103,7 +103,7 @@ func TestAKillWhileAGoalIsPlannedMergedOrReviewedLosesAndDoublesNothing(t *testi
 			"planner": `tool plan_submit '{"confidence":"high","tasks":[{"key":"a","name":"Note","description":"x","agent":"front"},{"key":"b","name":"Mend","description":"y","agent":"back"}]}'`,
 			"front":   "echo noted >notes.txt", "back": fix, "reviewer": "tool review_submit '" + approval + "'",
 		})
-		for step := range stepsOf(w.run(0, "false", "--risk", "moderate"), 23) {
+		for step := range stepsUpTo(w.run(0, "false", "--risk", "moderate").LastEvent, 23) {
 			goal := w.run(0, "false", "--risk", "moderate", "--detach")
 			w.await(goal, func(e domain.Event) bool { return e.Seq >= step })
 			w.kill()

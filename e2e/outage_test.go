@@ -55,7 +55,7 @@ func TestAGoalWhoseEveryCommitLosesItsAnswerDoesNothingTwice(t *testing.T) {
 func TestDroppedConnectionsAtAnyStepLoseAndDoubleNothing(t *testing.T) {
 	w, marker := newWorld(t, broken).script(talkative), newMarker()
 	cable := w.overCable()
-	for step := range stepsOf(w.run(0, ordinaryWork(marker)), 13) {
+	for step := range stepsUpTo(w.run(0, ordinaryWork(marker)).LastEvent, 13) {
 		goal := w.run(0, ordinaryWork(marker), "--detach", "--max-attempts", "1")
 		w.await(goal, func(e domain.Event) bool { return e.Seq >= step })
 		if step%2 == 0 {
@@ -66,6 +66,22 @@ func TestDroppedConnectionsAtAnyStepLoseAndDoubleNothing(t *testing.T) {
 		}
 		w.expectDoneOnce(w.restAfterBreaks(goal), marker)
 	}
+	expect(t, "the ledger", get[api.Budgets](w, "/settings/budgets").SpentToday, w.provider.Meter())
+}
+
+func TestReadsThatFailAllAlongLoseAndDoubleNothing(t *testing.T) {
+	w, marker := newWorld(t, broken).script(talkative), newMarker()
+	cable := w.overCable()
+	for range stepsUpTo(25, 12) {
+		goal := w.run(0, ordinaryWork(marker), "--detach", "--max-attempts", "1")
+		cable.LoseReads.Store(20)
+		w.eventually("the goal rests", func() bool {
+			return w.query("pgx", cable.Direct, "SELECT count(*) FROM runs WHERE status = 'active'") == "0"
+		})
+		cable.LoseReads.Store(0)
+		w.expectDoneOnce(w.rest(goal), marker)
+	}
+	expect(t, "reads were lost", cable.Lost.Load() > 0, true)
 	expect(t, "the ledger", get[api.Budgets](w, "/settings/budgets").SpentToday, w.provider.Meter())
 }
 

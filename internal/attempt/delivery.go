@@ -10,6 +10,7 @@ import (
 
 	"agentos/internal/domain"
 	"agentos/internal/repo"
+	"agentos/internal/store"
 )
 
 const deliveryTimeout = 10 * time.Minute
@@ -49,6 +50,10 @@ func (d Deliveries) Run(ctx context.Context, job Job) domain.Outcome {
 		if err == nil {
 			outcome.Delivered = append(outcome.Delivered, change)
 			continue
+		}
+		if store.Unavailable(err) {
+			outcome.End = EndOf(ctx, job, err)
+			return outcome
 		}
 		job.Log.Warn("the branch could not be made in %s: %v", c.Repo.Source, err)
 		if outcome.End.Reason == domain.EndFinished {

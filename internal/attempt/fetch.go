@@ -6,6 +6,7 @@ import (
 
 	"agentos/internal/domain"
 	"agentos/internal/repo"
+	"agentos/internal/store"
 )
 
 // Fetches executes the attempts that look whether the branch that a goal started from has moved.
@@ -28,7 +29,7 @@ func (f Fetches) Run(ctx context.Context, job Job) domain.Outcome {
 		tip, err = f.tip(ctx, job, c)
 	}
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil || store.Unavailable(err):
 		outcome.End = EndOf(ctx, job, err)
 	case err != nil:
 		job.Log.Warn("%s could not be read, so the base stays as it is: %v", c.Follows, err)

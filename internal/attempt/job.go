@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 
 	"agentos/internal/authority"
@@ -88,7 +89,7 @@ func EndOf(ctx context.Context, job Job, err error) domain.End {
 	case errors.Is(err, budget.ErrRevoked) || errors.Is(err, decide.ErrFenced):
 		return domain.End(*ErrHalted)
 	case store.Unavailable(err):
-		return domain.End{Reason: domain.EndInterrupted, Cause: "the database did not answer"}
+		return unanswered(job, err)
 	case errors.As(err, &denial):
 		return domain.End{Reason: domain.EndDenied, Cause: denial.Cause, Remedy: ThenResume(job, "If that is a mistake, grant it again.")}
 	case errors.As(err, &failure):
@@ -101,6 +102,24 @@ func EndOf(ctx context.Context, job Job, err error) domain.End {
 		Reason: domain.EndError, Cause: "AgentOS could not carry out the attempt", Output: domain.Clip(job.Log.Redactor.String(err.Error()), 4<<10),
 		Remedy: ThenResume(job, "See whether `agentos doctor` finds the cause."),
 	}
+}
+
+// maxUnanswered keeps a database that fails one query every time from having a run start attempts without end.
+const maxUnanswered = 12
+
+// unanswered ends an attempt for which the database was unavailable.
+func unanswered(job Job, err error) domain.End {
+	end, times := domain.End{Reason: domain.EndInterrupted, Cause: "the database did not answer"}, 1
+	for _, a := range job.State.Attempts[job.State.Run.ResumedAfter:] {
+		if a.End != nil && a.End.Cause == end.Cause && a.Kind == job.Attempt.Kind && a.TaskID == job.Attempt.TaskID {
+			times++
+		}
+	}
+	if times >= maxUnanswered {
+		end.Reason, end.Output = domain.EndError, domain.Clip(job.Log.Redactor.String(err.Error()), 4<<10)
+		end.Cause, end.Remedy = fmt.Sprintf("%s, in %d attempts", end.Cause, times), ThenResume(job, "Check the database, and the network to it.")
+	}
+	return end
 }
 
 // ThenResume completes a remedy after which the run can go on.

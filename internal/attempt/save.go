@@ -81,6 +81,8 @@ func (a *Agents) postpone(job Job, outcome domain.Outcome) domain.Outcome {
 	if a.Disk.Low() {
 		job.Log.Warn("the disk has no room to save the agent's work, which is kept until it has")
 		a.Disk.waitWhile(a.Disk.Low)
+	} else {
+		time.Sleep(time.Second) // a read that fails every time must not make this spin
 	}
 	handOver(job, target.Elsewhere{Node: job.Attempt.Node})
 	return outcome

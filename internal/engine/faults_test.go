@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"context"
+	"database/sql/driver"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -113,5 +114,15 @@ func TestNeitherAClockNorAnOutageTakesALeaseFromANodeThatLives(t *testing.T) {
 	close(release)
 	if state := idle.rest(runID); state.Run.Status != domain.Completed || len(state.Attempts) != 1 || state.Attempts[0].Fence != 1 {
 		t.Errorf("the run is %s after %d attempts, and the first has the fence %d", state.Run.Status, len(state.Attempts), state.Attempts[0].Fence)
+	}
+}
+
+func TestAQueryThatAlwaysFailsStartsOnlySoManyAttempts(t *testing.T) {
+	t.Parallel()
+	n := newNode(t, storetest.SQLite(t), 1, func(ctx context.Context, job attempt.Job) domain.Outcome {
+		return domain.Outcome{End: attempt.EndOf(ctx, job, driver.ErrBadConn)}
+	})
+	if state := n.rest(n.file()); state.Run.Ending.StopReason != domain.StopError || len(state.Attempts) != 12 {
+		t.Errorf("with one allowed to fail, it makes %d attempts and ends: %+v", len(state.Attempts), state.Run.Ending)
 	}
 }

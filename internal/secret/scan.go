@@ -24,7 +24,7 @@ type Finding struct {
 // git log -p, of any size. A line has at most one finding, and a known secret goes
 // before a well-known format. Git shows a binary file's content only with --text.
 func (v *Vault) Scan(ctx context.Context, patch io.Reader) ([]Finding, error) {
-	if err := v.LearnAll(ctx); err != nil {
+	if err := v.store.Await(ctx, "read the secrets", func() error { return v.LearnAll(ctx) }); err != nil {
 		return nil, err
 	}
 	formats, err := knownFormats()
