@@ -9,6 +9,7 @@ import (
 
 func FuzzAReplyIsReadNoFurtherThanItsLength(f *testing.F) {
 	f.Add(uint32(2), []byte(`{}raw`))
+	f.Add(uint32(69), []byte(`{}`))
 	f.Add(uint32(1<<31), []byte(`{}`))
 	f.Add(uint32(20_014), []byte(`{"failure":"`+strings.Repeat("x", 20_000)+`"}`))
 	f.Fuzz(func(t *testing.T, size uint32, rest []byte) {

@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -111,9 +112,10 @@ func receive[T any](from io.Reader) (message T, _ error) {
 	if size > maxFrame {
 		return message, fmt.Errorf("a message of %d bytes is too long", size)
 	}
-	data, err := io.ReadAll(io.LimitReader(from, int64(size)))
+	var data bytes.Buffer
+	_, err := io.CopyN(&data, from, int64(size))
 	if err == nil {
-		err = json.Unmarshal(data, &message)
+		err = json.Unmarshal(data.Bytes(), &message)
 	}
 	return message, err
 }
