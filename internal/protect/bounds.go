@@ -1,6 +1,6 @@
 package protect
 
-// An agent writes the files that this package reads, and the parsers of shell, TOML and JSON recurse
+// An agent writes the files that this package reads, and the parsers of shell and JSON recurse
 // without limit. A stack overflow ends the whole server, so nothing larger than these reaches them.
 const (
 	// maxScript bounds a shell script that is followed. A longer one is still protected itself.

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Each of these once overflowed the stack, or took memory or time that grew with its square.
+// Unbounded, these overflow the stack, or take memory or time that grows with their square.
 func TestNoFileOfAResultExhaustsTheServer(t *testing.T) {
 	if testing.Short() {
 		t.Skip("reads 30 MiB")
@@ -25,7 +25,6 @@ func TestNoFileOfAResultExhaustsTheServer(t *testing.T) {
 		"nested subshells":  {"check.sh": repeat("( ", 4<<20)},
 		"nested JSON":       {"package.json": `{"jest":` + repeat("[", 16<<20)},
 		"deep JSON":         {"package.json": `{"jest":1,"a":[` + repeat(repeat("[", 9000)+repeat("]", 9000)+",", 12) + "1]}"},
-		"nested TOML":       {"pyproject.toml": "a = " + repeat("[", 8<<20)},
 		"deep TOML":         {"pyproject.toml": pytest + "[a" + repeat(".a", 50_000) + "]"},
 		"a long TOML path":  {"pyproject.toml": pytest + "[" + repeat("a", 100_000) + "]\n" + numbered("k%d = {}\n", 5000)},
 		"wrappers":          {"check.sh": repeat("yarn ", 25_000)},
