@@ -27,6 +27,7 @@ func TestTheNamesThatScriptsUseAreThere(t *testing.T) {
 		"logs": "follow", "diff": "", "checkout": "", "task create": "agent gate template var project", "task list": "project", "task show": "", "task done": "",
 		"inbox list": "", "inbox answer": "", "push": "", "pull": "project", "project create": "", "agent create": "project", "agent update": "project",
 		"skill create": "project", "secret set": "project", "proof": "output", "verify": "", "memory add": "project", "worker": "name", "mcp": "",
+		"backup": "", "restore": "",
 	} {
 		help := w.agentos(0, append([]string{"help"}, strings.Fields(command)...)...).stdout
 		expectText(t, help, "  agentos "+command)
