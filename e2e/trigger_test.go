@@ -302,6 +302,25 @@ triggers:
 	})
 }
 
+func TestADeliveryThatWasQueuedWhileTheAgentWorkedIsNotLost(t *testing.T) {
+	w := newWorld(t, broken)
+	w.declare(`agents: {reader: {command: 'cat $AGENTOS_ATTACHMENTS/payload.json'}}
+triggers: {in: {secret: hook, agent: reader, approvalGate: true, key: payload.id, repeats: attach, concurrency: 1}}`)
+	h := w.hook("acme", "in")
+	w.agentos(0, "trigger", "pause", "in", "--project", "acme")
+	first := h.send(http.StatusAccepted, "1", `{"id": 1}`)
+	h.send(http.StatusAccepted, "2", `{"id": 2}`) // holds up the next until the first's agent has ended
+	late := h.send(http.StatusAccepted, "3", `{"id": 1, "n": "too late"}`)
+	w.agentos(0, "trigger", "resume", "in", "--project", "acme")
+	card := w.started(first.ID)
+	w.until("it is attached", func() bool { return get[domain.Fire](w, "/fires/"+late.ID).Status == domain.FireAttached })
+	w.agentos(0, "task", "done", card)
+	if get[domain.Fire](w, "/fires/"+late.ID).Status == domain.FireAttached {
+		t.Fatal("it stays attached to work that never heard of it")
+	}
+	expectText(t, w.agentos(0, "logs", w.started(late.ID)).stdout, "too late")
+}
+
 func (w *world) notices() []domain.InboxItem {
 	return slices.DeleteFunc(w.questions("open"), func(item domain.InboxItem) bool { return item.Kind != domain.AboutNotice })
 }

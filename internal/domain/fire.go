@@ -40,7 +40,7 @@ type Source struct {
 // FireStatus says what came of a delivery or a slot.
 type FireStatus string
 
-// The statuses of a fire. Only a queued one changes.
+// The statuses of a fire. Only a queued one changes, and an attached one that no agent heard.
 const (
 	FireQueued   FireStatus = "queued"
 	FireStarted  FireStatus = "started"
@@ -69,6 +69,7 @@ type Fire struct {
 	RunID      string    `json:"runId,omitempty"`
 	SubjectID  string    `json:"subjectId,omitempty" doc:"The goal or task that it started or joined."`
 	CreatedAt  time.Time `json:"createdAt"`
+	AttachedAt time.Time `json:"attachedAt,omitzero" doc:"When it joined that work. It may have been queued before."`
 }
 
 // SourceState is what is kept of a source besides its definition.

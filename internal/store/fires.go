@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"agentos/internal/domain"
@@ -17,6 +18,7 @@ const TopicFires = "fires"
 func sourceKey(id domain.SourceID) string { return id.Project + "/" + string(id.Kind) + "/" + id.Name }
 
 // LockSource reads a source, and keeps its other writers waiting until the transaction ends.
+// A transaction that needs one of its runs too locks that first.
 func (tx *Tx) LockSource(ctx context.Context, id domain.SourceID) (domain.SourceState, error) {
 	doc, err := tx.store.encode(domain.SourceState{SourceID: id})
 	if err != nil {
@@ -90,14 +92,21 @@ func (tx *Tx) requeueUnheard(ctx context.Context, s *domain.RunState) error {
 	if source == nil || s.Run.Status != domain.Completed || last == nil {
 		return nil
 	}
-	ids, err := tx.q.AttachedSince(ctx, sqlgen.AttachedSinceParams{Source: sourceKey(source.SourceID), CreatedAt: micros(last.EndedAt), RunID: s.Run.ID})
-	if err == nil && len(ids) > 0 {
+	first, err := decode[domain.Fire](tx.q.GetFire(ctx, source.FireID))
+	if errors.Is(err, sql.ErrNoRows) || err == nil && first.Key == "" {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	unheard, err := decodeAll[domain.Fire](tx.q.AttachedFires(ctx, sqlgen.AttachedFiresParams{Source: sourceKey(source.SourceID), FireKey: domain.Hash(first.Key), RunID: s.Run.ID}))
+	unheard = slices.DeleteFunc(unheard, func(fire domain.Fire) bool { return !fire.AttachedAt.After(last.EndedAt) })
+	if err == nil && len(unheard) > 0 {
 		_, err = tx.LockSource(ctx, source.SourceID)
 	}
-	for i := 0; err == nil && i < len(ids); i++ {
+	for i := 0; err == nil && i < len(unheard); i++ {
 		var fire domain.Fire
-		if fire, err = tx.Fire(ctx, ids[i]); err == nil {
-			fire.Status, fire.RunID, fire.SubjectID = domain.FireQueued, "", ""
+		if fire, err = tx.Fire(ctx, unheard[i].ID); err == nil { // a repeat may have been counted before the lock
+			fire.Status, fire.RunID, fire.SubjectID, fire.AttachedAt = domain.FireQueued, "", "", time.Time{}
 			err = tx.PutFire(ctx, fire, nil)
 		}
 	}

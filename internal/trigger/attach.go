@@ -12,7 +12,25 @@ import (
 	"agentos/internal/store"
 )
 
-// attach puts a fire on the thread of the open work with its key, if there is any. It expects the source to be locked.
+// lockFor locks a fire's source, and before it the run that the fire would be attached to.
+// That is the order in which a run that completes takes the two, and the other would deadlock with it.
+func (j job) lockFor(ctx context.Context, tx *store.Tx, fire domain.Fire) error {
+	if j.attaches(fire) {
+		open, err := tx.Backlog(j.id).OpenOfKey(ctx, fire.Key)
+		if open != nil && err == nil {
+			_, err = tx.Lock(ctx, open.RunID)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.LockSource(ctx, j.id)
+	return err
+}
+
+func (j job) attaches(fire domain.Fire) bool { return j.Repeats == "attach" && fire.Key != "" }
+
+// attach puts a fire on the thread of the open work with its key, if there is any. It comes after lockFor.
 func (s *Service) attach(ctx context.Context, tx *store.Tx, j job, fire *domain.Fire, content json.RawMessage) error {
 	open, err := tx.Backlog(j.id).OpenOfKey(ctx, fire.Key)
 	if err != nil || open == nil {
@@ -26,13 +44,13 @@ func (s *Service) attach(ctx context.Context, tx *store.Tx, j job, fire *domain.
 	if content, _, err = j.mapped(content, fire.Event); err != nil {
 		return err
 	}
-	fire.Status, fire.RunID, fire.SubjectID = domain.FireAttached, open.RunID, open.SubjectID
-	return tx.Say(ctx, domain.Message{RunID: open.RunID, From: j.id.String(), Text: "There is a further delivery on the same matter.\n" + labelled(j.id, content), At: s.Now()})
+	fire.Status, fire.RunID, fire.SubjectID, fire.AttachedAt = domain.FireAttached, open.RunID, open.SubjectID, s.Now()
+	return tx.Say(ctx, domain.Message{RunID: open.RunID, From: j.id.String(), Text: "There is a further delivery on the same matter.\n" + labelled(j.id, content), At: fire.AttachedAt})
 }
 
 // joinIfOpen attaches a queued fire to work with its key that has started since it came.
 func (s *Service) joinIfOpen(ctx context.Context, j job, fire domain.Fire) (bool, error) {
-	if j.Repeats != "attach" || fire.Key == "" {
+	if !j.attaches(fire) {
 		return false, nil
 	}
 	content, err := s.Store.Payload(ctx, fire.ID)
@@ -40,7 +58,7 @@ func (s *Service) joinIfOpen(ctx context.Context, j job, fire domain.Fire) (bool
 		return false, err
 	}
 	err = s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if _, err := tx.LockSource(ctx, j.id); err != nil {
+		if err := j.lockFor(ctx, tx, fire); err != nil {
 			return err
 		}
 		if err := s.attach(ctx, tx, j, &fire, content); err != nil || fire.Status == domain.FireQueued {

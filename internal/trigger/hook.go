@@ -126,7 +126,7 @@ func (s *Service) admit(ctx context.Context, j job, fire domain.Fire, content js
 		return fire, false, err
 	}
 	err = s.Store.Write(ctx, func(ctx context.Context, tx *store.Tx) error {
-		if _, err := tx.LockSource(ctx, j.id); err != nil {
+		if err := j.lockFor(ctx, tx, fire); err != nil {
 			return err
 		}
 		backlog, replay := tx.Backlog(j.id), fire.ReplayOf != ""
@@ -170,7 +170,7 @@ func (j job) within(ctx context.Context, backlog store.Backlog, fire domain.Fire
 
 // byKey skips a fire whose key is known, or attaches it to the open work with that key.
 func (s *Service) byKey(ctx context.Context, tx *store.Tx, j job, fire *domain.Fire, content json.RawMessage) error {
-	if j.Repeats == "attach" {
+	if j.attaches(*fire) {
 		return s.attach(ctx, tx, j, fire, content)
 	}
 	first, err := tx.Backlog(j.id).OfKey(ctx, fire.Key)

@@ -85,8 +85,8 @@ FROM runs r LEFT JOIN balances b ON b.scope = 'run:' || r.id
 WHERE r.source <> '' AND r.source = @source AND r.status IN ('active', 'blocked', 'awaiting-approval')
   AND (r.status = 'active' OR r.id IN (SELECT a.run_id FROM attempts a WHERE a.status <> 'ended'));
 
--- name: AttachedSince :many
-SELECT id FROM fires WHERE source = $1 AND created_at > $2 AND run_id = $3 AND status = 'attached';
+-- name: AttachedFires :many
+SELECT doc FROM fires WHERE source = $1 AND fire_key = $2 AND run_id = $3 AND status = 'attached';
 
 -- name: DeleteOldFires :exec
 DELETE FROM fires WHERE fires.created_at < @before AND fires.status <> 'queued'

@@ -87,8 +87,8 @@ func Prepare(ctx context.Context, db DBTX) (*Queries, error) {
 	if q.answeredSourcesStmt, err = db.PrepareContext(ctx, answeredSources); err != nil {
 		return nil, fmt.Errorf("error preparing query AnsweredSources: %w", err)
 	}
-	if q.attachedSinceStmt, err = db.PrepareContext(ctx, attachedSince); err != nil {
-		return nil, fmt.Errorf("error preparing query AttachedSince: %w", err)
+	if q.attachedFiresStmt, err = db.PrepareContext(ctx, attachedFires); err != nil {
+		return nil, fmt.Errorf("error preparing query AttachedFires: %w", err)
 	}
 	if q.attemptEntriesStmt, err = db.PrepareContext(ctx, attemptEntries); err != nil {
 		return nil, fmt.Errorf("error preparing query AttemptEntries: %w", err)
@@ -752,9 +752,9 @@ func (q *Queries) Close() error {
 			err = fmt.Errorf("error closing answeredSourcesStmt: %w", cerr)
 		}
 	}
-	if q.attachedSinceStmt != nil {
-		if cerr := q.attachedSinceStmt.Close(); cerr != nil {
-			err = fmt.Errorf("error closing attachedSinceStmt: %w", cerr)
+	if q.attachedFiresStmt != nil {
+		if cerr := q.attachedFiresStmt.Close(); cerr != nil {
+			err = fmt.Errorf("error closing attachedFiresStmt: %w", cerr)
 		}
 	}
 	if q.attemptEntriesStmt != nil {
@@ -1737,7 +1737,7 @@ type Queries struct {
 	allArtifactsStmt         *sql.Stmt
 	allSharedCommitsStmt     *sql.Stmt
 	answeredSourcesStmt      *sql.Stmt
-	attachedSinceStmt        *sql.Stmt
+	attachedFiresStmt        *sql.Stmt
 	attemptEntriesStmt       *sql.Stmt
 	chargesSinceStmt         *sql.Stmt
 	checkpointPayloadsStmt   *sql.Stmt
@@ -1949,7 +1949,7 @@ func (q *Queries) WithTx(tx *sql.Tx) *Queries {
 		allArtifactsStmt:         q.allArtifactsStmt,
 		allSharedCommitsStmt:     q.allSharedCommitsStmt,
 		answeredSourcesStmt:      q.answeredSourcesStmt,
-		attachedSinceStmt:        q.attachedSinceStmt,
+		attachedFiresStmt:        q.attachedFiresStmt,
 		attemptEntriesStmt:       q.attemptEntriesStmt,
 		chargesSinceStmt:         q.chargesSinceStmt,
 		checkpointPayloadsStmt:   q.checkpointPayloadsStmt,

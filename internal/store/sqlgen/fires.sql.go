@@ -36,29 +36,29 @@ func (q *Queries) AnsweredSources(ctx context.Context) ([]string, error) {
 	return items, nil
 }
 
-const attachedSince = `-- name: AttachedSince :many
-SELECT id FROM fires WHERE source = $1 AND created_at > $2 AND run_id = $3 AND status = 'attached'
+const attachedFires = `-- name: AttachedFires :many
+SELECT doc FROM fires WHERE source = $1 AND fire_key = $2 AND run_id = $3 AND status = 'attached'
 `
 
-type AttachedSinceParams struct {
-	Source    string
-	CreatedAt int64
-	RunID     string
+type AttachedFiresParams struct {
+	Source  string
+	FireKey string
+	RunID   string
 }
 
-func (q *Queries) AttachedSince(ctx context.Context, arg AttachedSinceParams) ([]string, error) {
-	rows, err := q.query(ctx, q.attachedSinceStmt, attachedSince, arg.Source, arg.CreatedAt, arg.RunID)
+func (q *Queries) AttachedFires(ctx context.Context, arg AttachedFiresParams) ([]string, error) {
+	rows, err := q.query(ctx, q.attachedFiresStmt, attachedFires, arg.Source, arg.FireKey, arg.RunID)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
 	var items []string
 	for rows.Next() {
-		var id string
-		if err := rows.Scan(&id); err != nil {
+		var doc string
+		if err := rows.Scan(&doc); err != nil {
 			return nil, err
 		}
-		items = append(items, id)
+		items = append(items, doc)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

@@ -4044,6 +4044,11 @@ export interface components {
             missed?: string[] | null;
         };
         Fire: {
+            /**
+             * Format: date-time
+             * @description When it joined that work. It may have been queued before.
+             */
+            attachedAt?: string;
             by?: string;
             /** Format: date-time */
             createdAt: string;
@@ -4070,6 +4075,11 @@ export interface components {
             subjectId?: string;
         };
         FireDetail: {
+            /**
+             * Format: date-time
+             * @description When it joined that work. It may have been queued before.
+             */
+            attachedAt?: string;
             by?: string;
             /** Format: date-time */
             createdAt: string;
