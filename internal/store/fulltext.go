@@ -53,7 +53,7 @@ var (
 
 // withFullText has the migration that makes memories make their index too.
 func withFullText(dialect goose.Dialect) []goose.ProviderOption {
-	const version, file = 7, "0007_memory.sql"
+	const version, file = 2, "0002_memory.sql"
 	up := func(ctx context.Context, tx *sql.Tx) error {
 		tables, err := migrations.ReadFile("migrations/" + file)
 		if err == nil {

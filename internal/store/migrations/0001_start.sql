@@ -80,10 +80,15 @@ CREATE TABLE attempts (
   fence bigint NOT NULL,
   halted boolean NOT NULL,
   seen_at bigint NOT NULL, -- the lease's last renewal
+  account text NOT NULL, -- with the target, what it takes a place on while it runs
+  target text NOT NULL,
+  agent text NOT NULL, -- empty for checks and merges
+  project text NOT NULL,
   doc text NOT NULL,
   UNIQUE (run_id, ordinal)
 );
 CREATE INDEX attempts_live ON attempts (priority DESC, created_at) WHERE status <> 'ended';
+CREATE INDEX attempts_of_agents ON attempts (created_at, id, project, agent, status) WHERE agent <> '';
 
 CREATE TABLE evaluations (
   id text NOT NULL PRIMARY KEY,
@@ -140,6 +145,9 @@ CREATE TABLE events (
   hash text NOT NULL,
   PRIMARY KEY (run_id, seq)
 );
+-- Milestones are the few events among an agent's many.
+CREATE INDEX milestones_by_run ON events (run_id, seq) WHERE listed_in <> '';
+CREATE INDEX milestones_by_kind ON events (listed_in, type, at, run_id, seq) WHERE listed_in <> '';
 
 -- Running totals of the ledger, one row for each task, run, project's day and day.
 CREATE TABLE balances (
@@ -162,6 +170,7 @@ CREATE TABLE ledger (
 );
 CREATE INDEX ledger_by_run ON ledger (run_id, created_at, id);
 CREATE INDEX ledger_open ON ledger (attempt_id) WHERE NOT settled;
+CREATE INDEX charges_by_age ON ledger (created_at, project, cost) WHERE cost <> 0;
 
 CREATE TABLE tokens (
   id text NOT NULL PRIMARY KEY,
@@ -248,4 +257,129 @@ CREATE INDEX fires_queued ON fires (status, source, created_at, id) WHERE status
 CREATE TABLE payloads (
   fire_id text NOT NULL PRIMARY KEY REFERENCES fires ON DELETE CASCADE,
   content text NOT NULL
+);
+
+-- Browsers that are signed in.
+CREATE TABLE devices (
+  id text NOT NULL PRIMARY KEY,
+  hash text NOT NULL UNIQUE, -- of the cookie
+  name text NOT NULL,
+  created_at bigint NOT NULL,
+  seen_at bigint NOT NULL,
+  push_endpoint text NOT NULL, -- empty: it takes no pushes
+  push_key text NOT NULL,
+  push_auth text NOT NULL
+);
+
+-- Links and pairing codes that have not been used.
+CREATE TABLE invitations (
+  hash text NOT NULL PRIMARY KEY,
+  expires_at bigint NOT NULL
+);
+
+-- Pushes that are owed, each written with the event that it tells of.
+CREATE TABLE notices (
+  device_id text NOT NULL REFERENCES devices ON DELETE CASCADE,
+  run_id text NOT NULL,
+  seq bigint NOT NULL,
+  due_at bigint NOT NULL,
+  tries bigint NOT NULL,
+  PRIMARY KEY (device_id, run_id, seq)
+);
+
+-- What retention has removed from a run.
+CREATE TABLE pruned (
+  run_id text NOT NULL REFERENCES runs,
+  part text NOT NULL,
+  PRIMARY KEY (run_id, part)
+);
+
+-- Provider accounts that are closed to new attempts.
+CREATE TABLE troubles (
+  account text NOT NULL PRIMARY KEY,
+  doc text NOT NULL
+);
+
+-- A row for each ended attempt that had a sandbox. Those of checks have no backend.
+CREATE TABLE outcomes (
+  attempt_id text NOT NULL PRIMARY KEY,
+  run_id text NOT NULL REFERENCES runs,
+  project text NOT NULL,
+  of_goal boolean NOT NULL,
+  proven boolean NOT NULL,
+  agent text NOT NULL,
+  profile_id text NOT NULL,
+  role text NOT NULL,
+  backend text NOT NULL,
+  model text NOT NULL,
+  target text NOT NULL,
+  fate text NOT NULL,
+  model_cost bigint NOT NULL,
+  compute_cost bigint NOT NULL,
+  outside_cost bigint NOT NULL,
+  millis bigint NOT NULL,
+  ended_at bigint NOT NULL
+);
+CREATE INDEX outcomes_by_age ON outcomes (ended_at);
+CREATE INDEX outcomes_by_run ON outcomes (run_id);
+CREATE INDEX outcomes_of_models ON outcomes (ended_at) WHERE model <> '';
+
+-- Workers that have been linked. One counts only while it has a token.
+CREATE TABLE workers (
+  name text NOT NULL PRIMARY KEY,
+  node text NOT NULL, -- empty once its link has ended
+  link text NOT NULL,
+  instance text NOT NULL,
+  seen_at bigint NOT NULL,
+  doc text NOT NULL
+);
+
+-- What a lone server keeps in files and a cluster's nodes share, encrypted with the cluster's key.
+CREATE TABLE shared_files (
+  name text NOT NULL PRIMARY KEY,
+  content bytea NOT NULL
+);
+
+-- The commits that a cluster's mirrors keep. The pack is a blob that leads from the base to the commit.
+CREATE TABLE shared_commits (
+  mirror text NOT NULL,
+  id text NOT NULL,
+  base text NOT NULL, -- empty: the pack has all of its history
+  pack text NOT NULL,
+  snapshot text NOT NULL,
+  created_at bigint NOT NULL,
+  PRIMARY KEY (mirror, id)
+);
+CREATE INDEX shared_commits_by_base ON shared_commits (mirror, base);
+CREATE INDEX shared_commits_by_age ON shared_commits (mirror, created_at);
+CREATE INDEX shared_commits_by_pack ON shared_commits (pack);
+
+-- The runs whose pull requests are open, and so are watched.
+CREATE TABLE open_pulls (
+  run_id text NOT NULL PRIMARY KEY REFERENCES runs,
+  project text NOT NULL,
+  repo text NOT NULL -- the project's name for it, or empty
+);
+
+-- One row: domain.Format. Every later format keeps this table as it is, so that any release can tell that it is too old.
+CREATE TABLE home_format (
+  version bigint NOT NULL
+);
+INSERT INTO home_format (version) VALUES (1);
+
+-- Legal holds. One that is released stays, as the record of who held what and why.
+CREATE TABLE holds (
+  id text NOT NULL PRIMARY KEY,
+  project text NOT NULL REFERENCES projects,
+  run_id text NOT NULL, -- empty: the whole project
+  released boolean NOT NULL,
+  created_at bigint NOT NULL,
+  doc text NOT NULL
+);
+CREATE INDEX holds_in_force ON holds (project, run_id) WHERE NOT released;
+
+-- Blobs that something has let go of, or has yet to refer to. Retention removes each, unless it is in use.
+CREATE TABLE loose_blobs (
+  hash text NOT NULL PRIMARY KEY,
+  size bigint NOT NULL
 );
