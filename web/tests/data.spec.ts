@@ -24,6 +24,7 @@ test("holds are placed and released, and a downloaded backup verifies", async ({
   await incident.getByRole("button", { name: "Release…" }).click();
   await button(page, "Release hold").click();
   await expect(incident).toBeHidden();
+  await page.reload(); // which drops what the closed dialogs announced
   await page.getByLabel("Show released holds").check();
   await expect(incident).toContainText("Released");
   expect(await violations(page)).toEqual([]);
