@@ -17,7 +17,8 @@ import (
 	"agentos/internal/workspace"
 )
 
-const promptFile = workspace.Private + "/prompt.md"
+// promptFile is in memory, where writing it does not wait for the disk.
+const promptFile = "/run/agentos/prompt.md"
 
 // working is an agent attempt that has its sandbox.
 type working struct {

@@ -142,8 +142,10 @@ func (m *Manager) Open(ctx context.Context, r Request) (_ *Sandbox, err error) {
 			r.Log.Warn("the last agent's stashes and branches could not be put back: %v", err)
 		}
 	}
-	if err := s.WriteFile(ctx, stateFile, 0o644, strings.NewReader("")); err != nil {
-		return nil, err
+	if len(checkouts) > 0 {
+		if err := s.WriteFile(ctx, stateFile, 0o644, strings.NewReader("")); err != nil {
+			return nil, err
+		}
 	}
 	if err := m.connect(ctx, s); err != nil {
 		return nil, err
