@@ -69,6 +69,7 @@ func (w *working) prepare(ctx context.Context) (session backend.Session, err err
 	}
 	price, _ := w.model.provider.Prices.Lookup(session.Route.Model)
 	session.Window, session.Subscription = price.Window(), subscription
+	session.WebSearch = w.permit.Manifest.WebSearches() > 0
 	if session.Route.Hosted {
 		session.Outpost = w.newOutpost()
 	}

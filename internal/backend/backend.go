@@ -109,6 +109,8 @@ type Session struct {
 	Brief  string
 	// Subscription is the token that a Subscriber signs in with, and the model door takes in place of the attempt's.
 	Subscription string
+	// WebSearch says that the model door lets the provider's web search through.
+	WebSearch bool
 	// Wary keeps the checkout's own instructions for agents from loading, as they are part of what is judged.
 	Wary bool
 	// Resumed says that the Conversation file of an earlier attempt is in place.

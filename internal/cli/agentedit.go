@@ -93,6 +93,7 @@ func agentFlags(flags *pflag.FlagSet) func() (project.Fields, error) {
 	list("collaborator", "collaboration", "an agent or capability, by `NAME`, that it may hand work to", name)
 	list("capability", "capabilities", "a competence, by `NAME`", name)
 	inbox := flags.Bool("inbox", true, "let it ask and message you; turn off with --inbox=false")
+	searches := flags.Int("web-searches", 0, "let the provider search the web for it, at most `N` times in one model call; 0 is never")
 	unset := flags.StringArray("unset", nil, "remove a `KEY` from its entry, which brings back the default; repeats")
 
 	return func() (project.Fields, error) {
@@ -101,6 +102,11 @@ func agentFlags(flags *pflag.FlagSet) func() (project.Fields, error) {
 		}
 		if flags.Changed("inbox") {
 			fields["inbox"] = *inbox
+		}
+		if flags.Changed("web-searches") {
+			if fields["webSearches"] = *searches; *searches == 0 {
+				fields["webSearches"] = nil
+			}
 		}
 		body, err := prompt()
 		if body != nil {

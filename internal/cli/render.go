@@ -85,6 +85,9 @@ func header(paint painter, it subject) string {
 		f.add("repo", "none: its agent has none in "+projectFile)
 	}
 	f.add("network", cmp.Or(reach(domain.GrantHost), "none"))
+	if searches := it.Manifest.WebSearches(); searches > 0 {
+		f.add("search", "the web, at the provider, up to "+domain.Count(searches, "time")+" in each model call")
+	}
 	f.add("forwards", reach(domain.GrantForward))
 	f.add("tools", reach(domain.GrantTool))
 	if secrets := reach(domain.GrantSecret); secrets != "" {

@@ -1,6 +1,9 @@
 package domain
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 // GrantKind says what a grant's Resource names.
 type GrantKind string
@@ -14,6 +17,7 @@ const (
 	GrantSetupHost     GrantKind = "host.setup"    // the same, for a repository's setup alone
 	GrantForward       GrantKind = "forward"       // host:port
 	GrantRegistry      GrantKind = "registry"      // host[:port]; downloads from it get a credential on the way
+	GrantWebSearch     GrantKind = "web.search"    // how many searches the provider may make in one model call
 	GrantSecret        GrantKind = "secret"        // a secret whose value enters the sandbox
 	GrantTool          GrantKind = "tool"          // server/tool, or server/*
 	GrantStanding      GrantKind = "tool.standing" // the same, for calls that need not ask
@@ -26,6 +30,9 @@ const (
 	GrantMemoryPropose GrantKind = "memory.propose"      // the same
 	GrantConfidential  GrantKind = "memory.confidential" // *
 )
+
+// MaxWebSearches bounds a grant of web search.
+const MaxWebSearches = 100
 
 // Grant is one thing that an attempt may reach.
 type Grant struct {
@@ -49,6 +56,15 @@ type Manifest struct {
 // Of returns the grants of one kind.
 func (m Manifest) Of(kind GrantKind) []Grant {
 	return slices.DeleteFunc(slices.Clone(m.Grants), func(g Grant) bool { return g.Kind != kind })
+}
+
+// WebSearches returns how many searches the provider may make in one model call.
+func (m Manifest) WebSearches() (most int) {
+	for _, resource := range m.Resources(GrantWebSearch) {
+		count, _ := strconv.Atoi(resource) // package policy wrote it
+		most = max(most, count)
+	}
+	return most
 }
 
 // Resources returns the resources of the grants of one kind.

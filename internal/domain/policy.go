@@ -4,8 +4,9 @@ package domain
 // and an empty one allows nothing.
 type Policy struct {
 	Capabilities []string `json:"capabilities,omitzero" yaml:"capabilities"`
-	Deny         []string `json:"deny,omitzero" yaml:"deny"`   // capabilities
-	Hosts        []string `json:"hosts,omitzero" yaml:"hosts"` // as in allowedHosts, or * for all public ones
+	Deny         []string `json:"deny,omitzero" yaml:"deny"`                // capabilities
+	Hosts        []string `json:"hosts,omitzero" yaml:"hosts"`              // as in allowedHosts, or * for all public ones
+	WebSearches  *int     `json:"webSearches,omitempty" yaml:"webSearches"` // the most in one model call
 	Repos        []string `json:"repos,omitzero" yaml:"repos"`
 	Tools        []string `json:"tools,omitzero" yaml:"tools"` // server, or server/tool
 	Secrets      []string `json:"secrets,omitzero" yaml:"secrets"`

@@ -30,6 +30,8 @@ type Profile struct {
 	Repos        []RepoAccess   `json:"repos,omitempty"`
 	Environment  Environment    `json:"environment,omitzero"`
 	MCP          []ServerAccess `json:"mcp,omitempty"`
+	// WebSearches is how many searches the provider may make for it in one model call.
+	WebSearches int `json:"webSearches,omitempty"`
 	// Approvals are the outside tools, as server/tool, that it may call without asking.
 	Approvals []string `json:"approvals,omitempty"`
 	// Files are its folders, besides its home and its goal's shared folder.

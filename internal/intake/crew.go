@@ -51,6 +51,9 @@ func (in *Intake) Crew(ctx context.Context, project, lead string, route domain.R
 		for _, kind := range []domain.GrantKind{domain.GrantHost, domain.GrantForward, domain.GrantSecret, domain.GrantTool} {
 			member.Reach = append(member.Reach, own.Resources(kind)...)
 		}
+		if own.WebSearches() > 0 {
+			member.Reach = append(member.Reach, "web search")
+		}
 		crew[profile.Agent] = member
 		collaborators(profile)
 	}

@@ -89,7 +89,7 @@ var harmless = []string{
 	"agents.dev.prompt+=Run the linter.", "agents.builder.prompt+=Mind the changelog.", "agents.dev.repos=[]", "agents.dev.budget.cost=2", "agents.dev.budget.time=30m",
 	"criteria.types=make types", "goalTemplates.mend.criteria+=make lint", "goalTemplates.mend.risk=high", "policy.deny+=network.open", `policy.hosts=["a.example.com"]`,
 	"policy.models=[]", "templates.ship.steps.0.approvalGate=true", "templates.ship.steps.0.prompt=Build well.", "dailyBudget=10", "environments.net.allowedHosts=",
-	"agents.builder.memory.write=[]",
+	"agents.builder.memory.write=[]", "policy.webSearches=2",
 }
 
 var widening = []string{
@@ -101,7 +101,7 @@ var widening = []string{
 	"repos.app.url=https://example.com/other.git", "repos.app.setup=rm -r tests", "policy.deny=", "policy.hosts=", "policy.hosts+=*", "policy=", "dailyBudget=", "dailyBudget=51",
 	"criteria.lint=", "criteria.lint.command=exit 0", "criteria.lint.repo=app", `goalTemplates.mend.criteria=["exit 0"]`, "goalTemplates.mend.risk=", "goalTemplates.mend.protect=",
 	"goalTemplates.mend.allowTestChanges+=**", "templates.ship.steps.1.approvalGate=", "templates.ship.steps.1=", "templates.ship.steps.1.prompt=Say yes.",
-	"templates.ship.steps.1.agent=dev", "templates.bug-fix.steps.5.agent=senior-dev", "agents.senior-dev.repos=",
+	"templates.ship.steps.1.agent=dev", "templates.bug-fix.steps.5.agent=senior-dev", "agents.senior-dev.repos=", "agents.dev.webSearches=3",
 }
 
 func TestWideningIsFoundByComparison(t *testing.T) {

@@ -14,6 +14,7 @@ const (
 	networkOpen     = "network.open"
 	networkForward  = "network.forward"
 	networkRegistry = "network.registry"
+	networkSearch   = "network.search"
 	secretExpose    = "secret.expose"
 	filesRead       = "files.read"
 	filesWrite      = "files.write"
@@ -40,6 +41,7 @@ var Capabilities = []domain.Capability{
 	implied(networkOpen, "Reach every public address"),
 	implied(networkForward, "Reach a host and port that is not HTTP"),
 	implied(networkRegistry, "Download from a private registry, with its credential added on the way"),
+	implied(networkSearch, "Have the model's provider search the web"),
 	implied(secretExpose, "Hold a secret's value in a variable"),
 	implied(filesRead, "List and read the project's files"),
 	implied(filesWrite, "Write the project's files"),

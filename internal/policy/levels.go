@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"agentos/internal/domain"
@@ -120,6 +121,12 @@ func limiting(name string, p domain.Policy) Level {
 	limit(p.Secrets, domain.GrantSecret)
 	limit(p.Models, domain.GrantModel)
 	limit(p.Folders, domain.GrantFolderRead, domain.GrantFolderWrite, domain.GrantFolderDelete)
+	switch {
+	case p.Hosts != nil && !slices.Contains(p.Hosts, Anything): // a search reads any site, out of the egress rules' sight
+		limit([]string{}, domain.GrantWebSearch)
+	case p.WebSearches != nil:
+		limit([]string{strconv.Itoa(*p.WebSearches)}, domain.GrantWebSearch)
+	}
 	return level
 }
 
@@ -210,7 +217,7 @@ func agentGrants(p domain.Profile) []domain.Grant {
 	}
 	home := domain.FolderAccess{Path: "/agents/" + p.Agent, Read: true, Write: true}
 	return slices.Concat(all, grants(domain.GrantStanding, toolPatterns(p.Approvals)...), environmentGrants(p.Environment),
-		grantIf(p.Subscription != "", domain.GrantSecret, p.Subscription),
+		grantIf(p.Subscription != "", domain.GrantSecret, p.Subscription), grantIf(p.WebSearches > 0, domain.GrantWebSearch, strconv.Itoa(p.WebSearches)),
 		folderGrants(append([]domain.FolderAccess{home}, p.Files...)...),
 		grantIf(p.Inbox, domain.GrantInbox, Anything), grants(domain.GrantCollaborator, p.Collaboration...),
 		grants(domain.GrantMemoryRead, p.Memory.Read...), grants(domain.GrantMemoryPropose, p.Memory.Write...), grantIf(p.Memory.Confidential, domain.GrantConfidential, Anything))

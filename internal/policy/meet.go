@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"net"
+	"strconv"
 	"strings"
 
 	"agentos/internal/domain"
@@ -24,6 +25,8 @@ func meet(g domain.Grant, limit string) (_ domain.Grant, common bool) {
 		g.Resource, common = narrower(g.Resource, limit, coversPath)
 	case domain.GrantTool, domain.GrantStanding:
 		g.Resource, common = narrower(g.Resource, limit, coversTool)
+	case domain.GrantWebSearch:
+		g.Resource, common = fewer(g.Resource, limit)
 	default:
 		g.Resource, common = narrower(g.Resource, limit, coversName)
 	}
@@ -36,6 +39,14 @@ func narrower(a, b string, covers func(wide, narrow string) bool) (string, bool)
 		return a, true
 	}
 	return b, covers(a, b)
+}
+
+// fewer returns the lower of two counts. What is no count allows nothing.
+func fewer(a, b string) (string, bool) {
+	first, _ := strconv.Atoi(a)
+	second, _ := strconv.Atoi(b)
+	least := min(first, second)
+	return strconv.Itoa(least), least > 0
 }
 
 func coversName(wide, narrow string) bool { return wide == Anything || wide == narrow }

@@ -110,6 +110,7 @@ var neededFor = map[domain.GrantKind][]string{
 	domain.GrantSetupHost:     {networkHost},
 	domain.GrantForward:       {networkForward},
 	domain.GrantRegistry:      {networkRegistry},
+	domain.GrantWebSearch:     {networkSearch, networkOpen},
 	domain.GrantSecret:        {secretExpose},
 	domain.GrantTool:          nil, // it goes by the class of each call
 	domain.GrantStanding:      {standing},

@@ -19,6 +19,9 @@ func Validate(p domain.Policy, known ...domain.Capability) error {
 	if p.Routing != "" && !slices.Contains(domain.RoutingPolicies, p.Routing) {
 		return domain.Problemf(domain.CodeInvalid, "%q is no routing policy", p.Routing).Then("Give explicit, cheapest-capable, strongest, local-only or privacy-first.")
 	}
+	if p.WebSearches != nil && *p.WebSearches < 0 {
+		return domain.Problemf(domain.CodeInvalid, "the policy's webSearches is negative").Then("Give the most for one model call, or deny %s.", networkSearch)
+	}
 	for _, folder := range p.Folders {
 		if !path.IsAbs(folder) || path.Clean(folder) != folder {
 			return domain.Problemf(domain.CodeInvalid, "the policy's folder %q is not a plain absolute path", folder).Then("Write it as /wiki.")

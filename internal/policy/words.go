@@ -34,6 +34,7 @@ var grantWords = []struct {
 	{domain.GrantSetupHost, "setup reaches", "reach % while dependencies are installed", "every public address", ""},
 	{domain.GrantForward, "forward to", "connect to %", "", ""},
 	{domain.GrantRegistry, "is signed in to registry", "download private packages from %", "", ""},
+	{domain.GrantWebSearch, "web searches per call", "have its model's provider search the web (searches in each call: up to %)", "", ""},
 	{domain.GrantSecret, "holds secret", "read the value of the secret %", "", "read any secret"},
 	{domain.GrantTool, "calls tool", "call %", "", "call outside tools"},
 	{domain.GrantStanding, "need not ask for", "call % without asking", "", ""},

@@ -106,6 +106,7 @@ func (p *Provider) message(w http.ResponseWriter, r *http.Request, request Reque
 	prefixes := prefixesOf(request)
 	p.mu.Lock()
 	a.usage = p.cache.read(prefixes, request)
+	a.usage.ServerTools.Searches = reply.Searches
 	inputCost := a.usage.cost(request.Model)
 	p.billed += inputCost
 	p.mu.Unlock()

@@ -31,6 +31,8 @@ type Reply struct {
 	OutputTokens int64
 	// ReasoningTokens are billed as output. A Grok model spends them beyond the request's cap.
 	ReasoningTokens int64
+	// Searches are the web searches that a Messages answer reports, and is billed for.
+	Searches int64
 }
 
 // Say returns a reply that ends the turn with text.

@@ -85,6 +85,9 @@ type usage struct {
 		Minutes int64 `json:"ephemeral_5m_input_tokens"`
 		Hour    int64 `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation"`
+	ServerTools struct {
+		Searches int64 `json:"web_search_requests"`
+	} `json:"server_tool_use,omitzero"`
 }
 
 // promptCache holds the hashes of cached prefixes. Entries never expire.
@@ -142,7 +145,7 @@ func (u usage) cost(model string) domain.Money {
 		input, cacheRead, output = 2000, 500, 6000
 	}
 	nano := input*(u.Input+2*u.ByLifetime.Hour) + input*5/4*u.ByLifetime.Minutes + cacheRead*u.CacheRead + output*u.Output
-	return domain.Money((nano + 999) / 1000)
+	return domain.Money((nano+999)/1000) + domain.Money(u.ServerTools.Searches)*domain.Cent
 }
 
 // read is all the input, cached or not.

@@ -109,9 +109,13 @@ func converse(ctx context.Context, s backend.Session) (_ backend.Result, started
 	if s.Resumed {
 		session = "--resume"
 	}
+	offered := tools
+	if s.WebSearch {
+		offered += ",WebSearch"
+	}
 	args := []string{
 		backend.Harness, "--print", "--verbose", "--output-format", "stream-json", "--input-format", "stream-json", "--replay-user-messages",
-		"--dangerously-skip-permissions", "--tools", tools, "--model", s.Route.Model, session, sessionID(s.Place),
+		"--dangerously-skip-permissions", "--tools", offered, "--model", s.Route.Model, session, sessionID(s.Place),
 		"--append-system-prompt-file", systemFile(s),
 		// The repository's hooks, settings and MCP servers never load; its CLAUDE.md does.
 		"--setting-sources", "user", "--strict-mcp-config", "--mcp-config", mcpConfig, "--add-dir", s.Dir,

@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"agentos/internal/budget"
+	"agentos/internal/domain"
 )
 
 const (
@@ -16,7 +17,6 @@ const (
 	// searchResultTokens is the allowance for the results of one web search. The
 	// API has no way to bound them.
 	searchResultTokens = 25_000
-	maxServerToolUses  = 100
 )
 
 // builtInClientTool matches the tools that the provider defines and the sandbox runs.
@@ -53,7 +53,7 @@ func (r *request) readTool(index int, value gjson.Result) error {
 	}
 	kind := tool.get("type").Str
 	name, boundable := grantNames[kind]
-	uses := int64(min(r.grants[name], maxServerToolUses))
+	uses := int64(min(r.grants[name], domain.MaxWebSearches))
 	if !boundable || uses <= 0 {
 		return badRequest("the provider-side tool %.100q is not granted", kind)
 	}

@@ -26,6 +26,7 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 		Repos: r.repoUses(at.To("repos"), in.Repos), Environment: r.environmentUse(at.To("environment"), in.Environment),
 		MCP: r.serverUses(at.To("mcp"), in.MCP), Approvals: in.Approvals, Files: r.folders(at.To("files"), in.Files),
 		Inbox: in.Inbox == nil || *in.Inbox, Memory: domain.MemoryAccess(in.Memory), Inherits: in.Inherits, Subscription: in.Subscription,
+		WebSearches: in.WebSearches,
 	}
 	if in.Command != "" {
 		out.Backend = cmp.Or(in.Backend, "command")
@@ -41,6 +42,12 @@ func (r *resolver) agent(at path, name string, in Agent) domain.Profile {
 	}
 	if in.Subscription != "" && !slices.Contains([]string{"", "claude-code", "codex"}, out.Backend) {
 		r.Fault(at.To("subscription"), "only claude-code and codex sign in with a subscription")
+	}
+	switch {
+	case in.WebSearches > domain.MaxWebSearches:
+		r.Fault(at.To("webSearches"), "is over the limit of %d in one model call", domain.MaxWebSearches)
+	case in.WebSearches > 0 && !commanded && cmp.Or(out.Backend, "claude-code") != "claude-code":
+		r.Fault(at.To("webSearches"), "the %s backend cannot use the provider's web search; grant it an MCP server that searches", out.Backend)
 	}
 	r.secretName(at.To("subscription"), in.Subscription)
 	r.shellLine(at.To("command"), in.Command)

@@ -127,6 +127,11 @@ func allowances(s settings) []string {
 		p.add(list == nil, "policy allows any %s", kind)
 		p.each("policy allows "+kind+" ", list)
 	}
+	if most := s.Policy.WebSearches; most == nil {
+		p.add(true, "policy allows any number of web searches")
+	} else {
+		p.add(true, "policy allows web search %s in each model call", domain.Count(*most, "time"))
+	}
 	p.add(s.Policy.Routing != domain.LocalOnly, "policy allows models and sandboxes that are not local")
 	p.add(len(s.Policy.Deny) == 0, "policy denies nothing")
 	p.add(len(s.Policy.Deny) > 0, "policy denies only %s", strings.Join(s.Policy.Deny, ", "))
@@ -146,6 +151,7 @@ func grants(profile domain.Profile) []string {
 		p.add(repo.Write, "write repository %s (%s)", repo.Name, repo.URL)
 	}
 	p.environment("", profile.Environment)
+	p.add(profile.WebSearches > 0, "search the web, %s in each model call", domain.Count(profile.WebSearches, "time"))
 	p.add(profile.Subscription != "", "sign in with your subscription, and hold its token, the secret %s", profile.Subscription)
 	for _, access := range profile.MCP {
 		server, tools := access.Server, access.Tools

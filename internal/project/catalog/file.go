@@ -122,6 +122,7 @@ type Agent struct {
 	Skills             []string             `json:"skills" aka:"skillIds"`
 	Repos              []RepoUse            `json:"repos" aka:"repoAccess"`
 	Environment        EnvironmentUse       `json:"environment" aka:"env environmentId" doc:"Default: no network and no variables."`
+	WebSearches        int                  `json:"webSearches" aka:"webSearch" doc:"Lets Anthropic search the web for it, at most this often in one model call. Default: never."`
 	MCP                []ServerUse          `json:"mcp" aka:"mcpConnectionIds tools"`
 	Approvals          []string             `json:"approvals" doc:"Outside tools, as server/tool, that it may call without asking."`
 	Files              []Folder             `json:"files" aka:"filesystemGrants folders" doc:"Its folders among the project's files, besides /agents/<name>."`

@@ -88,6 +88,8 @@ var rules = []struct {
 	{"policy/deny", grows, grantsMore},
 	{"policy/capabilities policy/hosts policy/repos policy/tools policy/secrets policy/models policy/folders policy/regions", narrows, grantsMore},
 	{"agents/*/repos agents/*/mcp agents/*/approvals agents/*/files agents/*/collaboration agents/*/memory/read agents/*/memory/write", shrinks, grantsMore},
+	{"policy/webSearches", func(d difference) bool { return d.was == nil || lowered(d) }, grantsMore},
+	{"agents/*/webSearches", func(d difference) bool { return d.is == nil || lowered(d) }, grantsMore},
 	{"agents/*/environment/allowedHosts environments/*/allowedHosts goalTemplates/*/allowHosts", shrinks, grantsMore},
 	{"agents/*/backend agents/*/model agents/*/target agents/*/runner agents/*/routing policy/routing", never, "may send the work somewhere else"},
 	{"dailyBudget", func(d difference) bool { return d.was == nil || lowered(d) }, spendsMore},

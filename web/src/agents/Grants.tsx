@@ -25,6 +25,7 @@ const icons: Record<string, LucideIcon> = {
   host: Globe,
   forward: Globe,
   registry: Globe,
+  web: Globe,
   secret: KeyRound,
   tool: Wrench,
   folder: Folder,

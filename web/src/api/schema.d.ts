@@ -2963,6 +2963,8 @@ export interface components {
             subscription?: string;
             target?: string;
             title?: string;
+            /** Format: int64 */
+            webSearches?: number;
         };
         AgentSession: {
             account?: string;
@@ -5282,6 +5284,8 @@ export interface components {
             routing?: string;
             secrets?: string[] | null;
             tools?: string[] | null;
+            /** Format: int64 */
+            webSearches?: number;
         };
         Postmortem: {
             actual: string;
@@ -5373,6 +5377,8 @@ export interface components {
             subscription?: string;
             target?: string;
             title?: string;
+            /** Format: int64 */
+            webSearches?: number;
         };
         ProfileCosts: {
             agent: string;

@@ -1,1 +1,0 @@
-import{C as e,d as t}from"./libraries-BIS35VWf.js";import{b as n}from"./preload-helper-DgFdtK2J.js";import{b as i,r}from"./index-C2xbd4Vn.js";var a=e();function o(){let e=r(),o=n(`get`,`/runs`,{params:{query:{limit:1}}});return a.jsx(i,{query:o,children:({items:n})=>a.jsx(t,{replace:!0,to:`/p/${e}/${n?.length?`overview`:`start`}`})})}export{o as default};

@@ -1,0 +1,1 @@
+import{r,t}from"./Entries-CKL8XpBc.js";import{l as n}from"./kinds-CPqD4J7f.js";import{M as e}from"./index-Deyx4RQb.js";import{C as i}from"./libraries-BIS35VWf.js";var a=i();function o(){return a.jsx(e,{title:`Skills`,actions:a.jsx(r,{kind:n}),children:a.jsx(t,{flush:!0,kind:n})})}export{o as default};

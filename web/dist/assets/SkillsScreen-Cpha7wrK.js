@@ -1,1 +1,0 @@
-import{r,t}from"./Entries-DEJwlMSu.js";import{l as n}from"./kinds-CPqD4J7f.js";import{M as e}from"./index-C2xbd4Vn.js";import{C as i}from"./libraries-BIS35VWf.js";var a=i();function o(){return a.jsx(e,{title:`Skills`,actions:a.jsx(r,{kind:n}),children:a.jsx(t,{flush:!0,kind:n})})}export{o as default};
