@@ -129,6 +129,9 @@ func (s *Server) stream(ctx context.Context, w http.ResponseWriter, q store.Even
 
 func (s *Server) send(ctx context.Context, w io.Writer, q store.EventQuery) (after int64, _ error) {
 	events, err := s.Store.Events(ctx, q.RunID, q.After, streamBatch)
+	if err == nil && len(events) == 0 {
+		return q.After, io.EOF // the run was deleted under a slow client
+	}
 	for i := 0; err == nil && i < len(events); i++ {
 		after = events[i].Seq
 		if q.AttemptID != "" && events[i].AttemptID != q.AttemptID || len(q.Types) > 0 && !slices.Contains(q.Types, events[i].Type) {
