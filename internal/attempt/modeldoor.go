@@ -37,7 +37,7 @@ func (w *working) newModelDoor(subscription string) *modelDoor {
 	config := model.Config{
 		Token: w.token, Prices: prices, Client: w.Client, Troubles: w.Troubles,
 		Provider: model.Provider{BaseURL: route.Provider, Key: w.Keys.Of(route), Account: served.Account, APIs: served.APIs, Compatible: served.Configured()},
-		Ledger:   w.account(), ServerTools: map[string]int{"web_search": w.permit.Manifest.WebSearches()},
+		Ledger:   w.account(), WebSearches: w.permit.Manifest.WebSearches(),
 	}
 	if subscription != "" {
 		config.Token, config.Provider.Key = subscription, subscription

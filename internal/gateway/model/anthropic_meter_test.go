@@ -69,7 +69,7 @@ func TestWhatEachOutcomeIsCharged(t *testing.T) {
 			f := newFixture(t, ledger, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 				heldAtProvider <- ledger.Reserved().Cost
 				c.provider.ServeHTTP(w, r)
-			}), func(c *model.Config) { c.ServerTools = map[string]int{"web_search": 1} })
+			}), func(c *model.Config) { c.WebSearches = 1 })
 			got := f.post(ask(c.options, `"x"`))
 			held := <-heldAtProvider
 			if c.cost == worst {

@@ -19,7 +19,7 @@ const (
 	inlineImage = `{"type":"image","source":{"type":"base64","media_type":"image/png","data":"AAAA"}}`
 )
 
-var searchGrant = map[string]int{"web_search": 2}
+const searchGrant = 2
 
 // requestCases maps a body to part of its refusal, or to "" if it is allowed.
 var requestCases = map[string]string{
@@ -91,7 +91,7 @@ var requestCases = map[string]string{
 
 func TestWhatARequestMayHold(t *testing.T) {
 	for body, want := range requestCases {
-		_, err := parseRequest(messagesAPI, body, &Config{ServerTools: searchGrant})
+		_, err := parseRequest(messagesAPI, body, &Config{WebSearches: searchGrant})
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%.200s: got %v, want %q", body, err, want)
 		}
@@ -117,7 +117,7 @@ func TestTheInputBound(t *testing.T) {
 		"a tool of the provider's":      {withFields(`"tools":[{"type":"computer_toolset_20260801"}]`), builtInToolTokens},
 		"references that repeat a tool": {withFields(bigTool + references), 110_000},
 	} {
-		r, err := parseRequest(messagesAPI, c.body, &Config{ServerTools: nil})
+		r, err := parseRequest(messagesAPI, c.body, &Config{})
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -133,7 +133,7 @@ func FuzzParseRequest(f *testing.F) {
 		f.Add(body)
 	}
 	f.Fuzz(func(t *testing.T, body string) {
-		r, err := parseRequest(messagesAPI, body, &Config{ServerTools: searchGrant})
+		r, err := parseRequest(messagesAPI, body, &Config{WebSearches: searchGrant})
 		if err != nil || r.model != "m" || r.maxTokens < 0 {
 			return
 		}

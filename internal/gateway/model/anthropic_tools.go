@@ -3,11 +3,9 @@ package model
 import (
 	"fmt"
 	"regexp"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
-	"agentos/internal/budget"
 	"agentos/internal/domain"
 )
 
@@ -22,29 +20,8 @@ const (
 // builtInClientTool matches the tools that the provider defines and the sandbox runs.
 var builtInClientTool = regexp.MustCompile(`^(bash|text_editor|memory|computer|computer_toolset|browser_toolset|wait)_\d{8}$`)
 
-// grantNames maps the provider-side tools that can be bounded to the names by
-// which they are granted. Later versions run code, with no bound on its steps.
-var grantNames = map[string]string{
-	"web_search_20250305": "web_search",
-	"web_fetch_20250910":  "web_fetch",
-}
-
-// serverToolUse is a provider-side tool in a request.
-type serverToolUse struct {
-	name      string
-	uses      int64
-	boundPath string // where uses goes in the body
-}
-
-func (u serverToolUse) addTo(call *budget.Call) {
-	call.Reruns += u.uses + 1 // the model also reads the refusal of one use too many
-	if u.name == "web_search" {
-		call.Searches += u.uses
-		call.ResultTokens = max(call.ResultTokens, searchResultTokens)
-	} else {
-		call.ResultTokens = call.Price.Window() // a fetched PDF can fill it
-	}
-}
+// searchTool is the one provider-side tool that can be granted. Its later versions run code, with no bound on their steps.
+const searchTool = "web_search_20250305"
 
 func (r *request) readTool(index int, value gjson.Result) error {
 	tool, isClientTool, err := r.readDefinition(value)
@@ -52,12 +29,11 @@ func (r *request) readTool(index int, value gjson.Result) error {
 		return err
 	}
 	kind := tool.get("type").Str
-	name, boundable := grantNames[kind]
-	uses := int64(min(r.grants[name], domain.MaxWebSearches))
-	if !boundable || uses <= 0 {
+	uses := int64(min(r.searchesGranted, domain.MaxWebSearches))
+	if kind != searchTool || uses <= 0 {
 		return badRequest("the provider-side tool %.100q is not granted", kind)
 	}
-	if slices.ContainsFunc(r.serverTools, func(u serverToolUse) bool { return u.name == name }) {
+	if r.searches > 0 {
 		return badRequest("the provider-side tool %q is listed twice", kind)
 	}
 	if bound := tool.get("max_uses"); isSet(bound) {
@@ -67,7 +43,7 @@ func (r *request) readTool(index int, value gjson.Result) error {
 		}
 		uses = min(uses, max(asked, 1))
 	}
-	r.serverTools = append(r.serverTools, serverToolUse{name, uses, fmt.Sprintf("tools.%d.max_uses", index)})
+	r.searches, r.searchesPath = uses, fmt.Sprintf("tools.%d.max_uses", index)
 	return nil
 }
 

@@ -53,9 +53,8 @@ type Config struct {
 	Provider Provider
 	Prices   budget.Prices
 	Models   []string // the granted models; empty grants none
-	// ServerTools grants provider-side tools, "web_search" or "web_fetch", and
-	// bounds their uses in one call.
-	ServerTools map[string]int
+	// WebSearches is how often the provider may search the web in one call.
+	WebSearches int
 	Ledger      Ledger
 	Client      *http.Client // from NewClient, shared by all doors
 	Troubles    *Troubles    // shared too; nil keeps them to this door

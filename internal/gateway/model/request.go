@@ -36,10 +36,11 @@ type request struct {
 	opaque    bool  // it has content whose size does not bound its tokens
 	hourCache bool
 
-	grants         map[string]int
-	serverTools    []serverToolUse
-	largestTool    int64 // in bytes
-	toolReferences int64
+	searchesGranted int
+	searches        int64  // the most that the provider may run
+	searchesPath    string // where that goes in the body
+	largestTool     int64  // in bytes
+	toolReferences  int64
 }
 
 // parseRequest refuses whatever it does not know, since a new option may be a new
@@ -49,7 +50,7 @@ func parseRequest(api *dialect, body string, config *Config) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &request{api: api, compatible: config.Provider.Compatible, body: body, maxTokens: -1, tokens: tokens + framingTokens, grants: config.ServerTools}
+	r := &request{api: api, compatible: config.Provider.Compatible, body: body, maxTokens: -1, tokens: tokens + framingTokens, searchesGranted: config.WebSearches}
 	if r.fields, err = readObject(root, "the request"); err != nil {
 		return nil, err
 	}
@@ -112,15 +113,16 @@ func (r *request) bounds(price budget.Price) budget.Call {
 	if r.thinkingBudget > 0 {
 		call.MinOutput = 2 * minOutput
 	}
-	for _, use := range r.serverTools {
-		use.addTo(&call)
+	if r.searches > 0 {
+		// The model also reads the refusal of one search too many.
+		call.Searches, call.Reruns, call.ResultTokens = r.searches, r.searches+1, searchResultTokens
 	}
 	return call
 }
 
 // withOutputCap returns the body to forward. It is the one that came, but for an
 // output cap that was missing or is lower than asked, the request for usage, and the
-// use bounds of provider-side tools.
+// bound on web searches.
 func (r *request) withOutputCap(output int64) (body string, err error) {
 	body = r.body
 	set := func(path string, value any) {
@@ -140,8 +142,8 @@ func (r *request) withOutputCap(output int64) (body string, err error) {
 	if r.wantsUsage {
 		set("stream_options.include_usage", true)
 	}
-	for _, use := range r.serverTools {
-		set(use.boundPath, use.uses)
+	if r.searches > 0 {
+		set(r.searchesPath, r.searches)
 	}
 	return body, err
 }

@@ -219,7 +219,7 @@ func TestTheWarningComesOnceAndBeforeTheStop(t *testing.T) {
 }
 
 func TestAGrantedSearchIsBoundedAndReserved(t *testing.T) {
-	grant := func(c *model.Config) { c.ServerTools = map[string]int{"web_search": 3} }
+	grant := func(c *model.Config) { c.WebSearches = 3 }
 	for _, c := range []struct {
 		asked string
 		limit domain.Money
