@@ -66,7 +66,7 @@ func TestOnAFullDiskWorkWaitsAndThenGoesOnByItself(t *testing.T) {
 	w.eventually("the agent is ended and a write is refused", func() bool {
 		size += fill(w, filler)
 		refusal = w.start("token", "create")()
-		return refusal.status != 0 && len(processesWith(marker)) == 0 && !w.holdsBallast()
+		return refusal.status != 0 && len(processesWith(marker)) == 0 && w.ballasts() == 1
 	})
 	expectText(t, refusal.stderr, "disk is full")
 	expect(t, "reading still works", w.goal(0, "goal", "show", working.ID).Status, domain.Active)
@@ -88,16 +88,16 @@ func TestOnAFullDiskWorkWaitsAndThenGoesOnByItself(t *testing.T) {
 	w.until("the notice is gone", func() bool { return len(w.questions("open")) == 0 })
 }
 
-// holdsBallast reports whether the server has a file open that has no name on the small disk.
-func (w *world) holdsBallast() bool {
+// ballasts counts the files that the server has open and that have no name on the small disk.
+func (w *world) ballasts() (count int) {
 	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", w.server().PID))
 	for _, descriptor := range descriptors {
 		target, _ := os.Readlink(descriptor)
 		if nameless, _ := filepath.Match(filepath.Join(w.root, "disk", "#* (deleted)"), target); nameless {
-			return true
+			count++
 		}
 	}
-	return false
+	return count
 }
 
 func TestAnAgentThatFillsTheDiskLosesNoWorkAndTheServerFreesIt(t *testing.T) {
@@ -134,11 +134,13 @@ func TestOnAFullDiskPruningFreesSpaceAndSparesWhatIsHeld(t *testing.T) {
 	w.must(os.Symlink(string(w.home), beside))
 	expectText(t, w.agentos(1, "backup", "-o", beside).stderr, "would fill the server's own disk")
 	expect(t, "runs in a backup to another disk", w.backUp().Runs >= 3, true) // the notice of the shortage may be another
+	w.eventually("what was set aside for saving work is taken too", func() bool { return w.ballasts() == 1 })
 	fill(w, filler)
 	expect(t, "runs pruned", w.prune("--log-days", "0").Runs, 2)
 	expect(t, "the words of the held run, and of another", [2]bool{w.hasWords(held), w.hasWords(free)}, [2]bool{true, false})
-	if freed := fill(w, filler); freed < 1<<20 {
-		t.Errorf("only %d bytes were freed", freed)
+	database, err := os.Stat(w.home.Path("agentos.db"))
+	if w.must(err); database.Size() > 3<<20 {
+		t.Errorf("the database has %d bytes, of which the one run's words are 1.2 MB", database.Size())
 	}
 	w.must(filler.Truncate(0))
 	w.expectWhole(held)

@@ -144,7 +144,7 @@ func wire(ctx context.Context, options cli.ServeOptions, ownURL, siteURL string)
 		}
 		loop.Executors[kind] = measured.Timed(attempt.OnDisk{Executor: executor, Disk: disk})
 	}
-	pruner := &retain.Pruner{Store: db, Blobs: blobs, Mirrors: mirrors}
+	pruner := &retain.Pruner{Store: db, Blobs: blobs, Mirrors: mirrors, MakeRoom: disk.MakeRoomToPrune}
 	watcher := &pulls.Watcher{Store: db, Engine: loop, Projects: projects, GitHub: remotes, Now: now}
 	return parts{workspaces: workspaces, watcher: watcher, workerCame: workerCame, catchUps: kept.duties(config, vault, backends), Server: &api.Server{
 		Machines: api.Machines{Workers: workers, Metrics: measured, Installed: kept.installed},

@@ -14,8 +14,9 @@ import (
 
 const (
 	// diskReserve is kept free for the database, for saving work and for pruning. A small disk keeps a tenth.
-	diskReserve = 1 << 30
-	mostBallast = 64 << 20
+	diskReserve    = 1 << 30
+	savingBallast  = 64 << 20
+	pruningBallast = 16 << 20
 	// fewInodes are as bad as no bytes.
 	fewInodes = 256
 	diskLook  = time.Second
@@ -30,7 +31,8 @@ type Disk struct {
 	// Stopping is closed when the server begins to shut down.
 	Stopping <-chan struct{}
 
-	ballast atomic.Pointer[os.File]
+	// Space that is set aside. Each need has its own, as whatever fills the disk soon takes what is given up.
+	forSaving, forPruning atomic.Pointer[os.File]
 }
 
 // Low reports that the reserve is touched, so that no more work should start.
@@ -59,15 +61,17 @@ func (d *Disk) measure() (free, reserve uint64) {
 // HoldBallast keeps some space to itself until ctx ends, and gives it up once the disk has been full for long enough
 // to end all sandboxes. If it was they who filled it, their work can then be saved, and their volumes removed.
 func (d *Disk) HoldBallast(ctx context.Context) {
-	defer d.dropBallast()
+	defer drop(&d.forSaving)
+	defer drop(&d.forPruning)
 	for fullFor := time.Duration(0); ; {
 		switch free, reserve := d.measure(); {
 		case d.Full():
 			if fullFor += diskLook; fullFor > 2*diskLook {
-				d.dropBallast()
+				drop(&d.forSaving)
 			}
-		case free >= 2*reserve && d.ballast.Load() == nil:
-			d.ballast.Store(newBallast(d.Dir, int64(min(mostBallast, reserve/2))))
+		case free >= 2*reserve:
+			d.take(&d.forSaving, min(savingBallast, reserve/2))
+			d.take(&d.forPruning, min(pruningBallast, reserve/2))
 			fallthrough
 		default:
 			fullFor = 0
@@ -80,11 +84,24 @@ func (d *Disk) HoldBallast(ctx context.Context) {
 	}
 }
 
-func (d *Disk) dropBallast() { _ = d.ballast.Swap(nil).Close() }
+func (d *Disk) take(ballast *atomic.Pointer[os.File], size uint64) {
+	if ballast.Load() == nil {
+		ballast.Store(newBallast(d.Dir, int64(size)))
+	}
+}
+
+func drop(ballast *atomic.Pointer[os.File]) { _ = ballast.Swap(nil).Close() }
+
+// MakeRoomToPrune frees, on a full disk, the space that the database needs to delete anything.
+func (d *Disk) MakeRoomToPrune() {
+	if d.Full() {
+		drop(&d.forPruning)
+	}
+}
 
 // awaitBallast returns when a full disk has all the room that the server can make.
 func (d *Disk) awaitBallast() {
-	d.waitWhile(func() bool { return d.Full() && d.ballast.Load() != nil })
+	d.waitWhile(func() bool { return d.Full() && d.forSaving.Load() != nil })
 }
 
 // waitWhile returns early when the server stops.

@@ -22,6 +22,8 @@ type Pruner struct {
 	Store   *store.Store
 	Blobs   *blob.Store
 	Mirrors *repo.Mirrors
+	// MakeRoom is called once there is something to prune. It may be nil.
+	MakeRoom func()
 
 	locks keyed.Mutex
 }
@@ -87,7 +89,9 @@ func (p *pass) prune(ctx context.Context, part store.Part, cutoff time.Time) err
 	if err != nil || len(due) == 0 {
 		return err
 	}
-	maps.Copy(p.runs, due)
+	if maps.Copy(p.runs, due); p.MakeRoom != nil && !p.dryRun {
+		p.MakeRoom()
+	}
 	gone, err := p.artifacts(ctx, due, part, cutoff)
 	if part == store.PartLogs {
 		for id := range due {
