@@ -59,6 +59,10 @@ func (c call) run(ctx context.Context) (string, error) {
 	var stdout gathered
 	var stderr head
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = c.stdin, cmp.Or[io.Writer](c.stdout, &stdout), &stderr, 5*time.Second
+	if c.stdout != nil && !c.operator {
+		// The delay is for a helper such as ssh that outlives git. Here there is none, and it would cut off a slow reader.
+		cmd.WaitDelay = 0
+	}
 	err := cmd.Run()
 	var exit *exec.ExitError
 	switch {

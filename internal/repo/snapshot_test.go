@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"agentos/internal/repo"
 	"agentos/internal/repo/repotest"
@@ -47,5 +49,30 @@ func TestASnapshotCarriesAShallowHistoryWithItsTagsAndNothingElse(t *testing.T) 
 		if _, err := restore(faulty); err == nil {
 			t.Errorf("a snapshot with %s is restored", name)
 		}
+	}
+}
+
+// slowReader takes a minute over each write.
+type slowReader struct{ got bytes.Buffer }
+
+func (r *slowReader) Write(p []byte) (int, error) {
+	time.Sleep(time.Minute)
+	return r.got.Write(p)
+}
+
+func TestADumpWaitsForAReaderThatIsSlowerThanGit(t *testing.T) {
+	mirrors := repo.NewMirrors(t.TempDir())
+	checkout, err := mirrors.Import(t.Context(), repo.Origin{Source: repotest.New(t, repotest.Files{"a": "1"}).Dir})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var reader slowReader
+	synctest.Test(t, func(t *testing.T) {
+		if _, err := mirrors.Get(checkout.Repo.ID).Dump(t.Context(), &reader); err != nil {
+			t.Fatal(err)
+		}
+	})
+	if err := repo.NewMirrors(t.TempDir()).Get("copy").Load(t.Context(), &reader.got); err != nil {
+		t.Error(err)
 	}
 }
