@@ -302,6 +302,11 @@ func TestBackupsReplaceNothingUnaskedAndTellWhatTheyLack(t *testing.T) {
 	w, folder := newWorld(t, broken), t.TempDir()
 	expectText(t, w.agentos(1, "backup").stderr, "there is no state")
 	w.declare("")
+	earlier := filepath.Join(t.TempDir(), "agentos-2020-01-01T000000Z.zip")
+	w.must(os.WriteFile(earlier, nil, 0o600))
+	expectText(t, w.agentos(0, "backup", "-o", filepath.Dir(earlier), "--keep", "1").stderr, "no older backup was deleted")
+	expect(t, "the backup before an empty one", exists(earlier), true)
+
 	w.upload("/notes", "damaged")
 	w.upload("/more", "gone")
 	w.upload("/fine", "fine")

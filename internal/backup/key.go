@@ -35,15 +35,13 @@ func SealWith(clusterKey string) Seal {
 // Keys are tried on a backup's sealed members.
 type Keys []age.Identity
 
-// ParseKeys reads a file of backup keys, one to a line, or takes the text for a cluster's key.
+// ParseKeys reads a file of backup keys, one to a line, and also takes the text for a cluster's key, which can look like one of them.
 func ParseKeys(text []byte) Keys {
-	if keys, err := age.ParseIdentities(bytes.NewReader(text)); err == nil {
-		return keys
-	}
+	keys, _ := age.ParseIdentities(bytes.NewReader(text)) // a cluster's key may be any text
 	key, err := age.NewScryptIdentity(strings.TrimSpace(string(text)))
 	if err != nil {
 		return nil // it is empty
 	}
 	key.SetMaxWorkFactor(workFactor)
-	return Keys{key}
+	return append(keys, key)
 }

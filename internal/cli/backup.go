@@ -50,7 +50,10 @@ func (s *session) backupCommand() *cobra.Command {
 		if out.KeyCopy, err = copyBackupKey(c.home, out.Key); err != nil {
 			s.notice("The key could not be copied out of the state folder: %v", err)
 		}
-		if keep > 0 && len(out.Missing) == 0 { // an older one may have what this one lacks
+		// An older one may have what this one lacks: a blob or, if the server's disk is not mounted, all there was.
+		if keep > 0 && out.Runs == 0 && out.Blobs == 0 {
+			s.notice("The server has no runs and no files, so no older backup was deleted. If it should have, check AGENTOS_HOME and AGENTOS_DATABASE_URL.")
+		} else if keep > 0 && len(out.Missing) == 0 {
 			if out.Deleted, err = deleteOlder(file, keep); err != nil {
 				s.notice("An older backup could not be deleted: %v", err)
 			}

@@ -12,6 +12,7 @@ import (
 	"agentos/internal/backup"
 	"agentos/internal/domain"
 	"agentos/internal/secret"
+	"agentos/internal/settings"
 )
 
 // RestoreOptions say what to restore, and where to.
@@ -155,5 +156,8 @@ func (r Restored) describe(options RestoreOptions) string {
 		}
 	}
 	list("These secrets are lost:", lost)
+	if options.ClusterKey == "" { // a cluster's settings are in its database by now
+		fmt.Fprintf(&text, "\nThe server prunes as it starts. To get at old logs, or to place holds again, first set retention: {keepAll: true} in %s.\n", options.Home.Path(settings.FileName))
+	}
 	return text.String() + "\nWhat was spent since then counts against no cap. Tokens and devices that you revoked since are valid again, and later holds are gone."
 }
