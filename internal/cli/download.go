@@ -39,12 +39,12 @@ func sparing(dir home.Home, file *os.File) io.Writer {
 	if err != nil || otherErr != nil || ours.Sys().(*syscall.Stat_t).Dev != servers.Sys().(*syscall.Stat_t).Dev {
 		return file
 	}
-	return reserving{file, attempt.Disk{Dir: string(dir)}}
+	return reserving{file, &attempt.Disk{Dir: string(dir)}}
 }
 
 type reserving struct {
 	to   io.Writer
-	disk attempt.Disk
+	disk *attempt.Disk
 }
 
 func (r reserving) Write(p []byte) (int, error) {
