@@ -176,7 +176,7 @@ func TestAResumeNeedsItsKeyItsSecretsAndItsBase(t *testing.T) {
 	w.keepSecret("word", rand.Text())
 
 	w.must(os.Rename(w.home.Path("repos"), w.home.Path("backup")))
-	expectText(t, refusal(), "the base", "no longer in the server's mirror", "Restore repos/", "agentos task resume")
+	expectText(t, refusal(), "the base", "no longer in the server's mirror", "Restore a backup", "agentos task resume")
 	w.must(os.Rename(w.home.Path("backup"), w.home.Path("repos")))
 
 	expect(t, "model calls meanwhile", len(w.provider.Requests()), calls)
