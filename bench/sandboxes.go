@@ -37,6 +37,7 @@ func server(r *rig) {
 	}), "", "300 ms")
 	time.Sleep(time.Second)
 	row("Idle memory, database included", r.memory("VmRSS"), "", "55 MiB")
+	row("  without the pages of the program's file", r.memory("RssAnon"), "", "")
 }
 
 // memory reads a figure of the server's from /proc.

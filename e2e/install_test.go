@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -54,6 +55,9 @@ func TestMakeInstallGivesAWorkingProgram(t *testing.T) {
 	prefix := filepath.Join(t.TempDir(), "my programs")
 	expectText(t, w.tool("..", "make", "install", "PREFIX="+prefix, "VERSION=v1.2.3", "BIN="+t.TempDir()), "Add it to your PATH")
 	w.expectInstalled(prefix)
+	program, err := os.ReadFile(filepath.Join(prefix, "bin/agentos"))
+	w.must(err)
+	expect(t, "it runs text templates, and so keeps every method", bytes.Contains(program, []byte("text/template.(*state).evalField")), false)
 
 	w.tool("..", "make", "uninstall", "PREFIX="+prefix)
 	w.must(filepath.WalkDir(prefix, func(file string, entry fs.DirEntry, err error) error {

@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"agentos/internal/domain"
 	"agentos/internal/home"
@@ -127,19 +126,6 @@ func (s *session) root() *cobra.Command {
 	root.AddCommand(slices.Concat(s.projectCommands(), s.routineCommands(), s.memoryCommands(), s.secretCommands(), s.fileCommands(), s.connectionCommands(), s.routingCommands(), s.appCommands(), s.dataCommands(), s.machineCommands())...)
 	arrange(root)
 	return root
-}
-
-// plainSwitches has help show a switch as --json, and not as --json[=true|false].
-func plainSwitches(root *cobra.Command) {
-	usage := root.UsageFunc()
-	root.SetUsageFunc(func(c *cobra.Command) error {
-		c.Flags().VisitAll(func(flag *pflag.Flag) {
-			if flag.Value.Type() == "bool" {
-				flag.Value = struct{ pflag.Value }{flag.Value} // which hides its IsBoolFlag
-			}
-		})
-		return usage(c)
-	})
 }
 
 // group returns a command that only holds others, and refuses one that it does not have.

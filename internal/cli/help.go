@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // topics sort the top-level commands in the help and in the reference.
@@ -21,9 +22,6 @@ var topics = []struct{ title, commands string }{
 
 // arrange gives each command its topic. One that has none is listed last.
 func arrange(root *cobra.Command) {
-	const switchValues = "[=true|false]" // pflag prints this after every switch
-	cobra.AddTemplateFunc("plainSwitches", strings.NewReplacer(switchValues, strings.Repeat(" ", len(switchValues))).Replace)
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plainSwitches"))
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for _, topic := range topics {
@@ -34,6 +32,20 @@ func arrange(root *cobra.Command) {
 			}
 		}
 	}
+}
+
+// plainSwitches has help show a switch as --json, and not as --json[=true|false]. A usage template
+// would do, but with text/template in use the linker keeps every method, which adds 13 MB.
+func plainSwitches(root *cobra.Command) {
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(c *cobra.Command) error {
+		c.Flags().VisitAll(func(flag *pflag.Flag) {
+			if flag.Value.Type() == "bool" {
+				flag.Value = struct{ pflag.Value }{flag.Value} // which hides its IsBoolFlag
+			}
+		})
+		return usage(c)
+	})
 }
 
 // knownCommand refuses what is left when no command of a group matches, and suggests the nearest.
