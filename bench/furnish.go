@@ -53,7 +53,7 @@ func (r *rig) furnish() (s samples, common []string) {
 
 	run := must(client.Get[api.RunDetail](r.ctx, r.Client, "/runs/"+proven.RunID))
 	s = samples{
-		"repo": repo, "goals": proven.ID, "runs": proven.RunID, "tasks": task.ID, "fires": fire.ID, "stopped": stopped.ID,
+		"repo": repo, "goals": proven.ID, "runs": proven.RunID, "tasks": task.ID, "fires": fire.ID, "sessions": run.Attempts[0].ID,
 		"artifacts": run.Artifacts[len(run.Artifacts)-1].ID, "evidence": run.Evidence[0].ID,
 		"inbox": r.idOf(http.MethodGet, "/inbox", nil), "postmortems": r.idOf(http.MethodPost, "/runs/"+stopped.RunID+"/postmortems", struct{}{}),
 		"memory":   r.idOf(http.MethodPost, "/projects/default/memory", map[string]string{"text": "Migrations must be reversible."}),

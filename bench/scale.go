@@ -47,6 +47,9 @@ var required = map[string]string{
 	"/schedules/preview": "?cron=@daily", "/projects/{project}/files/content": "?path=/notes.md", "/projects/{project}/files/preview": "?path=/notes.md",
 }
 
+// endless are the routes that stream for as long as there is something to send.
+var endless = []string{"/stream", "/backup"}
+
 // timings are by what was timed.
 type timings map[string]time.Duration
 
@@ -82,7 +85,7 @@ var parameter = regexp.MustCompile(`(\w+)/\{\w+\}`)
 func (r *rig) readAll(s samples, took timings) {
 	for path, item := range api.OpenAPI().Paths {
 		route := strings.TrimPrefix(path, api.Prefix)
-		if item.Get == nil || route == "/stream" {
+		if item.Get == nil || slices.Contains(endless, route) {
 			continue
 		}
 		filled := parameter.ReplaceAllStringFunc(route, func(match string) string {
