@@ -12,7 +12,7 @@ import (
 )
 
 func TestAClustersKeyOpensItsBackupsWhateverItLooksLike(t *testing.T) {
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	if err != nil {
 		t.Fatal(err)
 	}
