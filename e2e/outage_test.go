@@ -37,7 +37,9 @@ func TestAGoalWhoseEveryCommitLosesItsAnswerDoesNothingTwice(t *testing.T) {
 	kinds := func(goal api.GoalState) string {
 		var all []string
 		for _, event := range w.expectChain(goal) {
-			all = append(all, string(event.Type))
+			if event.Type != domain.EventMemory { // what the first goal taught may come too late for the second
+				all = append(all, string(event.Type))
+			}
 		}
 		slices.Sort(all)
 		return strings.Join(all, " ")
