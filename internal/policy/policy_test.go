@@ -192,3 +192,13 @@ func TestASlipInAPolicyIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestAListOfHostsGivesBackNothingOfADeniedOpenNetwork(t *testing.T) {
+	agent := policy.Level{Name: "agent", Grants: []domain.Grant{{Kind: domain.GrantHost, Resource: policy.Anything}}}
+	for denied, want := range map[string]bool{"network.open": false, "code.write": true} {
+		project := policy.Level{Name: "project", Limits: map[domain.GrantKind][]string{domain.GrantHost: {"a.example.com"}}, Deny: []string{denied}}
+		if got := policy.Allows(policy.Resolve([]policy.Level{project, agent}, nil), domain.GrantHost, "a.example.com"); got != want {
+			t.Errorf("with %s denied, the listed host is allowed: %v", denied, got)
+		}
+	}
+}

@@ -70,11 +70,9 @@ func narrow(asked domain.Grant, levels []Level) (pieces []domain.Grant, by strin
 			return nil, level.Name
 		}
 	}
+	// By what was asked for, and not by its pieces: else a list of hosts would give back a part of a denied "*".
 	for _, level := range levels {
-		pieces = slices.DeleteFunc(pieces, func(piece domain.Grant) bool {
-			return slices.ContainsFunc(needs(piece), func(capability string) bool { return !level.permits(capability) })
-		})
-		if len(pieces) == 0 {
+		if slices.ContainsFunc(needs(asked), func(capability string) bool { return !level.permits(capability) }) {
 			return nil, level.Name
 		}
 	}
