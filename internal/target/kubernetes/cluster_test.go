@@ -147,6 +147,7 @@ func TestKubernetesNodesShareTheirPods(t *testing.T) {
 	must(t, box.Close())
 	box = targettest.Start(t, other, target.Spec{Volume: volume})
 	box.Want("cat file", "work")
+	enginetest.Kubectl(t, "", "wait", "--for=condition=Ready", "--timeout=2m", "pod", podOf(t, volume)) // its status lags behind
 	if logs := enginetest.Kubectl(t, "", "logs", podOf(t, volume), "--all-containers"); logs != "" {
 		t.Errorf("the cluster has logged %q", logs)
 	}
